@@ -1,0 +1,3 @@
+from handrail.cli.entry import main
+
+main()

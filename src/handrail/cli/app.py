@@ -1,0 +1,137 @@
+"""The command line's root: loads one command on use, and turns every failure into a message."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+
+import click
+from click.shell_completion import CompletionItem
+
+from handrail.cli import kit
+from handrail.cli.commands import MODULES, SECTIONS
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.version import VERSION
+
+_FIRST_STEPS = """Start with one of these:
+  handrail demo         see it work, in a scratch repository
+  handrail init         set up this repository
+  handrail goal new     hold an agent to a check
+  handrail status       where things stand
+  handrail why PATH     what governs a file, and what put a line there
+`handrail --help` lists the rest."""
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        module = importlib.import_module(f"handrail.cli.{MODULES[cmd_name]}")
+        # A command's function is named after it, with a trailing `_` where that name is taken.
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(module, name + "_", None) or getattr(module, name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in MODULES and not ctx.resilient_parsing:
+            import difflib
+
+            close = difflib.get_close_matches(args[0], MODULES, n=1)
+            hint = f"Did you mean `{close[0]}`?" if close else "`handrail --help` lists them."
+            raise Refused("usage", f"There is no command `{args[0]}`.", hint=hint)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:11}", text) for name, (_, text) in commands.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return [
+            CompletionItem(name, help=text)
+            for commands in SECTIONS.values()
+            for name, (_, text) in commands.items()
+            if name.startswith(incomplete)
+        ] or click.Command.shell_complete(self, ctx, incomplete)
+
+
+@click.group(
+    "handrail",
+    cls=_Root,
+    invoke_without_command=True,
+    params=kit.output_options(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, message="handrail %(version)s")
+@click.pass_context
+def root(context: click.Context) -> None:
+    """Memory, checked goals and house rules for coding agents."""
+    if context.invoked_subcommand is None:
+        raise Refused("usage", "no command given", hint=_FIRST_STEPS)
+
+
+def main(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = root.main(arguments, prog_name="handrail", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except click.Abort:
+        return 130
+    except Exception as error:
+        if os.environ.get("HANDRAIL_DEBUG") and not isinstance(error, HandrailError):
+            raise
+        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        return _report(_as_expected(error), as_json="--json" in own, pretty="--pretty" in own)
+
+
+def _as_expected(error: Exception) -> HandrailError:
+    if isinstance(error, HandrailError):
+        return error
+    if isinstance(error, click.ClickException):
+        context = getattr(error, "ctx", None)
+        path = context.command_path if context else "handrail"
+        if isinstance(error, click.exceptions.NoArgsIsHelpError):
+            return Refused("usage", f"`{path}` needs more.", hint=error.format_message())
+        return Refused("usage", error.format_message(), hint=f"See `{path} --help`.")
+    if isinstance(error, OSError):
+        where = (
+            f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else ""
+        )
+        return HandrailError(
+            "io",
+            f"could not complete: {error.strerror or error}{where}",
+            hint="Check the path, its permissions and the free disk space, then try again.",
+        )
+    return HandrailError(
+        "unexpected",
+        f"unexpected {type(error).__name__}: {error}",
+        hint="Run `handrail doctor`. If it finds nothing, this is a bug: "
+        "HANDRAIL_DEBUG=1 shows where.",
+    )
+
+
+def _report(error: HandrailError, *, as_json: bool, pretty: bool) -> int:
+    if as_json:
+        document = {
+            "schemaVersion": 1,
+            "ok": False,
+            "error": error.message,
+            "code": error.code,
+            "remedy": error.hint,
+            "exitCode": error.exit_code,
+        }
+        kit.print_json(document, pretty=pretty)
+    else:
+        click.echo(f"{click.style(error.message, fg='red')}\n{error.hint}".rstrip(), err=True)
+    return error.exit_code

@@ -1,0 +1,21 @@
+"""The `handrail` command. What must answer in a blink does so before click is loaded."""
+
+from __future__ import annotations
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["agent-hook"] and "--help" not in arguments:
+        from handrail.hook.main import main as hook
+
+        sys.exit(hook(arguments[1:]))
+    from handrail.cli import fast
+
+    status = fast.answer(arguments)
+    if status is None:
+        from handrail.cli import app
+
+        status = app.main(arguments)
+    sys.exit(status)

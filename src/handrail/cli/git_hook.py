@@ -1,0 +1,2 @@
+def answer(arguments: list[str]) -> int | None:
+    return None

@@ -1,0 +1,171 @@
+"""What every command is made from: `--json`, replies, previews, and who is calling."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.core import fastjson
+
+if TYPE_CHECKING:
+    from handrail.core.changes import Plan
+    from handrail.core.ledger.writer import Actor, Ledger
+    from handrail.core.repo import Repo
+
+_OWN_SESSION_VARIABLES = (
+    "HANDRAIL_SESSION",
+    "AGENT_JOURNAL_SESSION",
+    "SIMT_SESSION",
+    "DJOURNAL_SESSION_ID",
+    "AGENT_SESSION_ID",
+)
+
+
+class Reply:
+    """A command's result: `data` under `--json`, else `text`. Warnings go to stderr either way."""
+
+    def __init__(
+        self,
+        data: Any,
+        text: str = "",
+        *,
+        exit_code: int = 0,
+        warnings: list[str] | None = None,
+        json_when_piped: bool = False,
+    ) -> None:
+        self.data = data
+        self.text = text
+        self.exit_code = exit_code
+        self.warnings = warnings or []
+        self.json_when_piped = json_when_piped
+
+
+def output_options() -> list[click.Parameter]:
+    def remember(context: click.Context, option: click.Parameter, value: bool) -> None:
+        if value:
+            context.meta[f"handrail.{option.name}"] = True
+
+    shared: dict[str, Any] = {"is_flag": True, "expose_value": False, "callback": remember}
+    return [
+        click.Option(["--json"], help="Print one JSON document.", **shared),
+        click.Option(["--pretty"], help="Indent the JSON.", **shared),
+    ]
+
+
+def wants_json() -> bool:
+    return "handrail.json" in click.get_current_context().meta
+
+
+def print_json(data: Any, *, pretty: bool) -> None:
+    if pretty:
+        import json
+
+        click.echo(json.dumps(data, indent=2, ensure_ascii=False))
+    else:
+        click.echo(fastjson.dumps(data))
+
+
+def _show(context: click.Context, reply: Reply | None) -> None:
+    if reply is None:
+        return
+    for warning in reply.warnings:
+        click.echo(warning, err=True)
+    if wants_json() or (reply.json_when_piped and not sys.stdout.isatty()):
+        print_json(reply.data, pretty=reply.json_when_piped or "handrail.pretty" in context.meta)
+    elif reply.text:
+        click.echo(reply.text.rstrip("\n"))
+    context.exit(reply.exit_code)
+
+
+class Command(click.Command):
+    """A command whose function returns a `Reply`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.extend(output_options())
+
+    def invoke(self, ctx: click.Context) -> None:
+        _show(ctx, super().invoke(ctx))
+
+
+class Group(click.Group):
+    """With `invoke_without_command`, the function's `Reply` is shown when no subcommand runs."""
+
+    command_class = Command
+    group_class = type
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.extend(output_options())
+
+    def invoke(self, ctx: click.Context) -> None:
+        _show(ctx, super().invoke(ctx))
+
+
+def command(name: str | None = None, **options: Any) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, cls=Command, **options)
+
+
+def group(name: str | None = None, **options: Any) -> Callable[[Callable[..., Any]], Group]:
+    return click.group(name, cls=Group, **options)
+
+
+def previews(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `yes` and `diff` to a command that changes the user's files."""
+    function = click.option("--diff", is_flag=True, help="Show the changes line by line.")(function)
+    return click.option("--yes", "-y", is_flag=True, help="Make the changes.")(function)
+
+
+session_option = click.option("--session", metavar="ID", help="Default: the calling agent's own.")
+
+
+def conclude(
+    plan: Plan, *, yes: bool, diff: bool, data: dict[str, Any] | None = None, after: str = ""
+) -> Reply:
+    """Apply a plan, or only preview it, and describe it. `after` is said once it is applied."""
+    listed = [{"path": plan.name(change), "action": change.action} for change in plan.changes]
+    shown = {"diff": plan.diff()} if diff else {}
+    if yes:
+        plan.apply()
+    lines = [f"  {file['action'] + 'd' * yes:8} {file['path']}" for file in listed]
+    lines += [f"  SKIPPED  {file['path']}: {file['reason']}" for file in plan.not_written]
+    lines += [*filter(None, shown.values())] if listed else ["No file needs to change."]
+    lines += ["", *plan.notes] if plan.notes else []
+    if yes and after:
+        lines += ["", after]
+    elif listed and not yes:
+        lines += ["", "This was a preview. Add --yes to make these changes."]
+    document = {
+        "schemaVersion": 1,
+        "ok": True,
+        "applied": yes,
+        "files": listed,
+        "notWritten": plan.not_written,
+        "notes": plan.notes,
+    }
+    return Reply(document | shown | (data or {}), "\n".join(lines))
+
+
+def actor(repo: Repo | None, session: str | None = None) -> Actor:
+    """Who is calling. Its `session` is `unknown` in a person's own shell."""
+    from handrail.core import caller
+    from handrail.core.ledger.writer import Actor
+    from handrail.harnesses import registry
+
+    harness, own = registry.surrounding()
+    named = next(filter(None, map(os.environ.get, _OWN_SESSION_VARIABLES)), "")
+    return Actor(
+        session or named or own or (caller.session(repo, harness) if repo and harness else ""),
+        os.environ.get("AGENT_JOURNAL_HARNESS") or harness,
+        os.environ.get("AGENT_JOURNAL_AGENT", ""),
+    )
+
+
+def ledger(repo: Repo, session: str | None = None) -> Ledger:
+    from handrail.core.ledger.writer import Ledger
+
+    return Ledger.of(repo, actor(repo, session))

@@ -1,0 +1,2 @@
+def answer() -> int | None:
+    return None

@@ -1,0 +1,299 @@
+"""The one way to change the user's files: plan, preview, apply atomically, undo."""
+
+from __future__ import annotations
+
+import base64
+import difflib
+import hashlib
+import os
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from handrail.core import clock, files, state
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.repo import Repo
+
+UNDO_SETS_KEPT = 50
+_BOM = b"\xef\xbb\xbf"
+
+
+class Outside(Refused):
+    """A path leads out of the project, or into the user's own configuration."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One file, at the end of any links. Content of None means that there is no file."""
+
+    target: str
+    before: bytes | None
+    after: bytes | None
+    mode_before: int | None
+    mode: int
+
+    @property
+    def action(self) -> str:
+        return "delete" if self.after is None else "create" if self.before is None else "update"
+
+
+class Plan:
+    """Changes that have not been made yet. Reads see earlier writes, so steps can build on them.
+
+    Paths are absolute or relative to the repository's root. They must lead into the worktree, the
+    git folder or one of `also`.
+    """
+
+    def __init__(self, repo: Repo, command: str, *, also: tuple[str, ...] = ()) -> None:
+        self.repo = repo
+        self.command = command
+        self.not_written: list[dict[str, str]] = []
+        self.notes: list[str] = []
+        self._also = [os.path.realpath(folder) for folder in also]
+        self._changes: dict[str, Change] = {}
+        self._followups: list[Callable[[], object]] = []
+
+    @property
+    def changes(self) -> list[Change]:
+        return [
+            change
+            for change in self._changes.values()
+            if change.before != change.after
+            or (change.after is not None and change.mode != change.mode_before)
+        ]
+
+    def name(self, change: Change) -> str:
+        return self.repo.relative(change.target) or change.target
+
+    def read_bytes(self, path: str) -> bytes | None:
+        target = os.path.realpath(self.repo.path(path))
+        return self._changes[target].after if target in self._changes else files.read_bytes(target)
+
+    def read(self, path: str) -> str | None:
+        """The text with its own line ends and without a byte-order mark; None if absent."""
+        data = self.read_bytes(path)
+        return None if data is None else files.decode(data, path)
+
+    def write(self, path: str, content: str | bytes | None, *, mode: int | None = None) -> None:
+        """Set a file's content; None deletes it. Its mode stays, and text keeps its mark."""
+        change = self._changes.get(target := self.resolve(path)) or _untouched(target)
+        if isinstance(content, str):
+            content = (_BOM if (change.before or b"").startswith(_BOM) else b"") + content.encode()
+        self._changes[target] = Change(
+            target, change.before, content, change.mode_before, mode or change.mode
+        )
+
+    def delete(self, path: str) -> None:
+        self.write(path, None)
+
+    def skip(self, path: str, reason: str) -> None:
+        """Report a file that was deliberately left alone."""
+        if (entry := {"path": path, "reason": reason}) not in self.not_written:
+            self.not_written.append(entry)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def then(self, step: Callable[[], object]) -> None:
+        """Do something once the files are written. It is not previewed and not undone."""
+        self._followups.append(step)
+
+    def resolve(self, path: str) -> str:
+        target = os.path.realpath(self.repo.path(path))
+        if any(_inside(target, folder) for folder in self._also):
+            return target
+        refuse_user_level(self.repo.root)
+        if not any(_inside(target, folder) for folder in (self.repo.root, self.repo.common_dir)):
+            raise Outside(
+                "outside-project",
+                f"{path} leads out of the project, to {target}.",
+                hint="Handrail writes only inside the project. Replace the link with a real file.",
+            )
+        return target
+
+    def diff(self) -> str:
+        return "".join(_diff(self.name(change), change) for change in self.changes)
+
+    def apply(self) -> None:
+        """Make every change or none, after storing what `undo` needs."""
+        if changes := self.changes:
+            with files.Lock(self.repo.worktree_state("undo.lock")):
+                _require_unchanged(self, changes)
+                record = _store_undo_set(self.repo, self.command, changes)
+                try:
+                    _carry_out(self.repo, changes)
+                except BaseException:
+                    _carry_out(self.repo, [_reversed(c) for c in changes if _is_applied(c)])
+                    files.remove(record)
+                    raise
+        for step in self._followups:
+            step()
+
+
+def refuse_user_level(root: str) -> None:
+    """A project at home, or in a tool's own folder there, would edit user-level configuration."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    names = (".config", ".opencode", ".claude", ".codex", ".gemini", ".copilot", ".cursor")
+    folders = [os.environ.get("XDG_CONFIG_HOME", ""), *(f"{home}/{name}" for name in names)]
+    inside = [folder for folder in folders if folder and _inside(root, os.path.realpath(folder))]
+    if root == home or any("worktrees" not in root[len(f) :].split("/") for f in inside):
+        raise Outside(
+            "user-level",
+            f"{root} is your home folder or holds user-level configuration.",
+            hint="Run this in a project's own folder.",
+        )
+
+
+def undo_sets(repo: Repo) -> list[str]:
+    """The stored sets that have not been undone, oldest first."""
+    folder = repo.worktree_state("undo")
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [os.path.join(folder, name) for name in names if name.endswith(".set.json")]
+
+
+@dataclass(frozen=True)
+class Written:
+    """One file of a stored set: what it was, and the digest of what it became."""
+
+    target: str
+    before: bytes | None
+    mode_before: int | None
+    after_digest: str | None
+
+
+def read_undo_set(repo: Repo, path: str) -> tuple[str, list[Written]]:
+    """The command that made a set, and its files."""
+    stored = state.load(path) or {}
+    try:
+        return stored["command"], [
+            Written(
+                repo.path(entry["path"]),
+                base64.b64decode(entry["beforeBytes"]) if entry["beforeDigest"] else None,
+                entry["beforeMode"],
+                entry["afterDigest"],
+            )
+            for entry in stored["entries"]
+        ]
+    except (KeyError, TypeError, ValueError):
+        raise state.Damaged(path, "its entries cannot be read") from None
+
+
+class Undo(Plan):
+    """The plan that takes back the last applied one, if its files are untouched since."""
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo, "undo")
+        if not (sets := undo_sets(repo)):
+            raise HandrailError(
+                "nothing-to-undo",
+                "There is nothing to undo in this worktree.",
+                hint="Only commands that were run with --yes can be undone.",
+            )
+        self._set = sets[-1]
+        self.undoes, entries = read_undo_set(repo, self._set)
+        touched = []
+        for entry in entries:
+            now = _untouched(entry.target)
+            # A file still as it was before belongs to a run that was killed half-way.
+            if digest(now.before) != entry.after_digest and now.before != entry.before:
+                touched.append(self.name(now))
+            self._changes[now.target] = replace(
+                now, after=entry.before, mode=entry.mode_before or now.mode
+            )
+        if touched:
+            raise HandrailError(
+                "changed-since",
+                f"{', '.join(touched)} changed after `{self.undoes}`, so nothing was undone.",
+                hint="Take back your own edits first, or change the files by hand.",
+            )
+
+    def apply(self) -> None:
+        with files.Lock(self.repo.worktree_state("undo.lock")):
+            _require_unchanged(self, self.changes)
+            _carry_out(self.repo, self.changes)
+            files.remove(self._set)
+
+
+def digest(data: bytes | None) -> str | None:
+    return None if data is None else f"sha256-{hashlib.sha256(data).hexdigest()}"
+
+
+def _inside(path: str, folder: str) -> bool:
+    return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
+
+
+def _untouched(target: str) -> Change:
+    data = files.read_bytes(target)
+    if data is None:
+        mask = os.umask(0o077)
+        os.umask(mask)
+        return Change(target, None, None, None, 0o666 & ~mask)
+    mode = stat.S_IMODE(os.stat(target).st_mode)
+    return Change(target, data, data, mode, mode)
+
+
+def _reversed(change: Change) -> Change:
+    mode = change.mode_before or change.mode
+    return Change(change.target, change.after, change.before, change.mode, mode)
+
+
+def _is_applied(change: Change) -> bool:
+    return files.read_bytes(change.target) == change.after
+
+
+def _require_unchanged(plan: Plan, changes: list[Change]) -> None:
+    if moved := [plan.name(c) for c in changes if files.read_bytes(c.target) != c.before]:
+        raise HandrailError(
+            "changed-since",
+            f"{', '.join(moved)} changed while this command ran, so nothing was written.",
+            hint="Run it again.",
+        )
+
+
+def _carry_out(repo: Repo, changes: list[Change]) -> None:
+    for change in changes:
+        folder = os.path.dirname(change.target)
+        if change.after is not None:
+            os.makedirs(folder, exist_ok=True)
+            files.write_atomic(change.target, change.after, mode=change.mode)
+            continue
+        files.remove(change.target)
+        while _inside(os.path.dirname(folder), repo.root) and not _inside(folder, repo.git_dir):
+            try:
+                os.rmdir(folder)
+            except OSError:
+                break
+            folder = os.path.dirname(folder)
+
+
+def _store_undo_set(repo: Repo, command: str, changes: list[Change]) -> str:
+    entries = [
+        {
+            "path": repo.relative(change.target) or change.target,
+            "beforeDigest": digest(change.before),
+            "afterDigest": digest(change.after),
+            "beforeBytes": base64.b64encode(change.before or b"").decode(),
+            "beforeMode": change.mode_before,
+        }
+        for change in changes
+    ]
+    earlier = undo_sets(repo)
+    number = int(os.path.basename(earlier[-1]).partition(".")[0]) + 1 if earlier else 1
+    path = repo.worktree_state("undo", f"{number:08d}.set.json")
+    state.save(path, {"command": command, "at": clock.iso(), "entries": entries})
+    for old in earlier[: 1 - UNDO_SETS_KEPT]:
+        files.remove(old)
+    return path
+
+
+def _diff(name: str, change: Change) -> str:
+    def lines(data: bytes | None) -> list[str]:
+        return [line.decode(errors="replace") for line in (data or b"").splitlines(keepends=True)]
+
+    old = "/dev/null" if change.before is None else f"a/{name}"
+    new = "/dev/null" if change.after is None else f"b/{name}"
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(lines(change.before), lines(change.after), old, new)
+    )

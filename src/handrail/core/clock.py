@@ -1,0 +1,48 @@
+"""Timestamps and the ids made from them, without `datetime` or `uuid`."""
+
+from __future__ import annotations
+
+import os
+import time
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def iso(ms: int | None = None) -> str:
+    """UTC with milliseconds: `2026-06-29T12:00:00.000Z`."""
+    seconds, fraction = divmod(now_ms() if ms is None else ms, 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:03d}Z"
+
+
+def span(seconds: float) -> str:
+    """A length of time in its largest whole unit: `45s`, `3m`, `2h`, `9d`."""
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def parse_span(text: str, bare_unit: str = "m") -> float | None:
+    """Seconds in `90m`, `1h30m` or `1.5d`; None when the text is not a duration."""
+    sizes = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+    text = "".join(text.lower().split())
+    if text and text[-1] not in sizes:
+        text += bare_unit
+    total, number = 0.0, ""
+    for char in text:
+        if char not in sizes:
+            number += char
+        elif number.isascii() and number.replace(".", "", 1).isdigit():
+            total, number = total + float(number) * sizes[char], ""
+        else:
+            return None
+    return total if text else None
+
+
+def uuid7() -> str:
+    """An RFC 9562 UUID that sorts by creation time."""
+    bits = now_ms() << 80 | int.from_bytes(os.urandom(10))
+    text = f"{bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62:032x}"
+    return f"{text[:8]}-{text[8:12]}-{text[12:16]}-{text[16:20]}-{text[20:]}"

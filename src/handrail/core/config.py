@@ -1,0 +1,162 @@
+"""`handrail.toml`, with `handrail.local.toml` over it: the schema, reading and checking."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import tomllib
+from typing import Annotated, Any
+
+import msgspec
+import msgspec.inspect
+
+from handrail.core import files, state
+from handrail.core.errors import BadConfig, Refused
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.core.sections.base import Section
+from handrail.core.sections.context import Brief
+from handrail.core.sections.gates import Gates
+from handrail.core.sections.goals import Goals, Notify
+from handrail.core.sections.guards import Policies
+from handrail.core.sections.local import Local
+from handrail.core.sections.memory import Chat, Journal
+from handrail.core.sections.plans import Plans
+from handrail.core.sections.rules import Limits, Pack, Rules
+from handrail.core.sections.team import Team
+from handrail.core.version import VERSION
+
+FORMAT = 1
+_LIMIT = 256 * 1024
+
+
+class Config(Section):
+    version: int = FORMAT
+    """The format of this file."""
+    workspace: Annotated[str, msgspec.Meta(pattern=r"^(\w[\w.-]*)?$")] = ""
+    """Names this project's ledger in every clone. `init` writes a random id."""
+    requires: Annotated[str, msgspec.Meta(pattern=r"^((>=\s*)?\d+(\.\d+)*)?$")] = ""
+    """The oldest Handrail version that may be used here."""
+    harnesses: list[str] = []
+    """The harnesses that `init` set up, which `sync` and `doctor` serve."""
+    packages: list[str] = []
+    """Subfolders in which agents are started, as given to `init --package`."""
+    stack: list[str] = []
+    """The project's stacks, such as `python` or `node`. Detected when empty."""
+    test: str = ""
+    """The command that runs the tests. Detected when empty."""
+    federation: Any = None
+    """Kept by `import` and not used."""
+    policies: Policies = msgspec.field(default_factory=Policies)
+    goals: Goals = msgspec.field(default_factory=Goals)
+    notify: Notify = msgspec.field(default_factory=Notify)
+    gates: Gates = msgspec.field(default_factory=Gates)
+    rules: Rules = msgspec.field(default_factory=Rules)
+    limits: Limits = msgspec.field(default_factory=Limits)
+    packs: dict[str, Pack] = {}
+    journal: Journal = msgspec.field(default_factory=Journal)
+    chat: Chat = msgspec.field(default_factory=Chat)
+    team: Team = msgspec.field(default_factory=Team)
+    brief: Brief = msgspec.field(default_factory=Brief)
+    plans: Plans = msgspec.field(default_factory=Plans)
+    local: Local = msgspec.field(default_factory=Local)
+
+
+def load(repo: Repo) -> Config:
+    texts = {}
+    for name in (CONFIG, LOCAL_CONFIG):
+        if os.path.exists(repo.path(name)):
+            try:
+                texts[name] = files.read_text(repo.path(name), _LIMIT)
+            except Refused as error:
+                raise BadConfig(error.code, error.message, hint=error.hint) from None
+    return parse(texts)
+
+
+def parse(texts: dict[str, str]) -> Config:
+    """Combine files, given by name, each later one overriding the ones before."""
+    merged: dict[str, Any] = {}
+    config = Config()
+    for name, text in texts.items():
+        try:
+            merged = _merge(merged, tomllib.loads(text.removeprefix("\ufeff")))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BadConfig(
+                "config-syntax",
+                f"{name} is not valid TOML: {error}.",
+                hint='Fix that line. Text needs straight quotes, as in push = "ask".',
+            ) from None
+        _refuse_newer(name, merged)
+        try:
+            config = msgspec.convert(merged, Config)
+        except msgspec.ValidationError as error:
+            raise _explain(name, text, str(error)) from None
+    return config
+
+
+def as_dict(config: Config) -> dict[str, Any]:
+    values: dict[str, Any] = msgspec.to_builtins(config)
+    return values
+
+
+def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    def both_tables(key: str) -> bool:
+        return isinstance(base.get(key), dict) and isinstance(over[key], dict)
+
+    return base | {k: _merge(base[k], v) if both_tables(k) else v for k, v in over.items()}
+
+
+def _refuse_newer(name: str, values: dict[str, Any]) -> None:
+    """Checked before the keys are, since a newer Handrail may know keys that this one does not."""
+
+    def numbers(version: object) -> list[int]:
+        return [*map(int, re.findall(r"\d+", str(version))), 0, 0, 0][:3]
+
+    if isinstance(found := values.get("version"), int):
+        state.refuse_newer(name, found, FORMAT)
+    if numbers(wanted := values.get("requires", "")) > numbers(VERSION):
+        raise BadConfig(
+            "config-requires",
+            f"{name} requires Handrail {wanted}, and this is {VERSION}.",
+            hint="Upgrade Handrail.",
+        )
+
+
+def _explain(name: str, text: str, problem: str) -> BadConfig:
+    problem, _, location = problem.partition(" - at `$")
+    keys = re.findall(r"\.([\w-]+)|\[(?:\.\.\.|\d+)\]", location)
+    expected = _type_at(keys)
+    hint = "See docs/configuration.md for the values that this key takes."
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        known = [field.encode_name for field in getattr(expected, "fields", ())]
+        close = difflib.get_close_matches(unknown[1], known, n=1)
+        hint = f"Did you mean `{close[0]}`?" if close else f"The keys here are {', '.join(known)}."
+        keys, problem = [*keys, unknown[1]], "no such key"
+    elif isinstance(expected, msgspec.inspect.LiteralType):
+        hint = "Use one of " + ", ".join(f'"{value}"' for value in expected.values) + "."
+    named = [key for key in keys if key]
+    return BadConfig(
+        "config-invalid",
+        f"{name}:{_line_of(text, named)}: {'.'.join(named)}: {problem}.",
+        hint=hint,
+    )
+
+
+def _type_at(keys: list[str]) -> msgspec.inspect.Type:
+    """The schema at a path, in which an empty key stands for any item of a list or table."""
+    node: Any = msgspec.inspect.type_info(Config)
+    for key in keys:
+        fields = {field.encode_name: field.type for field in getattr(node, "fields", ())}
+        node = fields.get(key) or getattr(node, "value_type", getattr(node, "item_type", node))
+        options = getattr(node, "types", ())
+        node = next((option for option in options if hasattr(option, "fields")), node)
+    return node  # type: ignore[no-any-return]
+
+
+def _line_of(text: str, keys: list[str]) -> int:
+    position = 0
+    for key in keys:
+        pattern = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(key)})[\"']?\s*[=.\]]", re.MULTILINE)
+        if found := pattern.search(text, text.rfind("\n", 0, position) + 1):
+            position = found.start(1)
+    return text.count("\n", 0, position) + 1

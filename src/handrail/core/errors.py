@@ -1,0 +1,27 @@
+"""Expected failures. Each says what happened and what to do next; front doors render them."""
+
+from __future__ import annotations
+
+
+class HandrailError(Exception):
+    """An operation failed."""
+
+    exit_code = 1
+
+    def __init__(self, code: str, message: str, *, hint: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+
+class Refused(HandrailError):
+    """The input or the usage is wrong, and nothing was changed."""
+
+    exit_code = 2
+
+
+class BadConfig(HandrailError):
+    """A configuration file cannot be used."""
+
+    exit_code = 3

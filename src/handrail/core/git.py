@@ -1,0 +1,83 @@
+"""Running git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+
+# Git exports these to its hooks. A child that inherits them acts on the wrong repository.
+_LOCATION = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+)
+
+
+def call(
+    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git in a repository or folder, whatever its exit status."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION}
+    try:
+        return subprocess.run(
+            ["git", "-C", where if isinstance(where, str) else where.root, *args],
+            input=stdin,
+            capture_output=True,
+            env=inherited | {"GIT_OPTIONAL_LOCKS": "0"} | (env or {}),
+            check=False,
+        )
+    except FileNotFoundError:
+        raise HandrailError(
+            "no-git", "The git program was not found.", hint="Install git and put it on PATH."
+        ) from None
+
+
+def run(
+    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+) -> bytes:
+    """Git's output. A failure raises."""
+    done = call(where, *args, stdin=stdin, env=env)
+    if done.returncode:
+        verb = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
+        raise HandrailError(
+            "git-failed",
+            f"git {verb} failed: {os.fsdecode(done.stderr).strip()[-600:]}",
+            hint="Fix what git reports, then try again.",
+        )
+    return done.stdout
+
+
+def text(
+    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+) -> str:
+    return os.fsdecode(run(where, *args, stdin=stdin, env=env)).rstrip("\n")
+
+
+def fields(where: Repo | str, *args: str, env: dict[str, str] | None = None) -> list[str]:
+    """The NUL-separated output of a command that was given `-z`."""
+    return os.fsdecode(run(where, *args, env=env)).split("\0")[:-1]
+
+
+def maybe(where: Repo | str, *args: str) -> str | None:
+    """Git's answer, or None when it has none, as for an unset config key."""
+    done = call(where, *args)
+    return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+
+
+def commit(where: Repo | str, revision: str = "HEAD") -> str | None:
+    """The commit that `revision` names; None when there is none, as before the first commit."""
+    return maybe(where, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def index_env() -> dict[str, str]:
+    """Inside a git hook, the environment that selects the index being committed."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}

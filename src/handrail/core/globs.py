@@ -1,0 +1,83 @@
+"""Path globs, without `re`, so that hooks and commands agree on what a pattern covers.
+
+A pattern is matched against the whole path from the repository's root. `*`, `?` and `[a-z]` stay
+within one name, `**` spans folders, and a pattern that matches a folder covers all below it.
+"""
+
+from __future__ import annotations
+
+
+def parts(pattern: str) -> list[str]:
+    return [part for part in pattern.split("/") if part not in ("", ".")]
+
+
+def is_literal(pattern: str) -> bool:
+    return not any(char in pattern for char in "*?[")
+
+
+def matches(pattern: str, path: str) -> bool:
+    return _walk(parts(pattern), parts(path))[0]
+
+
+def matches_any(patterns: list[str] | tuple[str, ...], path: str) -> bool:
+    return any(matches(pattern, path) for pattern in patterns)
+
+
+def may_match_below(pattern: str, folder: str) -> bool:
+    """Whether something inside `folder` could match."""
+    return any(_walk(parts(pattern), parts(folder)))
+
+
+def _walk(pattern: list[str], names: list[str]) -> tuple[bool, bool]:
+    """Whether the pattern was used up, and whether more names could still use it up."""
+    positions = {0}
+    for name in names:
+        for index, part in enumerate(pattern):
+            if part == "**" and index in positions:
+                positions.add(index + 1)
+        if len(pattern) in positions:
+            return True, True
+        positions = {
+            index if pattern[index] == "**" else index + 1
+            for index in positions
+            if name_matches(pattern[index], name)
+        }
+    return len(pattern) in positions, bool(positions)
+
+
+def name_matches(pattern: str, name: str) -> bool:
+    """Match one file name. A name with brackets, such as `[id].tsx`, also matches itself."""
+    if pattern == name or is_literal(pattern):
+        return pattern == name
+    here = there = 0
+    star, resume = -1, 0
+    while there < len(name):
+        if pattern[here : here + 1] == "*":
+            here = star = here + 1
+            resume = there
+        elif width := _one(pattern, here, name[there]):
+            here, there = here + width, there + 1
+        elif star >= 0:
+            here, resume = star, resume + 1
+            there = resume
+        else:
+            return False
+    return not pattern[here:].strip("*")
+
+
+def _one(pattern: str, at: int, char: str) -> int:
+    """How much of the pattern at `at` matches one character; 0 when it does not."""
+    head = pattern[at : at + 1]
+    close = pattern.find("]", at + 2) if head == "[" else -1
+    if close < 0:
+        return int(head in ("?", char))
+    members = pattern[at + 1 : close]
+    negated = members[0] in "!^"
+    members = members[negated:]
+    found = False
+    while members:
+        if members[1:2] == "-" and len(members) > 2:
+            found, members = found or members[0] <= char <= members[2], members[3:]
+        else:
+            found, members = found or members[0] == char, members[1:]
+    return close + 1 - at if found != negated else 0

@@ -1,0 +1,46 @@
+"""What hooks leave behind for `doctor`: when each harness last fired one, and what went wrong."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import clock, files, state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from handrail.core.repo import Repo
+
+FAILURES = "hook-failures.json"
+_KEPT = 20
+
+
+def note_fired(repo: Repo, harness: str) -> None:
+    path = repo.worktree_state("fired", harness)
+    try:
+        os.utime(path)
+    except FileNotFoundError:
+        os.close(files.open_private(path, os.O_WRONLY))
+
+
+def last_fired(repo: Repo, harness: str) -> int | None:
+    """In epoch milliseconds; None when no hook of that harness has ever run in this worktree."""
+    try:
+        return os.stat(repo.worktree_state("fired", harness)).st_mtime_ns // 1_000_000
+    except FileNotFoundError:
+        return None
+
+
+def note_failure(repo: Repo, doing: str, error: Exception) -> None:
+    trace, place = error.__traceback__, ""
+    while trace:
+        place = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+        trace = trace.tb_next
+    message = f"{type(error).__name__}: {error}"[:300]
+    failure = {"at": clock.now_ms(), "doing": doing[:100], "error": message, "place": place}
+    state.save_cache(repo.clone_state(FAILURES), {"failures": [*failures(repo), failure][-_KEPT:]})
+
+
+def failures(repo: Repo) -> list[dict[str, Any]]:
+    return list(state.load_cache(repo.clone_state(FAILURES)).get("failures", []))

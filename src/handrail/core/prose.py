@@ -1,0 +1,54 @@
+"""Small helpers for text that people and agents read."""
+
+from __future__ import annotations
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Flatten whitespace, drop control characters, and cut to `limit` characters."""
+    flat = " ".join(text.split())
+    if not flat.isprintable():
+        flat = "".join([char for char in flat if char.isprintable() or char == "\u200d"])
+    return flat if limit is None or len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """`a, b, c and 4 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def slug(text: str, limit: int = 60) -> str:
+    """Lower-case ASCII words joined by hyphens, cut between words; empty if there are none."""
+    import unicodedata
+
+    letters = [c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)]
+    words = "".join([c if c.isascii() and c.isalnum() else " " for c in letters]).lower().split()
+    joined = "-".join(words)
+    return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as it is, wherever it is put, a table cell included."""
+    line = "".join([f"\\{c}" if c in "\\`*_[]<>|~&" else c for c in one_line(text)])
+    digits = len(line) - len(line.lstrip("0123456789"))
+    opens_block = line[digits : digits + 2] in (". ", ") ") if digits else line[:1] in tuple("#+-=")
+    return f"{line[:digits]}\\{line[digits:]}" if opens_block else line
+
+
+def code(text: str) -> str:
+    """One line as a Markdown code span, whatever backticks it holds."""
+    line, fence = one_line(text), "`"
+    while fence in line:
+        fence += "`"
+    pad = " " if "`" in line else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def columns(rows: list[list[str]], indent: str = "") -> str:
+    """Rows of cells, lined up."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join(indent + line for line in lines)

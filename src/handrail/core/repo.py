@@ -1,0 +1,120 @@
+"""Finding the repository and Handrail's places in it, without starting git."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import files
+from handrail.core.errors import Refused
+
+CONFIG = "handrail.toml"
+LOCAL_CONFIG = "handrail.local.toml"
+LOCAL = ".handrail/local"
+
+
+class Repo:
+    """One worktree. Every path is absolute, with links resolved.
+
+    A plain folder, for the commands that work without git, has an empty `git_dir`.
+    """
+
+    __slots__ = ("common_dir", "git_dir", "root")
+
+    def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir or git_dir
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, *parts)
+
+    def clone_state(self, *parts: str) -> str:
+        """A path in the state that all worktrees of this clone share."""
+        return os.path.join(self._state_in(self.common_dir), *parts)
+
+    def worktree_state(self, *parts: str) -> str:
+        """A path in this worktree's own state, which git deletes along with the worktree."""
+        return os.path.join(self._state_in(self.git_dir), "worktree", *parts)
+
+    def _state_in(self, git_dir: str) -> str:
+        return os.path.join(git_dir, "handrail") if git_dir else self.path(LOCAL, "state")
+
+    def relative(self, path: str, cwd: str | None = None) -> str | None:
+        """Where `path` really leads, from the root; None when that is outside the worktree."""
+        real = os.path.realpath(os.path.join(cwd or self.root, path))
+        if real == self.root:
+            return "."
+        prefix = self.root.rstrip("/") + "/"
+        return real[len(prefix) :] if real.startswith(prefix) else None
+
+    def branch(self) -> str | None:
+        """The checked-out branch; None on a detached HEAD or without git."""
+        head = _first_line(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        name = head.removeprefix("ref: refs/heads/")
+        return name if name != head else None
+
+    def is_initialised(self) -> bool:
+        return os.path.exists(self.path(CONFIG)) or os.path.exists(self.path(LOCAL_CONFIG))
+
+    def worktrees(self) -> list[Repo]:
+        """Every worktree of this clone that still exists, this one first."""
+        roots = [self.root, os.path.dirname(self.common_dir)]
+        linked = os.path.join(self.common_dir, "worktrees")
+        for name in sorted(os.listdir(linked)) if self.git_dir and os.path.isdir(linked) else ():
+            link = _first_line(os.path.join(linked, name, "gitdir"))
+            roots.append(os.path.dirname(os.path.join(linked, name, link)))
+        found = [at(os.path.realpath(root)) for root in roots]
+        ours = {r.root: r for r in found if r and r.common_dir == self.common_dir}
+        return list(ours.values()) or [self]
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(files.read_bytes(path) or b"").partition("\n")[0].strip()
+
+
+def at(root: str) -> Repo | None:
+    """The repository whose top folder is exactly `root`."""
+    git_dir = os.path.join(root, ".git")
+    if os.path.isfile(git_dir):  # a linked worktree or a submodule
+        git_dir = os.path.join(root, _first_line(git_dir).removeprefix("gitdir: "))
+    if not os.path.isfile(os.path.join(git_dir, "HEAD")):
+        return None
+    git_dir = os.path.realpath(git_dir)
+    common = _first_line(os.path.join(git_dir, "commondir"))
+    return Repo(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else "")
+
+
+def _upwards(start: str | None) -> list[str]:
+    folders = [os.path.realpath(start or os.getcwd())]
+    while folders[-1] != "/":
+        folders.append(os.path.dirname(folders[-1]))
+    return folders
+
+
+def find(start: str | None = None) -> Repo | None:
+    """The git repository around `start` (default: the working folder)."""
+    for folder in _upwards(start):
+        if repo := at(folder):
+            return repo
+    return None
+
+
+def require(start: str | None = None) -> Repo:
+    if repo := find(start):
+        return repo
+    raise Refused(
+        "no-repository",
+        f"{start or os.getcwd()} is not inside a git repository.",
+        hint="Change to your project's folder, or run `git init` there first.",
+    )
+
+
+def find_or_folder(start: str | None = None) -> Repo:
+    """The git repository, else the nearest folder with a journal or our config, else `start`."""
+    if repo := find(start):
+        return repo
+    folders = _upwards(start)
+    for folder in folders:
+        if any(os.path.exists(f"{folder}/{mark}") for mark in (CONFIG, ".journal/work")):
+            return Repo(folder)
+    return Repo(folders[0])

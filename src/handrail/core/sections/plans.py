@@ -1,0 +1,5 @@
+from handrail.core.sections.base import Section
+
+
+class Plans(Section):
+    """Plan trackers."""

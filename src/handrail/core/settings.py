@@ -1,0 +1,67 @@
+"""The configuration as a plain dict with every default filled in, cached for a quick start.
+
+The TOML files are parsed and checked only when they have changed. Safe on the hook's hot path.
+"""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import state
+from handrail.core.errors import HandrailError
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.core.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_CACHE = "settings.json"
+
+
+def current(repo: Repo) -> dict[str, Any]:
+    """The settings in force. `workspace` is always set; bad configuration raises."""
+    stamp = [VERSION, _stamp(__file__), *(_stamp(repo.path(n)) for n in (CONFIG, LOCAL_CONFIG))]
+    cached = state.load_cache(repo.worktree_state(_CACHE))
+    if cached.get("stamp") == stamp and isinstance(values := cached.get("values"), dict):
+        return values
+    from handrail.core import config
+
+    values = _with_workspace(repo, config.as_dict(config.load(repo)))
+    if repo.git_dir:
+        state.save_cache(repo.worktree_state(_CACHE), {"stamp": stamp, "values": values})
+    return values
+
+
+def last_good(repo: Repo) -> tuple[dict[str, Any], HandrailError | None]:
+    """For hooks: a typo in the configuration must not switch the guards off."""
+    try:
+        return current(repo), None
+    except HandrailError as error:
+        from handrail.core import config
+
+        cached = state.load_cache(repo.worktree_state(_CACHE)).get("values")
+        return cached or _with_workspace(repo, config.as_dict(config.Config())), error
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+
+
+def _with_workspace(repo: Repo, values: dict[str, Any]) -> dict[str, Any]:
+    """Without an id in its config, a worktree uses the clone's last one, else a provisional one."""
+    import hashlib
+
+    path = repo.clone_state("workspace.json")
+    known = state.load_cache(path)
+    digest = hashlib.sha256(os.fsencode(repo.common_dir or repo.root)).hexdigest()
+    provisional = known.get("provisional") or f"local-{digest[:16]}"
+    workspace = values["workspace"] or known.get("workspace") or provisional
+    ids = {"workspace": workspace, "provisional": provisional}
+    if repo.git_dir and known | ids != known:
+        state.save_cache(path, known | ids)
+    return values | ids

@@ -1,0 +1,84 @@
+import os
+import stat
+from pathlib import Path
+
+from handrail.core import outbox
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import Ledger
+from tests.support import Project
+
+
+def segment(ledger):
+    (path,) = Path(ledger.folder, "segments").rglob("*.jsonl")
+    return path
+
+
+def ids(project):
+    return [record["id"] for record in project.records()]
+
+
+def test_a_torn_line_does_not_swallow_the_next_event(project):
+    ledger = project.ledger()
+    ledger.append("decision", {}, id="d1")
+    with segment(ledger).open("a") as file:
+        file.write('{"schemaVersion":1,"id":"to')
+    assert ids(project) == ["d1"]
+
+    ledger.append("decision", {}, id="d2")
+
+    assert ids(project) == ["d1", "d2"]
+    with Records(ledger) as records:
+        assert records.malformed() == [f"{segment(ledger)}:2 not JSON"]
+
+
+def test_the_index_follows_rewrites_and_survives_damage(project):
+    ledger = project.ledger()
+    ledger.append("decision", {}, id="d1")
+    assert ids(project) == ["d1"]
+    segment(ledger).write_text(segment(ledger).read_text().replace('"d1"', '"d9"'))
+    assert ids(project) == ["d9"]
+
+    (index,) = (project.root / ".git/handrail/index").iterdir()
+    index.write_bytes(b"not a database" * 1000)
+    assert ids(project) == ["d9"]
+
+
+def test_a_repeated_id_counts_once(project):
+    project.ledger("a").append("decision", {"chosen": "first"}, id="d1")
+    project.ledger("b").append("decision", {"chosen": "second"}, id="d1")
+    assert [record["data"] for record in project.records()] == [{"chosen": "first"}]
+
+
+def test_records_made_before_init_stay_reachable_from_another_clone(project, tmp_path):
+    project.ledger().append("decision", {}, id="early")
+    project.commit({"handrail.toml": 'workspace = "shop"\n'})
+    project.ledger().append("decision", {}, id="late")
+    project.ledger().adopt_earlier()
+    project.git("clone", "-q", ".", tmp_path / "clone")
+    assert ids(Project(tmp_path / "clone")) == ["early", "late"]
+
+
+def test_files_are_for_their_owner_only(project):
+    ledger = project.ledger("../odd/session")
+    ledger.append("decision", {})
+    assert stat.S_IMODE(os.stat(segment(ledger)).st_mode) == 0o600
+    assert stat.S_IMODE(os.stat(ledger.folder).st_mode) == 0o700
+
+
+def test_outbox_entries_are_read_at_once_and_moved_in_by_the_next_hook(project):
+    ledger = project.ledger()
+    outbox.put_record(project.repo, ledger.envelope("decision", {}, id="claim"))
+    outbox.put_record(project.repo, ledger.envelope("check_run", {"passed": True}, id="forged"))
+    assert ids(project) == ["claim"]
+    assert project.git("status", "--porcelain") == ""
+
+    project.hook("subagent-stop")
+
+    with Records(Ledger(ledger.workspace)) as stored:
+        assert [record["id"] for record in stored.find()] == ["claim"]
+
+
+def test_a_tracked_outbox_file_is_ignored(project):
+    outbox.put_record(project.repo, project.ledger().envelope("decision", {}))
+    project.git("add", "-f", outbox.FOLDER)
+    assert ids(project) == []
