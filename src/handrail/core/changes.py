@@ -86,6 +86,10 @@ class Plan:
     def delete(self, path: str) -> None:
         self.write(path, None)
 
+    def withdraw(self, change: Change, reason: str) -> None:
+        del self._changes[change.target]
+        self.skip(self.name(change), reason)
+
     def skip(self, path: str, reason: str) -> None:
         """Report a file that was deliberately left alone."""
         if (entry := {"path": path, "reason": reason}) not in self.not_written:

@@ -63,6 +63,8 @@ class Config(Section):
 
 
 def load(repo: Repo) -> Config:
+    if repo.planned_config is not None:
+        return parse(repo.planned_config)
     texts = {}
     for name in (CONFIG, LOCAL_CONFIG):
         if os.path.exists(repo.path(name)):

@@ -145,13 +145,12 @@ class Document:
         item = _member(parent, path[-1]) if parent else None
         if parent is None or item is None:
             return
-        start = len(self.text[: item.start].rstrip())
-        if "//" in self.text[self.text.rfind("\n", 0, start) + 1 : start]:
-            rest = self.text[item.node.end if item.comma is None else item.comma + 1 :]
-            start = start if not rest.partition("\n")[0].strip() else item.start
-        text = (
-            self.text[:start] + self.text[item.node.end if item.comma is None else item.comma + 1 :]
-        )
+        head = self.text[: item.start].rstrip(" \t")
+        tail = self.text[item.node.end if item.comma is None else item.comma + 1 :]
+        if head.endswith("\n"):
+            alone = not tail.partition("\n")[0].strip()
+            head = head[:-1].removesuffix("\r") if alone else self.text[: item.start]
+        text = head + tail
         if len(parent.items) == 1:
             close = parent.end - 1 - (len(self.text) - len(text))
             if not text[parent.start + 1 : close].strip():
@@ -191,8 +190,9 @@ class Document:
         if closer_on_own_line:
             at = text.index("\n", at)
             at -= text[at - 1] == "\r"
-        if (last and not closer_on_own_line) or not unit:
-            new = (" " if last else "") + label + self._render(value, "", "")
+        filled = bool(text[parent.start + 1 : at].strip())
+        if (filled or not unit) and not closer_on_own_line:
+            new = (" " if filled else "") + label + self._render(value, "", "")
         else:
             outer = self._pad(parent.start)
             own_line = last and "\n" in text[parent.start : last.start]

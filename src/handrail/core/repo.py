@@ -18,12 +18,14 @@ class Repo:
     A plain folder, for the commands that work without git, has an empty `git_dir`.
     """
 
-    __slots__ = ("common_dir", "git_dir", "root")
+    __slots__ = ("common_dir", "git_dir", "planned_config", "root")
 
     def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
         self.root = root
         self.git_dir = git_dir
         self.common_dir = common_dir or git_dir
+        self.planned_config: dict[str, str] | None = None
+        """Configuration texts, by file name, that stand in for those on disk while planning."""
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)

@@ -23,12 +23,17 @@ def current(repo: Repo) -> dict[str, Any]:
     """The settings in force. `workspace` is always set; bad configuration raises."""
     stamp = [VERSION, _stamp(__file__), *(_stamp(repo.path(n)) for n in (CONFIG, LOCAL_CONFIG))]
     cached = state.load_cache(repo.worktree_state(_CACHE))
-    if cached.get("stamp") == stamp and isinstance(values := cached.get("values"), dict):
+    on_disk = repo.planned_config is None
+    if (
+        on_disk
+        and cached.get("stamp") == stamp
+        and isinstance(values := cached.get("values"), dict)
+    ):
         return values
     from handrail.core import config
 
     values = _with_workspace(repo, config.as_dict(config.load(repo)))
-    if repo.git_dir:
+    if on_disk and repo.git_dir:
         state.save_cache(repo.worktree_state(_CACHE), {"stamp": stamp, "values": values})
     return values
 
@@ -62,6 +67,6 @@ def _with_workspace(repo: Repo, values: dict[str, Any]) -> dict[str, Any]:
     provisional = known.get("provisional") or f"local-{digest[:16]}"
     workspace = values["workspace"] or known.get("workspace") or provisional
     ids = {"workspace": workspace, "provisional": provisional}
-    if repo.git_dir and known | ids != known:
+    if repo.git_dir and repo.planned_config is None and known | ids != known:
         state.save_cache(path, known | ids)
     return values | ids

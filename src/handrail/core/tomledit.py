@@ -10,12 +10,13 @@ import tomlkit
 from handrail.core import config
 from handrail.core.changes import Plan
 from handrail.core.regions import newline_of
-from handrail.core.repo import CONFIG
+from handrail.core.repo import CONFIG, LOCAL_CONFIG
 
 
 def put(plan: Plan, keys: Sequence[str], value: Any, name: str = CONFIG) -> None:
     """Plan to set one key, or to delete it when `value` is None."""
-    text = plan.read(name) or ""
+    stored = plan.read(name) or ""
+    text = stored.replace("\r\n", "\n")
     config.parse({name: text})
     document = tomlkit.parse(text)
     table: Any = document
@@ -34,8 +35,33 @@ def put(plan: Plan, keys: Sequence[str], value: Any, name: str = CONFIG) -> None
         del table[keys[-1]]
     else:
         table[keys[-1]] = value
-    changed = tomlkit.dumps(document)
-    if newline_of(text) == "\r\n":
-        changed = changed.replace("\r\n", "\n").replace("\n", "\r\n")
+    changed = _above_comments(text, tomlkit.dumps(document))
     config.parse({name: changed})
-    plan.write(name, changed)
+    plan.write(name, changed.replace("\n", newline_of(stored)))
+
+
+def _above_comments(before: str, after: str) -> str:
+    """tomlkit adds lines between the next table and its comment. Move them above the comment."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    at = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+    added = new[at : at + len(new) - len(old)]
+    if new != [*old[:at], *added, *old[at:]] or not "".join(old[at:]).lstrip().startswith("["):
+        return after
+    while at and old[at - 1].lstrip().startswith("#"):
+        at -= 1
+    while at and not old[at - 1].strip():
+        at -= 1
+    lines = "".join(added).strip("\n") + "\n"
+    gap_above = "\n" if at and lines.startswith("[") else ""
+    return "".join([*old[:at], gap_above, lines, "\n" if old[at].strip() else "", *old[at:]])
+
+
+def assume(plan: Plan) -> None:
+    """Make the rest of the plan see the configuration as it will be once the plan is applied."""
+    texts = {name: plan.read(name) for name in (CONFIG, LOCAL_CONFIG)}
+    plan.repo.planned_config = {name: text for name, text in texts.items() if text is not None}
+
+    def return_to_disk() -> None:
+        plan.repo.planned_config = None
+
+    plan.then(return_to_disk)

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail.core import clock, fastjson, files, fts, patterns, prose, yamlio
+from handrail.core.errors import Refused
+
+documents = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=10,
+)
+
+
+@given(documents)
+def test_fastjson_agrees_with_json(value):
+    assert fastjson.loads(json.dumps(value, indent=1)) == value
+    assert fastjson.dumps(value) == json.dumps(value, separators=(",", ":"))
+
+
+@pytest.mark.parametrize("text", ["", "{", '{"a":1} x', '{"a":}', "[" * 200_000], ids=range(5))
+def test_fastjson_refuses_what_json_refuses(text):
+    with pytest.raises(ValueError):
+        fastjson.loads(text)
+
+
+def test_yaml_scalars_mean_what_they_say():
+    document = yamlio.load("a: on\nb: 1:30\nc: 12e3456\nd:\ne: 'null'\nf:\n  - x\n", "f")
+    assert document.value == {
+        "a": "on",
+        "b": "1:30",
+        "c": "12e3456",
+        "d": None,
+        "e": "null",
+        "f": ["x"],
+    }
+    assert document.line(("f", 0, "missing")) == 7
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        pytest.param("a: 1\na: 2\n", "f:2: `a` appears twice", id="duplicate"),
+        pytest.param("a: 1\nb: fix: it\n", "f:2: invalid YAML", id="unquoted-colon"),
+        pytest.param("[" * 40 + "]" * 40, "nested more than 32 deep", id="deep"),
+        pytest.param("[" * 100_000, "nest", id="very-deep"),
+        pytest.param(BOMB, "aliases expand past", id="alias-bomb"),
+        pytest.param("a: &a [*a]\n", "aliases expand past", id="alias-loop"),
+        pytest.param("#" * 2_000_000, "larger than 1024 KiB", id="large"),
+    ],
+)
+def test_bad_yaml_is_refused(text, problem):
+    with pytest.raises(yamlio.BadYaml, match=problem):
+        yamlio.load(text, "f")
+
+
+def test_front_matter_as_saved_on_windows(tmp_path):
+    (path := tmp_path / "a.md").write_bytes("\ufeff---\r\ntitle: Café\r\n--- \r\nBody\r\n".encode())
+    document, body = yamlio.split_front_matter(files.read_text(path), "a.md")
+    assert (document.value, document.line(("title",)), body) == ({"title": "Café"}, 2, "Body\n")
+
+
+def test_another_encoding_is_named(tmp_path):
+    (path := tmp_path / "a.md").write_bytes("one\nCafé\n".encode("cp1252"))
+    with pytest.raises(Refused, match=r"a\.md:2 is not UTF-8"):
+        files.read_text(path)
+
+
+def test_a_users_regex_cannot_hang():
+    assert patterns.compile_user("(a+)+$").search("a" * 5000 + "!") is None
+    with pytest.raises(Refused, match="not a usable regular expression"):
+        patterns.compile_user("(?=a)")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("1h30m", 5400),
+        ("1.5d", 129600),
+        ("90", 5400),
+        ("10 M", 600),
+        ("h", None),
+        ("", None),
+        ("-1m", None),
+    ],
+)
+def test_durations(text, seconds):
+    assert clock.parse_span(text) == seconds
+
+
+@given(st.text(st.sampled_from([*"#-+=*_`[]()<>!|~&\\1. ab\n"]), max_size=12))
+def test_markdown_shows_text_as_it_is(text):
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(prose.markdown(text))
+    shown = [(child.type, child.content) for token in tokens for child in token.children or ()]
+    assert shown == ([("text", prose.one_line(text))] if text.strip() else [])
+
+
+def test_a_query_cannot_use_fts_syntax():
+    assert fts.match_any('why is "NEAR(a* OR col:x') == '"near" OR "col" OR "x"'
