@@ -1,0 +1,129 @@
+"""Writes docs/commands.md and docs/configuration.md from the code. A test fails when they drift."""
+
+import ast
+import inspect
+import itertools
+import json
+import textwrap
+from pathlib import Path
+
+import click
+import msgspec
+import msgspec.inspect as schema
+
+from handrail.cli import app
+from handrail.cli.commands import SECTIONS
+from handrail.core.config import Config
+
+DOCS = Path(__file__).parent.parent / "docs"
+NOTICE = "<!-- Written by `./dev docs`. -->"
+COMMANDS_HEAD = """# Commands
+
+Every command takes `--json`, and then prints one JSON document on stdout, failures included:
+`{"schemaVersion": 1, "ok": false, "error", "code", "remedy", "exitCode"}`. `--pretty` indents it.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done |
+| 1 | A check or an operation failed |
+| 2 | Wrong usage, or input that was refused |
+| 3 | Bad configuration |
+
+`chat` has [further statuses](chat.md). A command with `--yes` only previews without it, and
+`handrail undo` takes it back. The session is `--session`, else `HANDRAIL_SESSION`, else the calling
+agent's own.
+"""
+CONFIGURATION_HEAD = """# Configuration
+
+Settings live in `handrail.toml` at the repository's root. Every key is optional, an empty file is
+valid, and a misspelt key is an error that names it. An untracked `handrail.local.toml` overrides it
+key by key.
+
+An edit applies at the next call, except that a running goal keeps the policies that it started
+with. While the file has an error, commands exit 3 and hooks keep the last good settings.
+"""
+
+
+def walk(command, path):
+    """Each visible command with its context, parents first."""
+    context = click.Context(command, info_name=" ".join(path))
+    yield command, context
+    for name, child in getattr(command, "commands", {}).items():
+        if not child.hidden:
+            yield from walk(child, [*path, name])
+
+
+def top_level(name):
+    return walk(app.root.get_command(click.Context(app.root), name), ["handrail", name])
+
+
+def cell(text):
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def describe(command, context):
+    pieces = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+    yield f"### `{' '.join([context.info_name, *pieces])}`\n"
+    for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
+        verbatim = paragraph.startswith("\b")
+        yield f"```text{paragraph[1:]}\n```\n" if verbatim else paragraph + "\n"
+    options = [p for p in command.params if isinstance(p, click.Option)]
+    records = [p.get_help_record(context) for p in options if p.name not in ("json", "pretty")]
+    if rows := [f"| `{cell(flag)}` | {cell(text)} |" for flag, text in filter(None, records)]:
+        yield "\n".join(["| Option | Meaning |", "|---|---|", *rows, ""])
+
+
+def commands():
+    parts = [NOTICE, COMMANDS_HEAD]
+    for title, names in SECTIONS.items():
+        parts.append(f"## {title}\n")
+        for name in names:
+            parts += [part for found in top_level(name) for part in describe(*found)]
+    return "\n".join(parts)
+
+
+def key_docs(struct):
+    (node,) = ast.parse(textwrap.dedent(inspect.getsource(struct))).body
+    return {
+        field.target.id: text.value.value
+        for field, text in itertools.pairwise(node.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
+def inner_table(kind):
+    """The table that a field holds, and how its header ends."""
+    if isinstance(kind, schema.StructType):
+        return kind, ""
+    if isinstance(kind, schema.DictType) and (found := inner_table(kind.value_type)):
+        return found[0], ".NAME"
+    return next(filter(None, map(inner_table, getattr(kind, "types", ()))), None)
+
+
+def tables(struct, name):
+    docs, rows, inner = key_docs(struct.cls), [], []
+    for field in struct.fields:
+        if found := inner_table(field.type):
+            inner += tables(found[0], f"{name}.{field.encode_name}{found[1]}".lstrip("."))
+            continue
+        default = (
+            field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        )
+        shown = "" if default in (msgspec.NODEFAULT, None) else f"`{json.dumps(default)}`"
+        choices = ", ".join(f"`{value}`" for value in getattr(field.type, "values", ()))
+        meaning = docs[field.name] + (f" One of {choices}." if choices else "")
+        rows.append(f"| `{field.encode_name}` | {cell(shown)} | {cell(meaning)} |")
+    heading = f"## `[{name}]`\n\n{inspect.getdoc(struct.cls)}\n" if name else "## Top level\n"
+    table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows, ""])
+    return [heading, *([table] if rows else []), *inner]
+
+
+def configuration():
+    return "\n".join([NOTICE, CONFIGURATION_HEAD, *tables(schema.type_info(Config), "")])
+
+
+PAGES = {"commands.md": commands, "configuration.md": configuration}
+
+if __name__ == "__main__":
+    for name, render in PAGES.items():
+        (DOCS / name).write_text(render(), encoding="utf-8")

@@ -1,0 +1,81 @@
+"""`init`, `uninstall` and `undo`."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import kit
+from handrail.core import repo as repos
+from handrail.harnesses import registry
+
+
+@kit.command("init")
+@click.option(
+    "--harness",
+    "harnesses",
+    multiple=True,
+    type=click.Choice([*registry.IDS, "all"]),
+    metavar="ID",
+    help=f"{', '.join(registry.IDS)} or all. Default: those found here or on PATH.",
+)
+@click.option(
+    "--package", "packages", multiple=True, metavar="DIR", help="Also serve agents started in DIR."
+)
+@click.option("--local", is_flag=True, help="For you alone: change no tracked file.")
+@click.option("--mcp", is_flag=True, help="Also register `handrail mcp` with each agent.")
+@kit.previews
+def init(
+    harnesses: tuple[str, ...],
+    packages: tuple[str, ...],
+    local: bool,
+    mcp: bool,
+    yes: bool,
+    diff: bool,
+) -> kit.Reply:
+    """Install hooks for the agents you have. Nothing of yours is replaced."""
+    from handrail.core import stack
+    from handrail.setup import install
+    from handrail.setup.parts import agent_hooks
+
+    repo = repos.require()
+    options = install.choose(repo, harnesses, packages, local=local, mcp=mcp)
+    plan = install.plan_init(repo, options)
+    if not options.harnesses:
+        plan.note("No coding agent was found here or on PATH. Name yours with --harness.")
+    test = stack.test_command(repo)
+    data = {"harnesses": options.harnesses, "stack": stack.stacks(repo), "test": test}
+    reply = kit.conclude(plan, yes=yes, diff=diff, data=data)
+    if yes:
+        reply.data["willNotFire"] = waiting = agent_hooks.will_not_fire(repo)
+        steps = (
+            ["", "", "Before the hooks can fire:", *(f"  {w}" for w in waiting)]
+            if waiting
+            else [""]
+        )
+        check = f'--check "{test or "YOUR TEST COMMAND"}"'
+        steps += ["", "Next:", f'  handrail goal new "what you want done" {check} --start']
+        reply.text += "\n".join(steps)
+    return reply
+
+
+@kit.command("uninstall")
+@kit.previews
+def uninstall(yes: bool, diff: bool) -> kit.Reply:
+    """Remove Handrail's hooks, regions and skills. Your records, rules and goals stay."""
+    from handrail.setup import removal
+
+    plan = removal.plan_uninstall(repos.require())
+    after = "Your records are kept. `handrail undo --yes` puts the hooks back."
+    return kit.conclude(plan, yes=yes, diff=diff, after=after if plan.changes else "")
+
+
+@kit.command("undo")
+@kit.previews
+def undo(yes: bool, diff: bool) -> kit.Reply:
+    """Take back the last change made with --yes, if its files are untouched since."""
+    from handrail.core.changes import Undo
+
+    plan = Undo(repos.find_or_folder())
+    reply = kit.conclude(plan, yes=yes, diff=diff, data={"undoes": plan.undoes})
+    reply.text = f"Undoing `handrail {plan.undoes}`:\n{reply.text}"
+    return reply

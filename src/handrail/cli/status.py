@@ -1,0 +1,20 @@
+"""`status`."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import kit
+from handrail.core import repo as repos
+
+
+@kit.command("status")
+@click.option("--line", is_flag=True, help="The last `check` in one line, for a shell prompt.")
+def status(line: bool) -> kit.Reply:
+    """The goal, the selected work, the hooks and the gates, at a glance."""
+    from handrail.setup import diagnosis
+
+    data, lines = diagnosis.overview(repos.require())
+    if not data["initialised"]:
+        lines += ["", "Handrail is not set up here. Run `handrail init --yes`."]
+    return kit.Reply(data, "\n".join(lines).lstrip("\n"))

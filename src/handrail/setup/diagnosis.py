@@ -1,0 +1,76 @@
+"""`doctor` and `status`: asking every part, so that one broken part hides no other."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from handrail.core import settings, state
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.repo import CONFIG, Repo
+from handrail.setup import assembly, repairs
+from handrail.setup.options import Finding
+
+
+def findings(repo: Repo) -> list[Finding]:
+    try:
+        settings.current(repo)
+    except HandrailError as error:
+        return [Finding("error", error.code, error.message, error.hint, CONFIG)]
+    found: list[Finding] = []
+    for name, diagnose in assembly.each("diagnose"):
+        try:
+            for finding in diagnose(repo):
+                found.append(finding)
+        except state.Damaged as error:
+            found.append(repairs.damaged(error, "What it held is not in force."))
+        except HandrailError as error:
+            found.append(Finding("error", error.code, error.message, error.hint))
+        except OSError as error:
+            detail = f"Could not examine {name.replace('_', ' ')}: {error}."
+            found.append(Finding("error", "io", detail, "Check that path and its permissions."))
+    return found
+
+
+def repair(repo: Repo, found: list[Finding]) -> tuple[Plan, list[Finding]]:
+    """The plan that applies every safe remedy, and the findings that it answers."""
+    plan, answered = Plan(repo, "doctor --fix"), []
+    for finding in found:
+        if finding.fix and finding.level != "ok":
+            finding.fix(plan)
+            answered.append(finding)
+    return plan, answered
+
+
+def overview(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    data: dict[str, Any] = {
+        "schemaVersion": 1,
+        "root": repo.root,
+        "initialised": repo.is_initialised(),
+        "workspace": settings.current(repo)["workspace"],
+        "problems": [],
+    }
+    lines = []
+    for _, status in assembly.each("status"):
+        try:
+            keys, said = status(repo)
+        except HandrailError as error:
+            keys, said = {}, [f"Problem: {error.message} {error.hint}"]
+            data["problems"].append({"code": error.code, "detail": error.message})
+        data |= keys
+        lines += said
+    return data, lines
+
+
+def entry(finding: Finding) -> dict[str, Any]:
+    keys = ("level", "code", "file", "detail", "remedy")
+    return {key: getattr(finding, key) for key in keys} | {"safe": finding.fix is not None}
+
+
+def document(found: list[Finding]) -> dict[str, Any]:
+    return {
+        "schemaVersion": 1,
+        "ok": all(finding.level != "error" for finding in found),
+        "findings": [entry(finding) for finding in found if finding.level != "ok"],
+        "healthy": [entry(finding) for finding in found if finding.level == "ok"],
+    }

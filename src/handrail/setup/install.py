@@ -1,0 +1,73 @@
+"""Planning `init`."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import git, regions, settings
+from handrail.core.changes import Plan, refuse_user_level
+from handrail.core.errors import Refused
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.harnesses import detect, registry
+from handrail.setup import assembly
+from handrail.setup.options import Options
+
+
+def choose(
+    repo: Repo, harnesses: tuple[str, ...], packages: tuple[str, ...], *, local: bool, mcp: bool
+) -> Options:
+    """What was asked for, added to what an earlier `init` set up."""
+    refuse_user_level(repo.root)
+    now = settings.current(repo)
+    asked = registry.IDS if "all" in harnesses else harnesses or detect.found(repo)
+    only_local = os.path.exists(repo.path(LOCAL_CONFIG)) and not os.path.exists(repo.path(CONFIG))
+    return Options(
+        harnesses=tuple(name for name in registry.IDS if name in (*asked, *now["harnesses"])),
+        packages=tuple(dict.fromkeys([*now["packages"], *(_package(repo, p) for p in packages)])),
+        local=local or (only_local and bool(_hidden(Plan(repo, "init")))),
+        mcp=mcp,
+    )
+
+
+def _package(repo: Repo, folder: str) -> str:
+    for start in (os.getcwd(), repo.root):
+        path = repo.relative(folder, start)
+        if path not in (None, ".") and os.path.isdir(repo.path(str(path))):
+            return str(path)
+    raise Refused(
+        "bad-package",
+        f"--package {folder} is not a subfolder of this repository.",
+        hint="Name a folder in which you start agents, such as `--package services/api`.",
+    )
+
+
+def plan_init(repo: Repo, options: Options) -> Plan:
+    plan = Plan(repo, "init")
+    for _, install in assembly.each("install"):
+        install(plan, options)
+    if options.local:
+        _keep_out_of_git(plan)
+    return plan
+
+
+def exclude_file(repo: Repo) -> str:
+    return os.path.join(repo.common_dir, "info", "exclude")
+
+
+def _hidden(plan: Plan) -> list[str]:
+    path = exclude_file(plan.repo)
+    return (regions.body(plan.read(path) or "", regions.HASH, path) or "").splitlines()
+
+
+def _keep_out_of_git(plan: Plan) -> None:
+    tracked = set(git.fields(plan.repo, "ls-files", "-z"))
+    patterns = _hidden(plan)
+    for change in plan.changes:
+        name = plan.name(change)
+        if name in tracked:
+            plan.withdraw(change, "it is tracked, and --local changes no tracked file")
+        elif change.before is None and not name.startswith(("/", ".git/")):
+            patterns.append("/" + "".join(f"\\{c}" if c in "\\*?[" else c for c in name))
+    if patterns:
+        path, content = exclude_file(plan.repo), "\n".join(sorted(set(patterns)))
+        plan.write(path, regions.put(plan.read(path) or "", content, regions.HASH, path))

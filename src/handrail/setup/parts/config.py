@@ -1,0 +1,105 @@
+"""`handrail.toml`, and the health of the installation around it."""
+
+from __future__ import annotations
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import changes, git, settings, stack, state, tomledit
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.ledger.writer import Ledger
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.setup import repairs
+from handrail.setup.options import Finding, Options
+
+_KEYS = ("workspace", "harnesses", "packages", "stack", "test")
+_HEAD = "# Handrail's settings for this project. Every key is optional.\n"
+_FOOT = """
+# [policies]        # deny, ask or off
+# push = "ask"
+# rewrite = "ask"
+
+# [gates]
+# pre_commit = ["secret-scan"]
+"""
+
+
+def install(plan: Plan, options: Options) -> None:
+    repo = plan.repo
+    now = settings.current(repo)
+    name = LOCAL_CONFIG if options.local else CONFIG
+    typed = tomllib.loads(plan.read(CONFIG) or "")
+    if options.local:
+        typed |= tomllib.loads(plan.read(LOCAL_CONFIG) or "")
+    values: dict[str, Any] = {"harnesses": [*options.harnesses], "packages": [*options.packages]}
+    if not typed.get("workspace"):
+        used_before = now["workspace"] != now["provisional"]
+        values["workspace"] = now["workspace"] if used_before else os.urandom(8).hex()
+    if not repo.is_initialised():
+        folders = [repo.root, *map(repo.path, options.packages)]
+        values["stack"] = [*dict.fromkeys(s for folder in folders for s in stack.detect(folder))]
+        values["test"] = stack.detect_test_command(repo.root)
+    values = {
+        key: values[key] for key in _KEYS if values.get(key) not in (None, [], typed.get(key))
+    }
+    if plan.read(name) is None:
+        plan.write(name, _template(values))
+    else:
+        for key, value in values.items():
+            tomledit.put(plan, [key], value, name)
+    tomledit.assume(plan)
+    plan.then(lambda: Ledger.of(repo).adopt_earlier())
+
+
+def remove(plan: Plan) -> None:
+    for name in (CONFIG, LOCAL_CONFIG):
+        if (text := plan.read_bytes(name)) is None:
+            continue
+        if _is_template(text):
+            plan.delete(name)
+        else:
+            plan.skip(name, "it holds your own settings")
+
+
+def _template(values: dict[str, Any]) -> str:
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items()]
+    return _HEAD + "".join(lines) + _FOOT
+
+
+def _is_template(data: bytes) -> bool:
+    text = data.decode(errors="replace").replace("\r\n", "\n")
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return set(values) <= set(_KEYS) and text.split() == _template(values).split()
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    if not repo.is_initialised():
+        yield Finding(
+            "warning", "not-set-up", f"There is no {CONFIG}.", "Run `handrail init --yes`."
+        )
+    else:
+        yield Finding("ok", "config", "The configuration is valid.")
+    found, test = ", ".join(stack.stacks(repo)) or "not recognised", stack.test_command(repo)
+    yield Finding("ok", "stack", f"Stack: {found}. Tests: {f'`{test}`' if test else 'none found'}.")
+    if git.text(repo, "ls-files", "--", LOCAL_CONFIG):
+        yield Finding(
+            "warning",
+            "local-config-tracked",
+            f"{LOCAL_CONFIG} is tracked, so it overrides everyone's settings.",
+            f"Run `git rm --cached {LOCAL_CONFIG}`.",
+            LOCAL_CONFIG,
+        )
+    for path in changes.undo_sets(repo):
+        try:
+            changes.read_undo_set(repo, path)
+        except state.Damaged as error:
+            yield repairs.damaged(error, "That change can no longer be undone.")
+        except HandrailError as error:
+            yield Finding("warning", error.code, error.message, error.hint, path)

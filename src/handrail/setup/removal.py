@@ -1,0 +1,47 @@
+"""Planning `uninstall`: ours is found by recognition, so it works in anyone's clone."""
+
+from __future__ import annotations
+
+from handrail.core import changes, regions, settings
+from handrail.core.changes import Plan
+from handrail.core.errors import BadConfig, HandrailError
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.setup import assembly
+from handrail.setup.install import exclude_file
+
+
+def plan_uninstall(repo: Repo) -> Plan:
+    try:
+        settings.current(repo)  # also makes the clone remember its workspace id
+    except BadConfig:
+        repo.planned_config = {}  # a broken configuration must not keep anyone from leaving
+    plan = Plan(repo, "uninstall")
+    for _, remove in reversed(list(assembly.each("remove"))):
+        remove(plan)
+    exclude = exclude_file(repo)
+    if (text := plan.read(exclude)) is not None:
+        plan.write(exclude, regions.remove(text, regions.HASH, exclude))
+    _restore_originals(plan)
+    return plan
+
+
+def _restore_originals(plan: Plan) -> None:
+    """Recognition cannot tell a file that held `{}` from one that we made. The undo sets can."""
+    configs = {plan.repo.path(name): name for name in (CONFIG, LOCAL_CONFIG)}
+    earlier = {change.target: change.before for change in plan.changes}
+    earlier |= {path: plan.read_bytes(path) for path in configs if path not in earlier}
+    present = dict(earlier)
+    for path in reversed(changes.undo_sets(plan.repo)):
+        try:
+            command, written = changes.read_undo_set(plan.repo, path)
+        except HandrailError:
+            break
+        for file in written if command == "init" or command.endswith("hooks install") else ():
+            if file.target in earlier and changes.digest(earlier[file.target]) == file.after_digest:
+                earlier[file.target] = file.before
+    for target, original in earlier.items():
+        is_ours = target not in configs and b"handrail" in (original or b"")
+        in_git = target.startswith(plan.repo.common_dir + "/") and "/hooks/" in target
+        if original != present[target] and not is_ours and not in_git:
+            plan.write(target, original)
+            plan.not_written = [f for f in plan.not_written if f["path"] != configs.get(target)]
