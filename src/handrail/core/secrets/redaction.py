@@ -1,24 +1,65 @@
-"""Removing secrets from text before it is stored."""
+"""Removing secrets, e-mail addresses and home folders from text before it is stored."""
 
 from __future__ import annotations
 
-import re
-from typing import Any
+from handrail.core.errors import HandrailError
+from handrail.core.secrets import detector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MARK = "[REDACTED]"
-_SECRET = re.compile(r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|AKIA[0-9A-Z]{16})\b")
+DEEPEST = 32
+
+# Neither a git remote (`git@host:path`) nor an image (`logo@2x.png`) is an address.
+_EMAIL = (
+    r"(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}+@(?!\dx\.)(?:[^\W_][\w-]{0,62}+\.){1,8}[A-Za-z]{2,24}\b"
+)
+_HOME = r"(?:(?<![\w.~)\]}-])|(?<=\\n))/(?:home|Users)/[\w@-]++(?:\.[\w-]++)*+"
 
 
-def redact(text: str) -> str:
-    return _SECRET.sub(MARK, text)
+def redact(text: str, *, secrets_only: bool = False) -> str:
+    """`secrets_only` keeps e-mail addresses and home folders, for prose that people commit."""
+    pieces, done = [], 0
+    for match in detector.scan(text, eager=True):
+        pieces += [text[done : match.start], MARK]
+        done = match.end
+    text = "".join([*pieces, text[done:]])
+    if not secrets_only and ("@" in text or "/home/" in text or "/Users/" in text):
+        import re
+
+        if "/home/" in text or "/Users/" in text:
+            text = re.sub(_HOME, f"/{MARK}", text)
+        if "@" in text:
+            text = re.sub(_EMAIL, MARK, text)
+    return text
 
 
-def redact_values(value: Any) -> Any:
+def redact_values(value: Any, *, secrets_only: bool = False) -> Any:
     """Redact every string inside a JSON value, leaving its keys and shape alone."""
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, dict):
-        return {key: redact_values(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [redact_values(item) for item in value]
-    return value
+
+    def walk(item: Any, name: str, depth: int) -> Any:
+        if isinstance(item, str):
+            return MARK if _is_named_secret(name, item) else redact(item, secrets_only=secrets_only)
+        if depth > DEEPEST:
+            raise HandrailError(
+                "redaction-failed",
+                f"The record is nested more than {DEEPEST} levels deep, so redaction failed.",
+                hint="Flatten it.",
+            )
+        if isinstance(item, dict):
+            return {key: walk(inner, str(key), depth + 1) for key, inner in item.items()}
+        if isinstance(item, (list, tuple)):
+            return [walk(inner, name, depth + 1) for inner in item]
+        return item
+
+    return walk(value, "", 0)
+
+
+def _is_named_secret(name: str, text: str) -> bool:
+    if len(text) < 8 or not detector.places(name.lower(), *detector.SECRET_WORDS):
+        return False
+    from handrail.core.secrets import named
+
+    return named.kind_of(name) in ("password", "secret")
