@@ -1,0 +1,47 @@
+"""Deciding from its words alone that a shell line needs no parse. Safe on the hook's hot path."""
+
+from __future__ import annotations
+
+WRITERS = frozenset(
+    {"chmod", "cp", "dd", "install", "ln", "mv", "patch", "rm", "rsync", "shred", "sponge"}
+    | {"tee", "touch", "truncate", "unlink"}
+)
+IN_PLACE_EDITORS = frozenset({"gsed", "perl", "ruby", "sed"})
+READ_ONLY_GIT = frozenset(
+    {"blame", "describe", "diff", "grep", "help", "log", "ls-files", "rev-parse", "show", "status"}
+)
+
+_FLATTEN = str.maketrans(dict.fromkeys("\"'\\") | dict.fromkeys(";&|()<>`{},=$!", " "))
+_HARMLESS_REDIRECTS = (">&1", ">&2", ">/dev/null", "> /dev/null")
+_ALWAYS = ("handrail", "simt_allow", "hookspath", "-delete", "uninstall")
+
+
+def words(text: str) -> list[str]:
+    """The line's words without quotes, escapes, operators or leading folders."""
+    flat = text.replace("\\\n", "").translate(_FLATTEN)
+    return [word.rpartition("/")[2] for word in flat.split()]
+
+
+def mentions(text: str, *wanted: str) -> bool:
+    """Whether a parse of the line could hold all of these words."""
+    return "$'" in text or set(wanted) <= set(words(text))
+
+
+def may_matter(text: str) -> bool:
+    """False only for a line that no policy could refuse."""
+    for redirect in _HARMLESS_REDIRECTS:
+        text = text.replace(redirect, " ")
+    lowered = text.translate(_FLATTEN).lower()
+    if ">" in text or "$'" in text or any(mark in lowered for mark in _ALWAYS):
+        return True
+    found = words(text)
+    in_place = any(word[:1] == "-" and ("i" in word or "I" in word) for word in found)
+    assigns = "=" in text or "\\" in text  # `g=git; status=1; $g push`, `printf 'ls\ngit push'`
+    for word, following in zip(found, [*found[1:], ""], strict=True):
+        if word in WRITERS or (in_place and word in IN_PLACE_EDITORS):
+            return True
+        if word.endswith("git") or word.startswith("git-"):
+            is_plain = f"git {following}" in text if assigns else True
+            if not (following in READ_ONLY_GIT and is_plain):
+                return True
+    return False
