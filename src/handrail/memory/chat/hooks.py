@@ -1,0 +1,38 @@
+"""Logging previews of each session. `after_tool` is on the hot path."""
+
+from __future__ import annotations
+
+from handrail.memory.chat import options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.events import Event
+
+
+def prompt(event: Event) -> None:
+    if not event.synthetic:
+        _log(event, "user", event.prompt)
+
+
+def stop(event: Event) -> None:
+    _log(event, "agent", event.message or "")
+
+
+def compact(event: Event) -> None:
+    if options.frequency(event.repo, event.settings["chat"]) != "per_turn":
+        _log(event, "phase", "The context was compacted.")
+
+
+def after_tool(event: Event) -> None:
+    if options.frequency(event.repo, event.settings["chat"]) == "per_tool":
+        outcome = f" (exit {event.exit_code})" if event.exit_code else " (failed)" * event.failed
+        _log(event, "tool", f"{event.tool}: {event.command or ', '.join(event.paths)}{outcome}")
+
+
+def _log(event: Event, role: str, text: str) -> None:
+    chat = event.settings["chat"]
+    if event.subagent or not text.strip() or options.why_off(event.repo, chat):
+        return
+    from handrail.memory.chat import retention
+
+    retention.add(event.ledger, chat, role, text)

@@ -1,0 +1,145 @@
+"""Writing previews to a session's activity, keeping them within limits, and removing them."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import clock, files, prose, state
+from handrail.core.ledger import activity, envelope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from handrail.core.ledger.envelope import Record
+    from handrail.core.ledger.writer import Ledger
+
+INDEX = "chat"
+_DAY_MS = 86_400_000
+_SCANNED = 64 * 1024
+_GAP = " … "
+
+
+def shorten(text: str, limit: int) -> str:
+    """One redacted line. The end is kept too, since that is where a reply says what comes next."""
+    from handrail.core.secrets.redaction import redact
+
+    if len(text) > 2 * _SCANNED:
+        text = f"{text[:_SCANNED]}\n{text[-_SCANNED:]}"
+    flat = prose.one_line(redact(text))  # before the cut, which could halve a secret
+    if len(flat) <= limit:
+        return flat
+    tail = limit // 3
+    return flat[: limit - tail - len(_GAP)].rstrip() + _GAP + flat[-tail:].lstrip()
+
+
+def oldest_ms(chat: dict[str, Any]) -> int:
+    """The time before which previews have expired."""
+    return max(0, clock.now_ms() - int(chat["max_age_days"]) * _DAY_MS)
+
+
+def lines_of(path: str) -> list[bytes]:
+    return (files.read_bytes(path) or b"").splitlines()
+
+
+def parsed(line: bytes) -> Record | None:
+    try:
+        return envelope.parse(line)
+    except ValueError:
+        return None
+
+
+def preview_in(line: bytes) -> Record | None:
+    """The line's record if it is a preview. Most lines are tool calls, and are never parsed."""
+    record = parsed(line) if b'"chat"' in line else None
+    if record and record["kind"] == "chat" and isinstance(record["data"].get("text"), str):
+        return record
+    return None
+
+
+def add(ledger: Ledger, chat: dict[str, Any], role: str, text: str) -> None:
+    data = {"role": role, "text": shorten(text, chat["preview_chars"])}
+    where = {"worktree": ledger.repo.root} if ledger.repo and role == "user" else {}
+    ledger.log("chat", data | where, redact=False)
+    if role == "tool":
+        return  # the limits are applied at the end of the turn
+    path = ledger.activity_file(ledger.actor.session)
+    held = [line for line in lines_of(path) if b'"kind":"chat"' in line]
+    budget, oldest = chat["max_size_kb"] * 1024, clock.iso(oldest_ms(chat))
+    first = preview_in(held[0]) if held else None
+    dropped = 0
+    if sum(map(len, held)) > budget or (first and first["time"] < oldest):
+        dropped = _remove(ledger, path, lambda lines: _within(lines, budget, oldest))
+    if len(held) == 1:
+        dropped += _sweep(ledger, chat)
+    if dropped and os.path.exists(os.path.join(ledger.folder, "index", f"{INDEX}.sqlite")):
+        from handrail.memory.chat.search import ChatIndex
+
+        with ChatIndex(ledger):  # opening it is what takes the removed text out
+            pass
+
+
+def _within(lines: list[bytes], budget: int, oldest: str) -> set[bytes]:
+    """The previews that stay: the newest, the first, and then as many recent ones as fit."""
+    fresh = [line for line in lines if (record := preview_in(line)) and record["time"] >= oldest]
+    kept = set(fresh[-1:])
+    room = budget - sum(map(len, kept))
+    for line in [*fresh[:-1][:1], *reversed(fresh[1:-1])]:
+        if (room := room - len(line)) < 0:
+            break
+        kept.add(line)
+    return kept
+
+
+def _sweep(ledger: Ledger, chat: dict[str, Any]) -> int:
+    """Take the previews out of sessions that are too old or too many."""
+    mark = os.path.join(ledger.folder, "chat-swept.json")
+    swept = newest = state.load_cache(mark).get("upTo", 0)
+    oldest, dropped = oldest_ms(chat) * 1_000_000, 0
+    for rank, entry in enumerate(activity.session_files(ledger)):
+        written = entry.stat().st_mtime_ns
+        if written > swept and (written < oldest or rank >= chat["max_sessions"]):
+            dropped += _remove(ledger, entry.path)
+            newest = max(newest, written)
+    if newest != swept:
+        state.save_cache(mark, {"upTo": newest})
+    return dropped
+
+
+def _remove(
+    ledger: Ledger, path: str, keep: Callable[[list[bytes]], set[bytes]] = lambda _: set()
+) -> int:
+    """Rewrite a session's activity without its previews, and count them. Tool calls stay."""
+    with ledger.lock(shared=False):
+        lines = lines_of(path)
+        # A torn line may be half a preview, so it goes as well.
+        ours = [line for line in lines if b'"chat"' in line]
+        ours = [line for line in ours if preview_in(line) or not parsed(line)]
+        going = set(ours) - keep(ours)
+        if not going:
+            return 0
+        if rest := [line + b"\n" for line in lines if line not in going]:
+            status = os.stat(path)
+            files.write_atomic(path, b"".join(rest), durable=False)
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # it orders the sessions
+        else:
+            files.remove(path)
+        return len(going)
+
+
+def clear(ledger: Ledger, session: str | None = None) -> int:
+    """Remove the previews of one session, or of all, and count them."""
+    name = session and os.path.basename(ledger.activity_file(session))
+    paths = [entry.path for entry in activity.session_files(ledger) if name in (None, entry.name)]
+    removed = sum(_remove(ledger, path) for path in paths)
+    forget_copies(ledger)
+    return removed
+
+
+def forget_copies(ledger: Ledger) -> None:
+    """Delete what was made from previews. A full-text index keeps the words of deleted rows."""
+    for folder in ledger.folders():
+        for suffix in ("", "-journal"):
+            if os.path.exists(path := os.path.join(folder, "index", f"{INDEX}.sqlite{suffix}")):
+                files.remove(path)

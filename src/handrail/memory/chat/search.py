@@ -1,0 +1,82 @@
+"""The index's view of previews."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from handrail.core import fts
+from handrail.core.index import Index
+from handrail.core.ledger import activity
+from handrail.core.ledger.writer import Ledger
+from handrail.memory.chat import logfile, previews, retention
+
+_FIELDS = ("session", "harness", "time", "role", "text")
+
+
+class ChatIndex(Index):
+    """It lies beside the previews, not in the clone, so that `chat clear` finds the only copy."""
+
+    VERSION = 1
+    SCHEMA = """
+        CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT);
+        CREATE TABLE previews (
+            n INTEGER PRIMARY KEY, path BLOB REFERENCES files ON DELETE CASCADE,
+            session TEXT, harness TEXT, time TEXT, role TEXT, text TEXT
+        );
+        CREATE INDEX previews_path ON previews (path);
+        CREATE VIRTUAL TABLE words USING fts5 (
+            text, content = previews, content_rowid = n, tokenize = 'porter unicode61'
+        );
+        CREATE TRIGGER added AFTER INSERT ON previews BEGIN
+            INSERT INTO words (rowid, text) VALUES (new.n, new.text);
+        END;
+        CREATE TRIGGER removed AFTER DELETE ON previews BEGIN
+            INSERT INTO words (words, rowid, text) VALUES ('delete', old.n, old.text);
+        END;
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger.folder, retention.INDEX)
+        self._repo = ledger.repo
+        self._log = os.fsencode(logfile.locate(ledger.repo)) if ledger.repo else b""
+        found = {os.fsencode(entry.path): entry.stat() for entry in activity.session_files(ledger)}
+        if os.path.isfile(self._log):
+            found[self._log] = os.stat(self._log)
+        self.sources = {path: f"{s.st_size}:{s.st_ctime_ns}" for path, s in found.items()}
+
+    def refresh(self) -> None:
+        if self.sources == dict(self.db.execute("SELECT path, stamp FROM files")):
+            return
+        with self.writing() as db:
+            known = dict(db.execute("SELECT path, stamp FROM files"))
+            stale = [(path,) for path, stamp in known.items() if self.sources.get(path) != stamp]
+            db.executemany("DELETE FROM files WHERE path = ?", stale)
+            for path, stamp in self.sources.items() - known.items():
+                db.execute("INSERT INTO files VALUES (?, ?)", (path, stamp))
+                db.executemany(
+                    "INSERT INTO previews VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                    [(path, *(_storable(p[key]) for key in _FIELDS)) for p in self._read(path)],
+                )
+
+    def _read(self, path: bytes) -> list[dict[str, Any]]:
+        if self._repo and path == self._log:
+            return previews.in_log(self._repo)
+        return list(previews.in_activity(retention.lines_of(os.fsdecode(path))))
+
+    def search(self, query: str, limit: int, since: str) -> list[dict[str, Any]]:
+        """The age limit is for what hooks logged; the cooperative log has limits of its own."""
+        if not (match := fts.match_any(query)):
+            return []
+        rows = self.rows(
+            "SELECT session, harness, time, role, previews.text, rank"
+            " FROM words JOIN previews ON n = words.rowid"
+            " WHERE words MATCH ? AND (time >= ? OR path = ?) ORDER BY rank LIMIT ?",
+            *(match, since, self._log, limit),
+        )
+        return [dict(zip((*_FIELDS, "rank"), row, strict=True)) for row in rows]
+
+
+def _storable(text: str) -> str:
+    """JSON can hold half a surrogate pair, and SQLite cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,75 @@
+"""Reading the Markdown of an entry: its sections, its first sentences, and what it names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from handrail.core import prose
+
+TIMELINE = "Project Timeline"
+STATE = "Current State"
+WORK_DONE = "Work Done This Session"
+NEXT_STEPS = "Next Steps"
+EVIDENCE = "Evidence"
+
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+_HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(\S.*)")
+_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?(.*)")
+_WORD = re.compile(r"[\w./@+-]+")
+_FILE_NAME = re.compile(r"[^.]\w*\.[A-Za-z]\w{0,7}$")
+
+
+def headings(text: str) -> Iterator[tuple[int, str, int, int]]:
+    """Level, title, start and end of each heading of level 1 or 2 outside fenced code."""
+    fence, start = "", 0
+    for line in text.split("\n"):
+        end = start + len(line) + 1
+        if mark := _FENCE.match(line):
+            fence = ("" if mark[1].startswith(fence) else fence) if fence else mark[1]
+        elif not fence and (found := _HEADING.match(line)):
+            yield len(found[1]), found[2].strip(), start, end
+        start = end
+
+
+def split(text: str) -> tuple[str, str, list[tuple[str, str]]]:
+    """A body's title, the text before its first section, and each section's heading and text."""
+    marks = list(headings(text))
+    title, start = "", 0
+    if marks and marks[0][0] == 1 and not text[: marks[0][2]].strip():
+        _, title, _, start = marks[0]
+    marks = [mark for mark in marks if mark[0] == 2]
+    ends = [*(mark[2] for mark in marks), len(text)]
+    parts = [(m[1], text[m[3] : end].strip("\n")) for m, end in zip(marks, ends[1:], strict=True)]
+    return title, text[start : ends[0]].strip("\n"), parts
+
+
+def is_named(heading: str, name: str) -> bool:
+    """`Current State Analysis` and `next steps:` count as those sections."""
+    return heading.lower().startswith(name.lower())
+
+
+def section(parts: list[tuple[str, str]], name: str) -> str:
+    return next((text.strip() for heading, text in parts if is_named(heading, name)), "")
+
+
+def steps(text: str) -> list[str]:
+    """A section's list items, or else its paragraphs, one line each, less those ticked off."""
+    found: list[str] = []
+    for block in re.split(r"\n\s*\n(?=\S)|\n(?=(?:[-*+]|\d+[.)])\s)", text):
+        item = _ITEM.match(line := prose.one_line(block))
+        if line and not (item and item[1] in ("x", "X")):
+            found.append(item[2] if item else line)
+    return found
+
+
+def opening(text: str, limit: int = 240) -> str:
+    """The first sentence or two of a text's first paragraph."""
+    first = next((step for step in steps(text) if not step.startswith(("#", "```"))), "")
+    return prose.one_line(" ".join(re.split(r"(?<=[.!?]) ", first)[:2]), limit)
+
+
+def paths(text: str) -> list[str]:
+    """The words that look like paths of files."""
+    words = (word.rstrip(".").removeprefix("./") for word in _WORD.findall(text) if "." in word)
+    return list(dict.fromkeys(w for w in words if len(w) < 300 and _FILE_NAME.search(w)))

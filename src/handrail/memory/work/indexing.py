@@ -1,0 +1,73 @@
+"""Putting one journal file into the index. Loaded only when a file has changed."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import Any
+
+from handrail.core import fastjson, prose
+from handrail.core.secrets.redaction import redact
+from handrail.memory.work import bodies, documents
+from handrail.memory.work.store import Store
+
+_SECTION_CHARS = 4000
+
+
+def insert(db: sqlite3.Connection, store: Store, folder: str, key: str, stamp: int) -> None:
+    """Text is redacted on the way in: files are also written by hand, and agents read the index."""
+
+    def add(
+        found: documents.Item | documents.Entry,
+        kind: str,
+        number: int | None,
+        summary: str,
+        text: str,
+        details: dict[str, Any],
+    ) -> int | None:
+        title, summary = redact(found.title), redact(summary)
+        updated = documents.timestamp(found.text("updatedAt")) or found.created
+        n = db.execute(
+            f"INSERT INTO documents VALUES (NULL{', ?' * 13})",
+            (
+                *(folder, stamp, key, found.work, found.id, kind, number, title, summary),
+                *(found.created, updated, bool(found.problem), fastjson.dumps(details)),
+            ),
+        ).lastrowid
+        sql = "INSERT INTO words (rowid, title, summary, body) VALUES (?, ?, ?, ?)"
+        db.execute(sql, (n, title, summary, text))
+        return n
+
+    if "/" not in folder:
+        item = documents.item(store, folder)
+        summary = item.text("description") or documents.summary_of(item.body)
+        facts = {"status": item.status, "visibility": item.visibility}
+        add(item, "work", None, summary, _searchable(*bodies.split(redact(item.body))[1:]), facts)
+        return
+    entry = documents.entry(store, key)
+    _, lead, parts = bodies.split(redact(entry.body))
+    text = _searchable(lead, parts)
+    details = {
+        "state": bodies.section(parts, bodies.STATE)[:_SECTION_CHARS],
+        "timeline": bodies.steps(bodies.section(parts, bodies.TIMELINE)[-_SECTION_CHARS * 4 :]),
+        "nextSteps": bodies.steps(bodies.section(parts, bodies.NEXT_STEPS)[:_SECTION_CHARS]),
+        "openQuestions": bodies.steps(bodies.section(parts, "Open Questions")[:_SECTION_CHARS]),
+        "metadata": entry.metadata,
+    }
+    n = add(entry, entry.type, entry.number, entry.summary, text, details)
+    links = [
+        (n, link.get("toEntryId") or entry.key_at(link.get("targetPath")), link.get("relation"))
+        for link in entry.links
+    ]
+    rows = [(n, str(target), str(relation or "references")) for _, target, relation in links]
+    db.executemany("INSERT INTO links VALUES (?, ?, ?)", rows)
+    paths = dict.fromkeys(bodies.paths(text), "mentions")
+    for reference in entry.code_references:
+        path = prose.one_line(reference["path"]).removeprefix("./").rstrip("/")
+        paths[path] = str(reference.get("relation") or "mentions")
+    db.executemany("INSERT INTO paths VALUES (?, ?, ?)", [(n, *pair) for pair in paths.items()])
+
+
+def _searchable(lead: str, parts: list[tuple[str, str]]) -> str:
+    """Without the timeline, which would make each entry match every earlier entry's title."""
+    texts = [text for heading, text in parts if not bodies.is_named(heading, bodies.TIMELINE)]
+    return "\n".join([lead, *texts])
