@@ -15,7 +15,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Finish": {
         "goal": ("goal", "Hold an agent to checks that Handrail runs itself"),
         "plan": ("plan", "Track a plan's slices in Markdown"),
-        "slice": ("plan", "Work one slice in a worktree of its own"),
+        "slice": ("slice", "Work one slice in a worktree of its own"),
         "evidence": ("evidence", "Check runs recorded for the present content"),
         "pr-body": ("pr_body", "Write a pull request's text from the records"),
     },

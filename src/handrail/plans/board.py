@@ -1,0 +1,142 @@
+"""All of a project's plans together: totals, what is ready, and finding one slice."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import Any
+
+from handrail.core import files, prose, settings
+from handrail.core.changes import Plan
+from handrail.core.errors import Refused
+from handrail.core.repo import Repo
+from handrail.plans import tracker
+from handrail.plans.tracker import Slice
+
+SIZE_LIMIT = 1024 * 1024
+
+
+class Board:
+    def __init__(self, repo: Repo, only: str | None = None) -> None:
+        """`only` narrows the board to one plan, given by its number, name or path."""
+        self.repo = repo
+        self.config: dict[str, Any] = settings.current(repo)["plans"]
+        self.problems: list[str] = []
+        self._everything: list[Slice] = []
+        paths = [*documents(repo, self.config["folder"]), *documents(repo, self.config["reviews"])]
+        for path in dict.fromkeys(paths):
+            try:
+                text = files.read_text(repo.path(path), SIZE_LIMIT)
+            except Refused as error:
+                self.problems.append(f"{error.message} {error.hint}")
+            else:
+                self._everything += tracker.read(text, path, self.config)
+        chosen = paths if only is None else [self._document(paths, only)]
+        self.slices = [row for row in self._everything if row.path in chosen]
+        counts = Counter((row.path, tracker.key(row.id)) for row in self.slices)
+        self.problems += [
+            f"{path} has {n} rows for {id}." for (path, id), n in counts.items() if n > 1
+        ]
+
+    def _document(self, paths: list[str], name: str) -> str:
+        for path in paths:
+            stem = os.path.basename(path).removesuffix(".md")
+            names = (path, stem, stem.partition("-")[0], stem.partition("-")[2])
+            if (
+                name in names
+                or name.zfill(4) in names
+                or self.repo.relative(name, os.getcwd()) == path
+            ):
+                return path
+        raise Refused(
+            "no-such-plan", f"There is no plan `{name}`.", hint="`handrail plan status` lists them."
+        )
+
+    def find(self, id: str) -> Slice:
+        """Where several plans use one id, the one that is still open is meant."""
+        named = [row for row in self.slices if tracker.key(row.id) == tracker.key(id)]
+        found = [
+            row for row in named if row.state not in (tracker.COMPLETE, tracker.ACCEPTED)
+        ] or named
+        if not found:
+            raise Refused(
+                "no-such-slice",
+                " ".join([f"No plan has a slice `{id}`.", *self.problems]),
+                hint="`handrail plan status` lists the slices.",
+            )
+        if len(found) > 1:
+            places = ", ".join(f"{row.path}:{row.line.number}" for row in found)
+            raise Refused(
+                "ambiguous-slice",
+                f"`{id}` names more than one slice: {places}.",
+                hint="Name the plan with --plan, or give each row an id of its own.",
+            )
+        return found[0]
+
+    def dependency(self, row: Slice, id: str) -> Slice | None:
+        """The slice in the same plan, else the only one with that id in any plan."""
+        named = [other for other in self._everything if tracker.key(other.id) == tracker.key(id)]
+        found = [other for other in named if other.path == row.path] or named
+        return found[0] if len(found) == 1 else None
+
+    def waits_for(self, row: Slice) -> list[str]:
+        return [
+            f"{id} ({other.state if other else 'no such slice'})"
+            for id in row.depends_on
+            if not (other := self.dependency(row, id)) or other.state not in self.config["unblocks"]
+        ]
+
+    def describe(self, row: Slice) -> dict[str, Any]:
+        return row.describe() | {"waitsFor": self.waits_for(row)}
+
+    def next(self, id: str | None = None) -> dict[str, Any]:
+        """The first queued slice whose dependencies are met, or the one named."""
+        queued = [row for row in self.slices if row.state == tracker.QUEUED]
+        row = self.find(id) if id else next((r for r in queued if not self.waits_for(r)), None)
+        return {
+            "schemaVersion": 1,
+            "next": row and self.describe(row) | {"section": row.section},
+            "waiting": [self.describe(other) for other in queued if self.waits_for(other)],
+            "problems": self.problems,
+        }
+
+    def status(self) -> dict[str, Any]:
+        by_plan: dict[str, list[Slice]] = {}
+        for row in self.slices:
+            by_plan.setdefault(row.path, []).append(row)
+        plans = [
+            {
+                "path": path,
+                "totals": _totals(rows),
+                "slices": [self.describe(row) for row in rows],
+            }
+            for path, rows in by_plan.items()
+        ]
+        totals = _totals(self.slices)
+        return {"schemaVersion": 1, "totals": totals, "plans": plans, "problems": self.problems}
+
+    def mark(self, plan: Plan, row: Slice, state: str, evidence: str | None = None) -> None:
+        """Plan the edit of one row, found again in the file as it is stored."""
+        path = self.repo.path(row.path)
+        text = plan.read(path) or ""
+        rows = tracker.read(text, row.path, self.config)
+        stored = next(other for other in rows if other.line.number == row.line.number)
+        cell = evidence and prose.one_line(evidence).replace("|", "\\|").replace("<", "\\<")
+        plan.write(path, tracker.mark(text, stored, state, cell, self.config))
+        if evidence and "evidence" not in row.columns:
+            plan.note(f"The tracker has no evidence column, so this is not in it: {evidence}")
+
+
+def documents(repo: Repo, folder: str) -> list[str]:
+    names = sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else []
+    paths = [os.path.normpath(f"{folder}/{name}") for name in names if name.lower().endswith(".md")]
+    return [path for path in paths if os.path.isfile(repo.path(path))]
+
+
+def editing(repo: Repo) -> files.Lock:
+    """Held from reading a tracker to writing it, so that slices finishing at once lose nothing."""
+    return files.Lock(repo.clone_state("plans.lock"))
+
+
+def _totals(rows: list[Slice]) -> dict[str, int]:
+    return dict.fromkeys(tracker.STATES, 0) | Counter(row.state for row in rows)
