@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import clock, fastjson, files
+from handrail.core.errors import HandrailError
 from handrail.core.repo import LOCAL, Repo
 
 TYPE_CHECKING = False
@@ -88,8 +89,9 @@ def _parse(data: bytes, suffix: str) -> dict[str, Any]:
     raise ValueError("not an outbox item")
 
 
-def waiting_records(repo: Repo | None) -> list[str]:
-    return [path for path, _ in _items(repo, _RECORD)]
+def waiting_records(ledger: Ledger) -> list[str]:
+    items = _items(ledger.repo, _RECORD)
+    return [path for path, event in items if event["workspace"] in ledger.names()]
 
 
 def waiting_requests(repo: Repo) -> list[dict[str, Any]]:
@@ -98,12 +100,27 @@ def waiting_requests(repo: Repo) -> list[dict[str, Any]]:
 
 def drain(repo: Repo, ledger: Ledger, deliver: Callable[[dict[str, Any]], None]) -> None:
     """Move records into the ledger, and hand each request to `deliver`."""
-    from handrail.core.ledger.writer import redacted
-
     with files.Lock(repo.worktree_state("outbox.lock")):
-        for path, event in _items(repo, _RECORD):
-            ledger.store(redacted(event))  # after a crash here it is stored twice, and read once
-            files.remove(path)
+        _move_records(repo, ledger)
         for path, request in _items(repo, _REQUEST):
             deliver(request)
             files.remove(path)
+
+
+def drain_records(repo: Repo, ledger: Ledger) -> None:
+    """Move records into the ledger, and leave requests for the next hook."""
+    if has_items(repo):
+        with files.Lock(repo.worktree_state("outbox.lock")):
+            _move_records(repo, ledger)
+
+
+def _move_records(repo: Repo, ledger: Ledger) -> None:
+    from handrail.core.ledger.writer import Ledger, redacted
+
+    for path, event in _items(repo, _RECORD):
+        try:
+            home = ledger if event["workspace"] in ledger.names() else Ledger(event["workspace"])
+            home.store(redacted(event))  # after a crash here it is stored twice, and read once
+        except HandrailError:  # written by hand: keep it, out of the way of what waits behind it
+            os.replace(path, path + ".refused")
+        files.remove(path)

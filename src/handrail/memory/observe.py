@@ -1,0 +1,43 @@
+"""What hooks put in the ledger, so that coverage needs nobody's effort. On the hot path."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import files
+from handrail.core.ledger import governed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.events import Event
+
+
+def session_start(event: Event) -> None:
+    from handrail.memory.decisions import reminders
+
+    data = {"harness": event.harness, "cwd": event.cwd, "branch": event.repo.branch()}
+    _record(event, data)
+    reminders.refresh(event.ledger)
+
+
+def session_end(event: Event) -> None:
+    _record(event, {"reason": event.source})
+
+
+def compact(event: Event) -> None:
+    _record(event, {"reason": event.source})
+
+
+def before_tool(event: Event) -> None:
+    """Logs no command and no content, and no path outside the repository: nothing to redact."""
+    read = event.read_path and event.repo.relative(event.read_path, event.cwd)
+    paths = [read] if read else event.paths
+    event.ledger.log("tool_call", {"tool": event.tool, "paths": paths[:200]}, redact=False)
+    if "mv " in event.command and governed.read(event.ledger.folder).strip():
+        from handrail.memory.decisions.hooks import MOVED
+
+        os.close(files.open_private(event.repo.worktree_state(MOVED), os.O_WRONLY))
+
+
+def _record(event: Event, data: dict[str, str | None]) -> None:
+    event.ledger.append(event.kind, {key: value for key, value in data.items() if value})

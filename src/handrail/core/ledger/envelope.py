@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from handrail.core import fastjson
-from handrail.core.ledger.writer import SCHEMA_VERSION
+from handrail.core.ledger.writer import ANCHOR_CLASSES, SCHEMA_VERSION
 
 Record = dict[str, Any]
 
@@ -30,6 +30,10 @@ _CHOICES = {
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{3})?Z", re.ASCII)
 
 
+class Newer(ValueError):
+    """A later Handrail wrote the line."""
+
+
 def parse(line: bytes) -> Record:
     """A valid event with its defaults filled in. ValueError says what is wrong with any other."""
     try:
@@ -40,7 +44,8 @@ def parse(line: bytes) -> Record:
         raise ValueError("not a JSON object")
     version = event.get("schemaVersion")
     if version != SCHEMA_VERSION or version is True:
-        raise ValueError(f"schemaVersion is {version!r}, and this Handrail reads {SCHEMA_VERSION}")
+        problem = Newer if type(version) is int and version > SCHEMA_VERSION else ValueError
+        raise problem(f"schemaVersion is {version!r:.20}, and this Handrail reads {SCHEMA_VERSION}")
     for key in (*_REQUIRED, "subject") if "subject" in event else _REQUIRED:
         value = event.get(key)
         if not isinstance(value, str) or not value.strip():
@@ -57,7 +62,17 @@ def parse(line: bytes) -> Record:
         raise ValueError("data must be an object")
     if event.get("disclosure") not in DISCLOSURES:
         event["disclosure"] = "private"
+    stated = found if isinstance(found := event.get("capabilities"), dict) else {}
+    event["capabilities"] = {
+        name: "known" if stated.get(name) == "known" else "unknown" for name in ANCHOR_CLASSES
+    }
     return event
+
+
+def instant(event: Record) -> str:
+    """The event's time, always with milliseconds, so that times sort as text."""
+    time: str = event["time"]
+    return time if "." in time else f"{time[:-1]}.000Z"
 
 
 def visible(event: Record, level: str) -> bool:

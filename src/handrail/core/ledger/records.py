@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from handrail.core import fastjson, files, outbox
+from handrail.core import fastjson, files, fts, outbox
 from handrail.core.index import Index
-from handrail.core.ledger import envelope
+from handrail.core.ledger import citations, envelope, governed
 from handrail.core.ledger.envelope import Record
-from handrail.core.ledger.writer import Ledger
+from handrail.core.ledger.writer import ENTRY_KINDS, Ledger
 
 _TAIL = 256
 _REPORTED_PER_FILE = 32
+VIA = ("id", "subject", "anchor", "influence")
+"""How a key can name an event, the closest first."""
+REVERSIBILITY = ("one-way", "hard", "moderate", "trivial")
+"""The gravest first."""
+_UNSEARCHED = ("reversibility", "enforcement", "checked", "confidence", "outcome")
 
 
 class Records(Index):
     """All records of a workspace, those waiting in the outbox included."""
 
-    VERSION = 1
-    SCHEMA = """
+    VERSION = 2
+    SCHEMA = f"""
         CREATE TABLE files (
             file INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, inode TEXT,
             size INTEGER, lines INTEGER, tail BLOB
@@ -30,13 +36,41 @@ class Records(Index):
         CREATE TABLE events (
             n INTEGER PRIMARY KEY AUTOINCREMENT,
             file INTEGER REFERENCES files ON DELETE CASCADE, line INTEGER,
-            id TEXT, kind TEXT, time TEXT, session TEXT, subject TEXT, body TEXT
+            id TEXT, kind TEXT, time TEXT, session TEXT, subject TEXT,
+            source TEXT, epoch TEXT, sequence INTEGER, body TEXT
         );
         CREATE INDEX events_file ON events (file);
         CREATE INDEX events_id ON events (id);
         CREATE INDEX events_kind ON events (kind, time);
         CREATE INDEX events_session ON events (session, kind);
         CREATE INDEX events_subject ON events (subject, kind) WHERE subject IS NOT NULL;
+        CREATE INDEX events_source ON events (source, epoch, time);
+        CREATE TABLE keys (
+            n INTEGER REFERENCES events ON DELETE CASCADE, key TEXT, via INTEGER,
+            PRIMARY KEY (n, key)
+        ) WITHOUT ROWID;
+        CREATE INDEX keys_key ON keys (key);
+        CREATE TABLE edges (
+            n INTEGER REFERENCES events ON DELETE CASCADE, origin TEXT, type TEXT, target TEXT
+        );
+        CREATE INDEX edges_n ON edges (n);
+        CREATE INDEX edges_origin ON edges (origin);
+        CREATE INDEX edges_target ON edges (target, type);
+        CREATE TABLE paths (
+            n INTEGER REFERENCES events ON DELETE CASCADE, path TEXT, governs INTEGER, time TEXT,
+            PRIMARY KEY (n, path)
+        ) WITHOUT ROWID;
+        CREATE INDEX paths_path ON paths (path, governs, time);
+        -- Decisions and constraints. The lower the weight, the more it matters.
+        CREATE TABLE weights (
+            n INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+            weight INTEGER, time TEXT, id TEXT
+        );
+        CREATE INDEX weights_order ON weights (weight, time DESC, id DESC);
+        CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = '{fts.TOKENIZER}');
+        CREATE TRIGGER words_go AFTER DELETE ON events BEGIN
+            DELETE FROM words WHERE rowid = old.n;
+        END;
         CREATE TABLE damage (
             file INTEGER REFERENCES files ON DELETE CASCADE, line INTEGER, message TEXT
         );
@@ -53,6 +87,12 @@ class Records(Index):
         self.unreadable: list[str] = []
         home = ledger.repo.clone_state() if ledger.repo else ledger.folder
         super().__init__(home, f"ledger-{files.safe_name(ledger.workspace)}")
+
+    def _connect_shared(self) -> None:
+        if self.ledger.repo or os.path.isdir(self.ledger.folder):
+            super()._connect_shared()
+        else:  # reading a misspelt workspace must not create it
+            self._connect_private()
 
     def find(
         self,
@@ -73,8 +113,26 @@ class Records(Index):
         return [fastjson.loads(body) for (body,) in self.rows(sql, *values, *kinds, limit)]
 
     def get(self, id: str) -> Record | None:
-        rows = self.rows("SELECT body FROM records WHERE id = ?", id)
+        rows = self.rows("SELECT body FROM records WHERE id = ?", storable(id))
         return fastjson.loads(rows[0][0]) if rows else None
+
+    def select(self, clause: str, *values: Any) -> list[Record]:
+        """The records that the rest of a query picks from `records r`."""
+        rows = self.rows(f"SELECT body FROM records r {clause}", *values)
+        return [json.loads(body) for (body,) in rows]
+
+    def in_merge_order(self, events: list[Record]) -> list[Record]:
+        """Source by source, the earliest source first: clocks never interleave two of them."""
+        sql = "SELECT time FROM records WHERE source = ? AND epoch = ? ORDER BY time LIMIT 1"
+        groups = {(event["source"], event["sourceEpoch"]) for event in events}
+        earliest = {group: self.rows(sql, *map(storable, group)) for group in groups}
+
+        def place(event: Record) -> tuple[Any, ...]:
+            group = (event["source"], event["sourceEpoch"])
+            at = (0, event["sequence"]) if "sequence" in event else (1, envelope.instant(event))
+            return earliest[group], group, at, event["id"]
+
+        return sorted(events, key=place)
 
     def malformed(self) -> list[str]:
         """Each damaged line as `<path>:<line> <message>`."""
@@ -95,6 +153,7 @@ class Records(Index):
             known = dict(db.execute("SELECT path, stamp FROM files"))
             gone = [(path,) for path in known.keys() - on_disk.keys()]
             db.executemany("DELETE FROM files WHERE path = ?", gone)
+            self._dropped = any(os.fsencode(outbox.FOLDER) not in path for (path,) in gone)
             for path in sorted(path for path in on_disk if on_disk[path] != known.get(path)):
                 try:
                     self._take_in(db, path)
@@ -102,10 +161,12 @@ class Records(Index):
                     db.execute("DELETE FROM files WHERE path = ?", (path,))
                     if not isinstance(error, FileNotFoundError) or os.path.islink(path):
                         self.unreadable.append(os.fsdecode(path))
+            if self._dropped:  # or the words of purged entries would stay in the file
+                db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
     def _stamps(self) -> Iterator[tuple[bytes, str]]:
         pending = [os.fsencode(f"{folder}/segments") for folder in self.ledger.folders()]
-        paths = [os.fsencode(path) for path in outbox.waiting_records(self.ledger.repo)]
+        paths = [os.fsencode(path) for path in outbox.waiting_records(self.ledger)]
         while pending:
             try:
                 for entry in os.scandir(folder := pending.pop()):
@@ -134,6 +195,7 @@ class Records(Index):
             grew = inode == str(status.st_ino) and status.st_size > offset
             if not (grew and tail.endswith(b"\n") and file.read(len(tail)) == tail):
                 db.execute("DELETE FROM files WHERE path = ?", (path,))
+                self._dropped |= offset > 0
                 offset, lines, tail = file.seek(0), 0, b""
             data = file.read()
         (number,) = db.execute(
@@ -157,11 +219,60 @@ class Records(Index):
                 db.execute("INSERT INTO damage VALUES (?, ?, ?)", (number, line, str(error)))
 
     def _insert(self, db: sqlite3.Connection, file: int, line: int, event: Record) -> None:
-        columns = [event.get(key) for key in ("id", "kind", "time", "session", "subject")]
-        db.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (file, line, *columns, fastjson.dumps(event)),
-        )
+        def add(table: str, *row: Any) -> int | None:
+            values = [storable(value) if isinstance(value, str) else value for value in row]
+            sql = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})"
+            return db.execute(sql, values).lastrowid
+
+        id, kind, time = event["id"], event["kind"], envelope.instant(event)
+        rest = map(event.get, ("session", "subject", "source", "sourceEpoch", "sequence"))
+        body = json.dumps(event, separators=(",", ":"))
+        n = add("events", None, file, line, id, kind, time, *rest, body)
+        if kind == "void":
+            return
+        for via, names in enumerate(_keys(event)):
+            for name in names:
+                add("keys", n, name.lower(), via)
+        for edge in citations.edges(event):
+            add("edges", n, *edge)
+        if kind in ENTRY_KINDS:
+            add("words (rowid, text)", n, _words(event))
+            for path in citations.paths(event):
+                add("paths", n, path, kind in governed.KINDS, time)
+            if (weight := _weight(event)) is not None:
+                add("weights", n, weight, time, id)
+
+
+def storable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, and SQLite cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def gravity(data: dict[str, Any]) -> int:
+    """0 for a one-way decision, and most for one that does not say how reversible it is."""
+    stated = citations.text(data, "reversibility")
+    return REVERSIBILITY.index(stated) if stated in REVERSIBILITY else len(REVERSIBILITY)
+
+
+def _keys(event: Record) -> list[list[str]]:
+    cited = [citations.refs(event["data"], field) for field in ("anchors", "influences")]
+    return [[event["id"]], citations.texts(event, "subject"), *cited]
+
+
+def _words(event: Record) -> str:
+    data = event["data"]
+    said = [t for field in data if field not in _UNSEARCHED for t in citations.texts(data, field)]
+    return "\n".join([*said, *(name for names in _keys(event) for name in names)])
+
+
+def _weight(event: Record) -> int | None:
+    data = event["data"]
+    if event["kind"] == "constraint":
+        return 0 if data.get("enforcement") == "blocking" else 2
+    if event["kind"] == "decision" and (data.get("question") or data.get("chosen")):
+        # One that does not say is taken for moderate, so that trivial ones come last.
+        return gravity(data) if gravity(data) < len(REVERSIBILITY) else 2
+    return None
 
 
 def _stamp(status: os.stat_result) -> str:

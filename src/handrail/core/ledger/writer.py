@@ -6,6 +6,7 @@ import os
 
 from handrail.core import clock, fastjson, files, settings
 from handrail.core.errors import HandrailError, Refused
+from handrail.core.ledger import governed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ SCHEMA_VERSION = 1
 EPOCH = "e1"
 SEGMENT_BYTES = 524_288
 EVENT_BYTES = 262_144
+EVENT_DEPTH = 32
 ANCHOR_CLASSES = (
     "commit",
     "file",
@@ -32,6 +34,18 @@ ENTRY_KINDS = ("decision", "finding", "assumption", "blocker", "progress", "cons
 """What agents and people claim. Only these may wait in the outbox."""
 HOST_KINDS = ("check_run", "denial", "goal_event", "lesson_event", "turn_change")
 """What Handrail saw for itself."""
+_CALLERS_TEXT = ("id", "source", "session", "agent", "harness", "context", "subject", "data")
+
+
+class TooLarge(HandrailError):
+    """An event is past a limit, so it cannot be redacted and is not stored."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            "event-too-large",
+            f"refused: redaction failed: {why}.",
+            hint="Shorten the record, and cite a file for the long text.",
+        )
 
 
 def journal_root() -> str:
@@ -40,7 +54,7 @@ def journal_root() -> str:
 
 
 def workspace_dir(workspace: str) -> str:
-    if workspace.strip() in ("", ".", "..") or "/" in workspace or "\0" in workspace:
+    if workspace.strip() in ("", ".", "..") or "/" in workspace or not workspace.isprintable():
         raise Refused(
             "bad-workspace",
             f"{workspace!r} cannot name a workspace.",
@@ -88,9 +102,13 @@ class Ledger:
         """This workspace's folder, then those that its clones wrote to before `init`."""
         marks = os.path.join(self.folder, "earlier")
         names = sorted(os.listdir(marks)) if os.path.isdir(marks) else []
-        if self.repo:
-            names.append(settings.current(self.repo)["provisional"])
-        return list(dict.fromkeys([self.folder, *map(workspace_dir, names)]))
+        return list(dict.fromkeys(map(workspace_dir, [*self.names(), *names])))
+
+    def names(self) -> list[str]:
+        """The workspace's id and, if it is the repository's own, the id used before `init`."""
+        values = settings.last_good(self.repo)[0] if self.repo else {}
+        is_own = values.get("workspace") == self.workspace
+        return [self.workspace, values["provisional"]] if is_own else [self.workspace]
 
     def adopt_earlier(self) -> None:
         """Keep what this clone recorded before `init` reachable from every other clone."""
@@ -98,6 +116,7 @@ class Ledger:
             if os.path.isdir(folder):
                 mark = os.path.join(self.folder, "earlier", os.path.basename(folder))
                 os.close(files.open_private(mark, os.O_WRONLY))
+                governed.add(self.folder, governed.read(folder).split("\n"))
 
     def lock(self, *, shared: bool) -> files.Lock:
         """Appends share this lock. Whatever rewrites a segment takes it alone."""
@@ -113,6 +132,7 @@ class Ledger:
         id: str | None = None,
         context: str = "coding",
         sequence: int | None = None,
+        code: list[dict[str, Any]] | None = None,
     ) -> dict[str, Any]:
         actor = self.actor
         cited = [anchor["type"] for anchor in data.get("anchors", ())]
@@ -135,6 +155,7 @@ class Ledger:
             "subject": subject or None,
             "data": data,
             "disclosure": disclosure,
+            "code": code or None,
         }
         return {key: value for key, value in event.items() if value is not None}
 
@@ -144,15 +165,21 @@ class Ledger:
         In a sandbox that forbids the home folder, an entry waits in the outbox instead.
         """
         event = redacted(self.envelope(kind, data, **fields))
+        self.store_or_queue(event)
+        return event
+
+    def store_or_queue(self, event: dict[str, Any]) -> bool:
+        """Whether the finished event reached the ledger itself, and not only the outbox."""
         try:
             self.store(event)
         except OSError as error:
-            if not (self.repo and kind in ENTRY_KINDS and files.is_forbidden(error)):
+            if not (self.repo and event["kind"] in ENTRY_KINDS and files.is_forbidden(error)):
                 raise
             from handrail.core import outbox
 
             outbox.put_record(self.repo, event)
-        return event
+            return False
+        return True
 
     def store(self, event: dict[str, Any]) -> None:
         """Append a finished event to its session's segment."""
@@ -160,6 +187,10 @@ class Ledger:
         names = (os.uname().nodename, event["session"], event["agent"])
         stem = os.path.join(self.folder, "segments", *map(files.safe_name, names))
         with self.lock(shared=True):
+            if event["kind"] in governed.KINDS:
+                from handrail.core.ledger import citations
+
+                governed.add(self.folder, citations.paths(event))
             number = 0
             while _size(path := f"{stem}.{EPOCH}.{number}.jsonl") >= SEGMENT_BYTES:
                 number += 1
@@ -181,18 +212,23 @@ class Ledger:
 def redacted(event: dict[str, Any]) -> dict[str, Any]:
     from handrail.core.secrets.redaction import redact_values
 
+    if _nests_deeper(event, EVENT_DEPTH):
+        raise TooLarge(f"the record nests more than {EVENT_DEPTH} levels deep")
     _line(event)  # refuse an oversized event before scanning it
-    return event | {key: redact_values(event[key]) for key in ("subject", "data") if key in event}
+    return event | {key: redact_values(event[key]) for key in _CALLERS_TEXT if key in event}
+
+
+def _nests_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, (dict, list, tuple)):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return not levels or any(_nests_deeper(item, levels - 1) for item in items)
 
 
 def _line(event: dict[str, Any]) -> str:
     line = fastjson.dumps(event)
     if len(line) > EVENT_BYTES:
-        raise HandrailError(
-            "event-too-large",
-            f"The record takes {len(line)} bytes, and the limit is {EVENT_BYTES}.",
-            hint="Shorten it, and cite a file for the long text.",
-        )
+        raise TooLarge(f"the record takes {len(line)} bytes, and the limit is {EVENT_BYTES}")
     return line
 
 

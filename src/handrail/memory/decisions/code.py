@@ -1,0 +1,190 @@
+"""The code that an entry is about: what it held then, and where and how it is now."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from handrail.core import clock, state
+from handrail.core.ledger import citations
+from handrail.core.ledger.writer import ENTRY_KINDS
+
+if TYPE_CHECKING:
+    from handrail.core.ledger.envelope import Record
+    from handrail.core.ledger.records import Records
+    from handrail.core.repo import Repo
+
+_HASHED_BYTES = 16 * 1024 * 1024
+_UNTRACKED_COMPARED = 500
+_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
+# Steps from one distinct path to the next, so that many entries about one file cost one step.
+_NAMED_PATHS = """
+    WITH RECURSIVE named (name) AS (
+        SELECT min(path) FROM paths
+        UNION ALL SELECT (SELECT min(path) FROM paths WHERE path > name) FROM named
+        WHERE name IS NOT NULL
+    )
+    SELECT name FROM named WHERE EXISTS (SELECT 1 FROM paths WHERE path = name AND governs >= ?)
+"""
+
+
+class Place(NamedTuple):
+    path: str
+    """Where the code is now, or was last."""
+    recorded: str
+    """The path that the entry names."""
+    state: str
+    """`unchanged`, `changed`, `gone`, or `unknown` when the entry remembers no content."""
+
+    def describe(self) -> str:
+        """Empty unless something has happened to the code."""
+        if self.path != self.recorded:
+            also = " and has changed since" if self.state == "changed" else ""
+            return f"{self.recorded} moved to {self.path}{also}"
+        news = {"changed": "has changed since", "gone": "is gone"}.get(self.state)
+        return f"{self.path} {news}" if news else ""
+
+
+def content_id(path: str) -> str:
+    """Git's blob id of the file with LF line ends; empty for anything else, or a huge file."""
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > _HASHED_BYTES:
+            return ""
+        with open(path, "rb") as file:
+            data = file.read().replace(b"\r\n", b"\n")
+    except OSError:
+        return ""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def remember(repo: Repo, subject: str, file_refs: list[str]) -> list[dict[str, Any]]:
+    """The `code` of a new entry. A path is tried from the working folder, then from the root."""
+    found: dict[str, dict[str, Any]] = {}
+    for ref in filter(None, [subject, *file_refs]):
+        name = citations.without_line(ref)
+        tries = [repo.relative(name, base) for base in (os.getcwd(), repo.root)]
+        inside = [path for path in tries if path and path != "."]
+        if path := next((path for path in inside if os.path.exists(repo.path(path))), None):
+            found[path] = {"path": path, "blob": content_id(repo.path(path))}
+        elif inside and (ref in file_refs or citations.looks_like_path(name)):
+            found[inside[-1]] = {"path": inside[-1]}
+    return list(found.values())
+
+
+class Locator:
+    """Finds entries' code in one worktree. Git is asked only when a path is missing."""
+
+    def __init__(self, repo: Repo, records: Records) -> None:
+        self._repo = repo
+        self._records = records
+        self._contents: dict[str, str] = {}
+
+    def places(self, event: Record) -> list[Place]:
+        blobs = _blobs(event)
+        return [self._place(path, blobs.get(path)) for path in citations.paths(event)]
+
+    def named(self, *, governing: bool = False) -> list[str]:
+        """Every path that an entry names, or that a decision or constraint does."""
+        return [path for (path,) in self._records.rows(_NAMED_PATHS, governing)]
+
+    def moves(self, *, governing: bool = False) -> dict[str, str]:
+        """The present path of each named one that has moved."""
+        missing = [path for path in self.named(governing=governing) if not self._exists(path)]
+        return {path: now for path in missing if (now := self._moved_to(path))}
+
+    def _place(self, recorded: str, blob: str | None) -> Place:
+        path = recorded if self._exists(recorded) else self._moved_to(recorded)
+        if not path:
+            was_here = blob is not None or recorded in self._history["deleted"]
+            return Place(recorded, recorded, "gone" if was_here else "unknown")
+        if not blob:
+            return Place(path, recorded, "unknown")
+        return Place(path, recorded, "unchanged" if self._content(path) == blob else "changed")
+
+    def _exists(self, path: str) -> bool:
+        return os.access(f"{self._repo.root}/{path}", os.F_OK)
+
+    def _content(self, path: str) -> str:
+        if path not in self._contents:
+            self._contents[path] = content_id(self._repo.path(path))
+        return self._contents[path]
+
+    def _moved_to(self, recorded: str) -> str | None:
+        path, seen = recorded, set()
+        while path in self._renames and path not in seen:
+            seen.add(path)
+            if self._exists(path := self._renames[path]):
+                return path
+        # Git knows of no rename that is neither staged nor committed, so go by the content.
+        newest = self._records.select(
+            "JOIN paths p USING (n) WHERE p.path = ? ORDER BY governs DESC, p.time DESC LIMIT 1",
+            recorded,
+        )
+        blobs = [self._tracked.get(path), *(_blobs(event).get(recorded) for event in newest)]
+        return next(filter(None, (self._by_content.get(blob) for blob in blobs if blob)), None)
+
+    def _git(self, *args: str) -> list[str]:
+        """No answer, as before the first commit, is an empty one."""
+        from handrail.core import git
+
+        output = git.maybe(self._repo, *args) if self._repo.git_dir else None
+        return output.rstrip("\0").split("\0") if output else []
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        staged = _changes(self._git("diff", "--cached", *_RENAMES))
+        return dict(self._history["renamed"]) | {old: new for old, new in staged if new}
+
+    @cached_property
+    def _history(self) -> dict[str, Any]:
+        """Renames and deletions committed since the month of the first entry; cached."""
+        sql = "SELECT min(time) FROM events WHERE kind = ?"
+        firsts = [self._records.rows(sql, kind)[0][0] for kind in ENTRY_KINDS]
+        since = min(filter(None, firsts), default=clock.iso())[:7]
+        head = "".join(self._git("rev-parse", "-q", "--verify", "HEAD"))
+        cache = self._repo.worktree_state("renames.json")
+        known = state.load_cache(cache)
+        if known.get("since") != since or (
+            known["head"] != head
+            and self._git("merge-base", known["head"], head) != [known["head"]]
+        ):
+            known = {"since": since, "head": "", "renamed": {}, "deleted": {}}
+        if known["head"] != head:
+            span = f"{known['head']}..{head}" if known["head"] else head
+            flags = ("--reverse", "--first-parent", "-m", "--format=", "--no-show-signature")
+            wanted = (*_RENAMES, "--diff-filter=RD", f"--since={since}-01T00:00:00Z")
+            for old, new in _changes(self._git("log", *flags, *wanted, span, "--")):
+                known["renamed" if new else "deleted"][old] = new
+            known["head"] = head
+            state.save_cache(cache, known)
+        return known
+
+    @cached_property
+    def _tracked(self) -> dict[str, str]:
+        rows = (row.partition("\t") for row in self._git("ls-files", "-z", "--stage"))
+        return {path: about.split()[1] for about, _, path in rows}
+
+    @cached_property
+    def _by_content(self) -> dict[str, str]:
+        """The files whose content no other file has, by blob id."""
+        untracked = self._git("ls-files", "-z", "--others", "--exclude-standard")
+        blobs = self._tracked | {p: self._content(p) for p in untracked[:_UNTRACKED_COMPARED]}
+        deleted = set(self._git("ls-files", "-z", "--deleted"))
+        found: dict[str, str] = {}
+        for path in blobs.keys() - deleted:
+            found[blobs[path]] = "" if blobs[path] in found else path
+        return found
+
+
+def _blobs(event: Record) -> dict[str, str]:
+    """For each path that existed when the entry was made, its content id, if it has one."""
+    items = [item for item in citations.objects(event, "code") if "blob" in item]
+    return {citations.text(item, "path"): citations.text(item, "blob") for item in items}
+
+
+def _changes(fields: list[str]) -> list[tuple[str, str]]:
+    """Old and new paths from `--name-status -z`. A deleted file's new path is empty."""
+    rest = iter(fields)
+    return [(next(rest), next(rest) if "R" in status else "") for status in rest]

@@ -1,0 +1,212 @@
+"""Entries with their outcomes, for every feature that shows decisions.
+
+`level` is the disclosure filter. Whatever goes into a file, to a remote or into a pull request
+asks for `team` or `published`. A tombstoned entry is never returned.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from handrail.core import fastjson, fts, prose
+from handrail.core.ledger import citations, envelope, governed
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import ENTRY_KINDS
+from handrail.memory.decisions.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from handrail.core.ledger.envelope import Record
+    from handrail.core.ledger.writer import Ledger
+    from handrail.memory.decisions.code import Place
+
+_TITLES = ("question", "statement", "claim", "assumed", "blocked", "did")
+_LAST_RESORTS = ("chosen", "next", "on", "ifWrong", "rationale")
+_IS_ENTRY = f"kind IN {ENTRY_KINDS}"
+_PAGE = 50
+
+
+class Entry:
+    """The text in it is the user's, as stored: flatten or escape it for where it goes."""
+
+    __slots__ = ("code", "data", "event", "id", "kind", "live", "outcome", "time")
+
+    def __init__(self, event: Record, outcomes: Outcomes) -> None:
+        self.event = event
+        """The whole record. Its `source` holds a host name, so it is not for sharing."""
+        self.id: str = event["id"]
+        self.kind: str = event["kind"]
+        self.time: str = event["time"]
+        self.data: dict[str, Any] = event["data"]
+        self.outcome = outcomes.name(event)
+        """`unknown`, `held`, `reverted` or `invalidated`."""
+        self.live = not outcomes.is_retracted(self.id)
+        """Neither superseded nor invalidated."""
+        self.code: list[Place] = []
+        """Its files as they are now. Filled by `for_path`, `key_decisions` and `locate`."""
+
+    def text(self, field: str) -> str:
+        return citations.text(self.data, field)
+
+    @property
+    def subject(self) -> str | None:
+        return self.event.get("subject")
+
+    @property
+    def session(self) -> str:
+        return str(self.event["session"])
+
+    @property
+    def disclosure(self) -> str:
+        return str(self.event["disclosure"])
+
+    @property
+    def rejected(self) -> list[str]:
+        return citations.texts(self.data, "rejected")
+
+    @property
+    def paths(self) -> list[str]:
+        return citations.paths(self.event)
+
+    @property
+    def title(self) -> str:
+        titles = [*map(self.text, _TITLES)]
+        for field, noun in (("invalidates", "Retraction"), ("supersedes", "Supersession")):
+            titles.append(self.text(field) and f"{noun} of {self.text(field)}")
+        return next(filter(None, [*titles, *map(self.text, _LAST_RESORTS)]), self.id)
+
+    @property
+    def in_force(self) -> bool:
+        """Live and, if it is a constraint, with a statement and not past its expiry."""
+        if self.kind != "constraint" or not self.live:
+            return self.live
+        ends = expiry(self.text("expiry"))
+        return bool(self.text("statement")) and (ends is None or time.time() < ends)
+
+    @property
+    def stale(self) -> bool:
+        """Its code has changed or gone since it was recorded."""
+        return any(place.state in ("changed", "gone") for place in self.code)
+
+    @property
+    def staleness(self) -> str:
+        """What has happened to its code, as in `src/a.py has changed since`; else empty."""
+        return "; ".join(filter(None, (place.describe() for place in self.code)))
+
+    def summary(self, limit: int = 160) -> str:
+        """One line: the title, what was chosen, and whether it still stands."""
+        chosen = self.text("chosen")
+        said = f"{self.title} → {chosen}" if chosen not in ("", self.title) else self.title
+        standing = "" if self.in_force else "expired" if self.live else self.outcome
+        notes = prose.one_line("; ".join(filter(None, [standing, self.staleness])), limit)
+        return prose.one_line(said, limit) + (f" [{notes}]" if notes else "")
+
+
+def expiry(text: str) -> float | None:
+    """When a constraint ends, in epoch seconds. A bare date lasts through that UTC day."""
+    if not text:
+        return None
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    whole_day = 86400 if len(text) <= len("2026-01-31") else 0
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + whole_day
+
+
+def entries(
+    ledger: Ledger, level: str, ids: Iterable[str] | None = None, limit: int | None = None
+) -> list[Entry]:
+    """Entries of the six kinds, newest first."""
+    with Records(ledger) as records:
+        if ids is None and limit is None:
+            return every(records, level, Outcomes.of_all(records))
+        where, values = _IS_ENTRY, []
+        if ids is not None:
+            where = f"+{where} AND id IN (SELECT value FROM json_each(?))"
+            values = [fastjson.dumps(list(ids))]
+        clause = f"WHERE {where} ORDER BY time DESC, id DESC"
+        return _first(records, level, limit, clause, values)
+
+
+def every(records: Records, level: str, outcomes: Outcomes) -> list[Entry]:
+    events = records.select(f"WHERE {_IS_ENTRY}")
+    events.sort(key=lambda event: (envelope.instant(event), event["id"]), reverse=True)
+    return _visible(events, level, outcomes)
+
+
+def for_path(ledger: Ledger, path: str, level: str = "private") -> list[Entry]:
+    """Entries about a repo-relative path, a folder above it or an earlier name of it.
+
+    Those in force come first, then the newest. Each has its `code`, `stale` and `staleness`.
+    """
+    from handrail.memory.decisions.code import Locator
+
+    with Records(ledger) as records:
+        locator = ledger.repo and Locator(ledger.repo, records)
+        names = governed.with_folders(path)
+        names += [old for old, now in (locator.moves() if locator else {}).items() if now == path]
+        clause = (
+            "WHERE n IN (SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?)))"
+            " ORDER BY time DESC, id DESC"
+        )
+        found = _first(records, level, None, clause, [fastjson.dumps(names)])
+        for entry in found:
+            entry.code = locator.places(entry.event) if locator else []
+    return sorted(found, key=lambda entry: not entry.in_force)
+
+
+def search(ledger: Ledger, query: str, limit: int = 10, level: str = "private") -> list[Entry]:
+    """The entries that best match any of the words, retracted ones included."""
+    clause = "JOIN words ON words.rowid = n WHERE words MATCH ? ORDER BY rank, time DESC, id"
+    with Records(ledger) as records:
+        return _first(records, level, limit, clause, [fts.match_any(query)])
+
+
+def key_decisions(ledger: Ledger, limit: int = 5, level: str = "private") -> list[Entry]:
+    """Decisions and constraints in force: the hardest to undo first, then the newest."""
+    clause = "JOIN weights w USING (n) ORDER BY w.weight, w.time DESC, w.id DESC"
+    with Records(ledger) as records:
+        return locate(records, _first(records, level, limit, clause, [], lambda e: e.in_force))
+
+
+def locate(records: Records, found: list[Entry]) -> list[Entry]:
+    """Fill in each entry's `code`."""
+    if records.ledger.repo and any(entry.paths for entry in found):
+        from handrail.memory.decisions.code import Locator
+
+        locator = Locator(records.ledger.repo, records)
+        for entry in found:
+            entry.code = locator.places(entry.event) if entry.kind in ENTRY_KINDS else []
+    return found
+
+
+def _first(
+    records: Records,
+    level: str,
+    limit: int | None,
+    clause: str,
+    values: list[str],
+    wanted: Callable[[Entry], bool] = lambda _: True,
+) -> list[Entry]:
+    """Read in growing pages, until enough entries have passed the filters."""
+    found: list[Entry] = []
+    offset, size = 0, -1 if limit is None else max(_PAGE, limit)
+    while True:
+        events = records.select(f"{clause} LIMIT ? OFFSET ?", *values, size, offset)
+        outcomes = Outcomes.of(records, (event["id"] for event in events))
+        found += filter(wanted, _visible(events, level, outcomes))
+        if limit is None or len(found) >= limit or len(events) < size:
+            return found[:limit]
+        offset, size = offset + size, size * 4
+
+
+def _visible(events: list[Record], level: str, outcomes: Outcomes) -> list[Entry]:
+    return [
+        Entry(event, outcomes)
+        for event in events
+        if envelope.visible(event, level) and event["id"] not in outcomes.erased
+    ]

@@ -1,0 +1,76 @@
+"""What an agent is told before it edits a governed file, and the list of such files."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from handrail.core import files, prose, state
+from handrail.core.events import Verdict
+from handrail.core.ledger import governed
+from handrail.core.ledger.records import Records
+from handrail.memory.decisions import entries, hooks
+from handrail.memory.decisions.code import Locator
+
+if TYPE_CHECKING:
+    from handrail.core.ledger.writer import Ledger
+
+_SHOWN = 3
+_MEMO_SECONDS = 30 * 86400
+
+
+def refresh(ledger: Ledger) -> None:
+    """List the paths that writing an entry did not: other tools' entries, and renamed files."""
+    if not ledger.repo:
+        return
+    files.remove(ledger.repo.worktree_state(hooks.MOVED))
+    with Records(ledger) as records:
+        locator = Locator(ledger.repo, records)
+        moved = [path for path in locator.moves(governing=True).values() if path.isprintable()]
+        governed.add(ledger.folder, [*locator.named(governing=True), *moved])
+
+
+def tell(ledger: Ledger, paths: list[str], memo: str) -> Verdict | None:
+    """Under a lock, since a harness may make several edits at once."""
+    lines = []
+    with files.Lock(os.path.join(os.path.dirname(memo), ".lock")):
+        told = {"paths": [], "ids": []} | state.load_cache(memo)
+        if not os.path.exists(memo):
+            _forget_old_sessions(os.path.dirname(memo))
+        for path in (path for path in paths if path not in told["paths"]):
+            found = [
+                entry
+                for entry in entries.for_path(ledger, path)
+                if entry.kind in governed.KINDS and entry.in_force and entry.id not in told["ids"]
+            ]
+            found = [entry for entry in found if entry.text("statement") or _decides(entry)]
+            found.sort(key=lambda entry: entry.text("enforcement") != "blocking")
+            lines += _lines(path, found) if found else []
+            told["paths"].append(path)
+            told["ids"] += [entry.id for entry in found[:_SHOWN]]
+        state.save_cache(memo, told)
+    return Verdict(context="\n".join(lines)) if lines else None
+
+
+def _decides(entry: entries.Entry) -> bool:
+    return bool(entry.text("question") or entry.text("chosen") or entry.rejected)
+
+
+def _lines(path: str, found: list[entries.Entry]) -> list[str]:
+    name = prose.one_line(path)
+    lines = [f"Handrail: on record for {name} (keep to it, or record what supersedes it):"]
+    for entry in found[:_SHOWN]:
+        lines.append(f"- {entry.kind} {prose.one_line(entry.id, 60)}: {entry.summary()}")
+        if entry.rejected:
+            options = [prose.one_line(option, 100) for option in entry.rejected]
+            lines.append(f"  rejected: {prose.one_line('; '.join(options), 400)}")
+    if more := len(found[_SHOWN:]):
+        lines.append(f"- {more} more: handrail why {name}")
+    return lines
+
+
+def _forget_old_sessions(folder: str) -> None:
+    for memo in os.scandir(folder):
+        if memo.name != ".lock" and memo.stat().st_mtime < time.time() - _MEMO_SECONDS:
+            files.remove(memo.path)
