@@ -1,0 +1,221 @@
+"""The hook entries of each harness: putting them in, taking them out, and whether they work."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from handrail.core import changes, clock, files, git, health
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.harnesses import detect, entries, trust
+from handrail.harnesses.entries import Place
+from handrail.harnesses.sites import PROGRAM, SITES
+from handrail.setup.options import Finding, Options
+
+_NO_PROGRAM = f"`{PROGRAM}` is not on PATH, so no agent can call Handrail."
+_GET_PROGRAM = "Install Handrail with `uv tool install` or `pipx install`, and open a new shell."
+
+
+def install(plan: Plan, options: Options) -> None:
+    for harness in options.harnesses:
+        packages = () if SITES[harness].searches_upwards else options.packages
+        for folder in ("", *packages):
+            _install_in(plan, entries.places(harness, folder), local=options.local)
+
+
+def _install_in(plan: Plan, places: list[Place], *, local: bool) -> None:
+    shared, personal = places[0], places[-1]
+    place = personal if local and not entries.is_present(plan.repo, shared) else shared
+    if not (local and _is_tracked(plan, place)):
+        entries.add(plan, place)
+    elif not _is_current(plan.repo, place):
+        plan.skip(place.path, "it is tracked, and --local changes no tracked file")
+    doubled = place != personal and entries.is_present(plan.repo, personal)
+    if doubled and not _is_tracked(plan, personal):
+        entries.remove(plan, personal)
+
+
+def _is_tracked(plan: Plan, place: Place) -> bool:
+    targets = [f":(literal){plan.resolve(path)}" for path in entries.paths(place)]
+    return bool(plan.repo.git_dir and git.fields(plan.repo, "ls-files", "-z", "--", *targets))
+
+
+def _is_current(repo: Repo, place: Place) -> bool:
+    entries.add(trial := Plan(repo, "trial"), place)
+    return not trial.changes
+
+
+def remove(plan: Plan) -> None:
+    for place in entries.everywhere(plan.repo):
+        if not entries.is_present(plan.repo, place):
+            continue
+        try:
+            if (original := _original(plan, place)) is not None:
+                plan.write(place.path, original)
+            else:
+                entries.remove(plan, place)
+        except HandrailError as error:
+            plan.skip(place.path, f"{error.message} Remove the `{PROGRAM}` entries by hand.")
+
+
+def _original(plan: Plan, place: Place) -> bytes | None:
+    """What an untouched file was before the install. Recognition cannot tell `{}` from no file."""
+    if entries.whole_files(place):
+        return None
+    now = (plan.resolve(place.path), changes.digest(plan.read_bytes(place.path)))
+    for stored in reversed(changes.undo_sets(plan.repo)):
+        try:
+            written = changes.read_undo_set(plan.repo, stored)[1]
+        except HandrailError:
+            continue
+        for file in written:
+            if (file.target, file.after_digest) == now and not entries.mentions_us(file.before):
+                return file.before
+    return None
+
+
+def prepare_worktree(repo: Repo, new_repo: Repo) -> None:
+    """Give a new worktree the entries and settings that were not committed."""
+    plan = Plan(new_repo, "agent-hooks install")
+    for harness in SITES:
+        if not entries.present(new_repo, harness):
+            for place in entries.present(repo, harness):
+                entries.add(plan, place)
+    for name in (CONFIG, LOCAL_CONFIG):
+        if plan.read_bytes(name) is None:
+            plan.write(name, files.read_bytes(repo.path(name)))
+    if plan.not_written:
+        path, reason = plan.not_written[0].values()
+        raise HandrailError(
+            "worktree-without-hooks",
+            f"The new worktree cannot get {path}: {reason}.",
+            hint="Commit Handrail's hook entries, then try again.",
+        )
+    plan.apply()
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One harness's hooks in one worktree."""
+
+    harness: str
+    files: list[str]
+    trusted: bool | None
+    last_fired: int | None
+    code: str = "hooks-ready"
+    problem: str = ""
+    remedy: str = ""
+
+    @property
+    def summary(self) -> str:
+        if not self.files:
+            return "not installed"
+        trusted = {True: "trusted", False: "not trusted", None: "trust unknown"}[self.trusted]
+        ago = self.last_fired and clock.span((clock.now_ms() - self.last_fired) / 1000)
+        words = ["installed", trusted, f"last fired {ago} ago" if ago else "never fired here"]
+        return ", ".join(words + ["untested adapter"] * (not SITES[self.harness].tested))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.harness,
+            "installed": bool(self.files),
+            "files": self.files,
+            "trusted": self.trusted,
+            "tested": SITES[self.harness].tested,
+            "lastFired": self.last_fired and clock.iso(self.last_fired),
+            "problem": self.problem or None,
+            "remedy": self.remedy or None,
+        }
+
+
+def standings(repo: Repo) -> list[Standing]:
+    """Every harness that has our entries, or that seems to be in use without them."""
+    return [_standing(repo, harness) for harness in detect.found(repo)]
+
+
+def _standing(repo: Repo, harness: str) -> Standing:
+    places = entries.present(repo, harness)
+    believed = trust.of(repo, harness) if places else trust.Trust(None)
+    names, fired = [place.path for place in places], health.last_fired(repo, harness)
+    standing = partial(Standing, harness, names, believed.trusted, fired)
+    reinstall = f"Run `handrail agent-hooks install --harness {harness} --yes`."
+    if not places:
+        return standing("hooks-missing", "it has no Handrail entries", reinstall)
+    try:
+        if not all(_is_current(repo, place) for place in places):
+            return standing("hooks-stale", "some entries are missing or changed", reinstall)
+    except HandrailError as error:
+        return standing("hooks-unreadable", error.message.rstrip("."), error.hint)
+    if believed.trusted is False:
+        return standing("hooks-untrusted", believed.why, believed.remedy)
+    return standing()
+
+
+def will_not_fire(repo: Repo) -> list[str]:
+    """A line for each harness that this machine could start here without Handrail's hooks."""
+    found = standings(repo)
+    lines = [
+        f"{SITES[s.harness].title} will not run Handrail's hooks: {s.problem}. {s.remedy}"
+        for s in found
+        if s.problem and (s.files or detect.on_path(s.harness))
+    ]
+    if any(standing.files for standing in found):
+        return lines + [f"{_NO_PROGRAM} {_GET_PROGRAM}"] * (not shutil.which(PROGRAM))
+    return lines or ["No agent has Handrail's hooks here. Run `handrail init --harness ID --yes`."]
+
+
+def diagnose(repo: Repo) -> Iterable[Finding]:
+    found = standings(repo)
+    for standing in found:
+        harness, title = standing.harness, SITES[standing.harness].title
+        file = next(iter(standing.files), None)
+        if not standing.problem:
+            yield Finding("ok", standing.code, f"{title}: {standing.summary}.", file=file)
+            continue
+        broken = standing.code in ("hooks-stale", "hooks-unreadable")
+        stale = standing.code == "hooks-stale"
+        yield Finding(
+            "error" if broken else "warning",
+            standing.code,
+            f"{title}: {standing.summary}{f'; {standing.problem}' if file else ''}.",
+            standing.remedy,
+            file,
+            partial(_refresh, harness=harness) if stale else None,
+        )
+    if any(standing.files for standing in found) and not shutil.which(PROGRAM):
+        yield Finding("error", "hook-program-missing", _NO_PROGRAM, _GET_PROGRAM)
+    yield from _failures(repo)
+
+
+def _refresh(plan: Plan, harness: str) -> None:
+    for place in entries.present(plan.repo, harness):
+        entries.add(plan, place)
+
+
+def _failures(repo: Repo) -> Iterable[Finding]:
+    if not (failures := health.failures(repo)):
+        return
+    last, path = failures[-1], repo.clone_state(health.FAILURES)
+    ago = clock.span((clock.now_ms() - last["at"]) / 1000)
+    yield Finding(
+        "warning",
+        "hook-failed",
+        f"Hook calls that failed and let the agent go on: {len(failures)}. "
+        f"The last, {ago} ago, in {last['doing']}: {last['error']} ({last['place']}).",
+        "Report it if it comes back. `handrail doctor --fix` clears this list.",
+        os.path.relpath(path, repo.root),
+        lambda plan: plan.delete(path),
+    )
+
+
+def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    found = standings(repo)
+    words = [s.harness + (" (will not fire)" if s.problem else "") for s in found if s.files]
+    line = f"Hooks: {', '.join(words) or 'none installed'}"
+    return {"harnesses": [standing.as_json() for standing in found]}, [line]

@@ -1,0 +1,1 @@
+// Written by `handrail init`. Calls handrail-hook.
