@@ -91,6 +91,10 @@ class Event:
     deadline: float = 0.0
     """The `time.monotonic()` by which to answer, safely before the harness gives up on the hook."""
     measure_usage: Callable[[], Usage] | None = None
+    tree: str = ""
+    """At a prompt or a stop: the tree's hash, once a handler has computed it in this call."""
+    changed: list[str] | None = None
+    """At a stop: the paths that changed since the owner's prompt; None when that is not known."""
 
     can_ask: bool = False
     """The harness can put a question to the owner before a tool runs."""

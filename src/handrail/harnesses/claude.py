@@ -3,59 +3,65 @@
 from __future__ import annotations
 
 import os
-import time
 
-from handrail.core.events import Edit, Event, Verdict
+from handrail.core.events import Event, Usage, Verdict
+from handrail.harnesses import tools
+from handrail.harnesses.registry import Abilities
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-STOP_TIMEOUT = 600
 _NAMES = {
     "session_start": "SessionStart",
     "prompt": "UserPromptSubmit",
     "before_tool": "PreToolUse",
     "after_tool": "PostToolUse",
+    "subagent_start": "SubagentStart",
 }
+ABILITIES = Abilities(tuple(_NAMES), restarts=True)
+_SYNTHETIC = ("<task-notification>", "<teammate-message", "<system-reminder>", "Stop hook feedback")
+_NOBODY_TO_ASK = ("bypassPermissions", "dontAsk")
 
 
-def parse(kind: str, payload: dict[str, Any]) -> Event:
-    event = Event(kind, "claude")
-    event.session = payload.get("session_id", "")
-    event.subagent = payload.get("agent_id", "")
-    event.cwd = payload.get("cwd") or os.getcwd()
-    event.project = os.environ.get("CLAUDE_PROJECT_DIR", "")
-    event.source = payload.get("source") or payload.get("reason", "")
-    event.prompt = payload.get("prompt", "")
-    event.synthetic = event.prompt.startswith("<task-notification>")
-    event.message = payload.get("last_assistant_message")
-    event.after_block = payload.get("stop_hook_active") is True
-    event.deadline = time.monotonic() + STOP_TIMEOUT - 20
-    event.can_ask = True
-    event.tool = payload.get("tool_name", "")
-    arguments = payload.get("tool_input", {})
-    if event.tool == "Bash":
-        event.action, event.command = "shell", arguments["command"]
-    elif event.tool == "Read":
-        event.action, event.read_path = "read", arguments["file_path"]
-    elif event.tool == "Write":
-        event.action = "edit"
-        event.edits = [Edit(arguments["file_path"], content=arguments["content"])]
-    elif event.tool == "Edit":
-        event.action = "edit"
-        pair = (arguments["old_string"], arguments["new_string"])
-        event.edits = [Edit(arguments["file_path"], replacements=[pair])]
-    if "error" in payload:
-        event.failed = True
-        head, _, event.output = payload["error"].partition("\n")
-        if head.startswith("Exit code "):
-            event.exit_code = int(head.removeprefix("Exit code "))
-    elif event.action == "shell" and isinstance(response := payload.get("tool_response"), dict):
-        event.output = response.get("stdout", "") + response.get("stderr", "")
-        if "backgroundTaskId" not in response and "returnCodeInterpretation" not in response:
-            event.exit_code = 0
+def parse(kind: str, payload: dict[str, Any]) -> Event | None:
+    if kind == "subagent_stop" and payload.get("agent_type") == "":  # the compaction's summariser
+        return None
+    event = tools.common(kind, "claude", payload)
+    event.project = os.environ.get("CLAUDE_PROJECT_DIR") or event.project
+    event.synthetic = event.prompt.lstrip().startswith(_SYNTHETIC)
+    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    event.can_ask = not headless and payload.get("permission_mode") not in _NOBODY_TO_ASK
+    event.measure_usage = lambda: _usage(tools.text(payload, "transcript_path"))
+    if kind == "after_tool":
+        _result(event, payload)
     return event
+
+
+def _result(event: Event, payload: dict[str, Any]) -> None:
+    response = tools.part(payload, "tool_response")
+    if "error" in payload:
+        head, _, rest = (error := tools.text(payload, "error")).partition("\n")
+        event.failed, event.exit_code = True, tools.number_after("Exit code ", head)
+        event.output = error if event.exit_code is None else rest
+    elif event.action == "shell" and response:
+        event.output = "\n".join(filter(None, [response.get("stdout"), response.get("stderr")]))
+        unsure = ("backgroundTaskId", "returnCodeInterpretation", "interrupted")
+        event.exit_code = None if any(response.get(key) for key in unsure) else 0
+
+
+def _usage(transcript: str) -> Usage:
+    from handrail.harnesses import transcripts
+
+    subagents = transcripts.beside(f"{transcript.removesuffix('.jsonl')}/subagents", ".jsonl")
+    by_message = {  # a message is written once for each of its blocks
+        tools.text(record.get("message"), "id"): tools.part(record, "message", "usage")
+        for path in (transcript, *subagents)
+        for record in transcripts.oldest_first(path, '"output_tokens"')
+        if record.get("type") == "assistant"
+    }
+    cache = ("cache_creation_input_tokens", "cache_read_input_tokens")
+    return Usage(transcripts.total(by_message.values(), "input_tokens", "output_tokens", *cache))
 
 
 def encode(event: Event, verdict: Verdict) -> dict[str, Any]:
@@ -67,6 +73,7 @@ def encode(event: Event, verdict: Verdict) -> dict[str, Any]:
         specific["permissionDecision"] = "deny" if verdict.deny else "ask"
         specific["permissionDecisionReason"] = verdict.deny or verdict.ask
     if specific and event.kind in _NAMES:
-        name = "PostToolUseFailure" if event.failed else _NAMES[event.kind]
+        failure = event.failed and event.harness == "claude"
+        name = "PostToolUseFailure" if failure else _NAMES[event.kind]
         reply["hookSpecificOutput"] = {"hookEventName": name} | specific
     return reply

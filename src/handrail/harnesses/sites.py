@@ -6,8 +6,12 @@ start and these tables are as good as a stored format.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
+
+from handrail.core import fastjson, files
+from handrail.core.errors import HandrailError
 
 PROGRAM = "handrail-hook"
 MISSING = "Handrail is missing or broken here, so its hooks are off. See: handrail doctor"
@@ -219,3 +223,32 @@ def ours(listed: object) -> Iterator[tuple[list[str | int], dict[str, Any]]]:
         elif isinstance(item, dict):
             for path, entry in ours(item.get("hooks")):
                 yield [at, "hooks", *path], entry
+
+
+def stop_seconds(harness: str, folders: Iterable[str]) -> float:
+    """The shortest time-out on our stop entries as they stand, since a user may have lowered it."""
+    site = SITES[harness]
+    names = [name for name, event in site.events.items() if event == "stop"]
+    limits = [
+        entry.get(site.timeout_key)
+        for folder in folders
+        for file in filter(None, (site.file, site.local_file))
+        for name in names
+        for _, entry in ours(_hooks(os.path.join(folder, file)).get(name))
+    ]
+    given = [limit / site.ticks for limit in limits if isinstance(limit, int | float)]
+    # Without one the harness's own default applies, and the shortest of those is 30 seconds.
+    return min(given + [30] * (len(given) < len(limits)), default=seconds("stop"))
+
+
+def _hooks(path: str) -> dict[str, Any]:
+    try:
+        text = files.decode(files.read_bytes(path) or b"{}", path)
+        try:
+            return dict(fastjson.loads(text)["hooks"])
+        except ValueError:
+            from handrail.core import jsonc
+
+            return dict(jsonc.Document(text, path).get(["hooks"]))
+    except (HandrailError, OSError, LookupError, TypeError, ValueError):
+        return {}

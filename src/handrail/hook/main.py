@@ -2,32 +2,87 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import time
 
-from handrail.core import fastjson
+from handrail.core import fastjson, files
 from handrail.harnesses import registry
 from handrail.hook import pipeline
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from handrail.core.events import Event
+
 PAYLOAD_LIMIT = 32 * 1024 * 1024
+USAGE = "usage: handrail-hook EVENT --harness ID < PAYLOAD"
+_MARGIN = 20
 
 
 def main(argv: list[str]) -> int:
+    out, sys.stdout = sys.stdout, sys.stderr  # a stray print would spoil the reply
     try:
-        return _answer(argv)
+        reply = _answer(argv)
     except Exception as error:
         pipeline.note_failure(None, " ".join(argv), error)
-        return 0
+        reply = {}
+    finally:
+        sys.stdout = out
+    if isinstance(reply, str):
+        sys.stderr.write(reply + "\n")
+        return 2
+    out.write(fastjson.dumps(reply) + "\n")
+    return 0
 
 
-def _answer(argv: list[str]) -> int:
+def _arguments(argv: list[str]) -> tuple[str, str]:
     words = [word for argument in argv for word in argument.split("=") if word != "--json"]
+    if len(words) != 3 or "--harness" not in words[:2]:
+        raise ValueError(USAGE)
     at = words.index("--harness")
-    harness, (name,) = words[at + 1], words[:at] + words[at + 2 :]
+    return registry.kind_of(words[0 if at else 2]), words[at + 1]
+
+
+def _payload() -> dict[str, Any]:
     data = sys.stdin.buffer.read(PAYLOAD_LIMIT + 1)
     if len(data) > PAYLOAD_LIMIT:
         raise ValueError(f"the payload is larger than {PAYLOAD_LIMIT} bytes")
-    payload = fastjson.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
+    payload = fastjson.loads(data.decode(errors="replace").lstrip("\ufeff").strip() or "{}")
+    if not isinstance(payload, dict):
+        raise ValueError("the payload is not a JSON object")
+    return payload
+
+
+def _answer(argv: list[str]) -> dict[str, Any] | str:
+    started = time.monotonic()
+    kind, named = _arguments(argv)
+    payload = _payload()
+    harness = registry.sender(named, payload)
     adapter = registry.adapter(harness)
-    event = adapter.parse(registry.EVENTS[name], payload)
-    sys.stdout.write(fastjson.dumps(adapter.encode(event, pipeline.run(event))) + "\n")
-    return 0
+    event = adapter.parse(kind, payload)
+    if event is None or not pipeline.locate(event):
+        return {}
+    if harness != named and _has_own_entries(event, getattr(adapter, "OWN_FILE", "")):
+        return {}
+    limit = _seconds_allowed(event, named)
+    event.deadline = started + limit - min(_MARGIN, limit / 2)
+    verdict = pipeline.run(event, adapter.ABILITIES)
+    reply = adapter.encode(event, verdict)
+    if harness == "copilot" != named and verdict.deny:  # there it reads Claude's form of denial
+        return registry.adapter(named).encode(event, verdict)
+    return reply
+
+
+def _has_own_entries(event: Event, file: str) -> bool:
+    return bool(file) and b"handrail" in (files.read_bytes(event.repo.path(file)) or b"")
+
+
+def _seconds_allowed(event: Event, named: str) -> float:
+    """A stop hook that times out releases the agent, so that one's real limit is looked up."""
+    if event.kind != "stop":
+        return 600 if event.kind in ("prompt", "before_tool") else 60
+    from handrail.harnesses import sites
+
+    return sites.stop_seconds(named, {event.repo.root, event.project or os.getcwd()})

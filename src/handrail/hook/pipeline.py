@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import sys
 
-from handrail.core import caller, health, outbox, repo, settings
+from handrail.core import health, repo, settings
 from handrail.core.events import Event, Verdict
 from handrail.core.ledger.writer import Actor, Ledger
+from handrail.hook.relay import Relay
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    from handrail.harnesses.registry import Abilities
 
 _ANY = ("shell", "edit", "read", "other")
 _TOOLS = tuple(f"{kind}:{action}" for kind in ("before_tool", "after_tool") for action in _ANY)
@@ -21,7 +25,7 @@ _BEFORE = _TOOLS[: len(_ANY)]
 # only for its own events, and those that take tool events must keep to the hot path's imports.
 HANDLERS: dict[str, tuple[str, ...]] = {
     "hook.owner_prompt": ("prompt",),
-    "guards.hooks": _BEFORE,
+    "guards.hooks": ("request", *_BEFORE),
     "gates.hooks": ("before_tool:shell", "after_tool:shell"),
     "memory.observe": ("session_start", "session_end", "compact", *_BEFORE),
     "context.turns": ("prompt", "stop", "session_end"),
@@ -34,30 +38,75 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "plans.hooks": ("session_start",),
     "context.hooks": ("prompt",),
 }
+_VERIFIER = {"guards.hooks": _BEFORE}
 
 
-def run(event: Event) -> Verdict:
-    verdict = Verdict()
-    found = _repository(event)
-    if found is None:
-        return verdict
-    event.repo = found
+def locate(event: Event) -> bool:
+    """Set the event's repository. False when it has none, and so is none of our business."""
+    if found := _repository(event):
+        event.repo = found
+    return found is not None
+
+
+def run(event: Event, abilities: Abilities) -> Verdict:
+    verdict, found = Verdict(), event.repo
     event.settings, problem = settings.last_good(found)
     if problem and event.kind in ("session_start", "prompt"):
         verdict.notice = f"Handrail is using its last good settings. {problem} {problem.hint}"
-    actor = Actor(event.session, event.harness, event.subagent, provenance="hook")
-    event.ledger = Ledger(event.settings["workspace"], actor, found)
     for edit in event.edits:
         edit.path = found.relative(edit.given, event.cwd)
-    try:
-        health.note_fired(found, event.harness)
-        caller.follow(event)
-        if outbox.has_items(found):
-            outbox.drain(found, event.ledger, lambda item: verdict.merge(_deliver(event, item)))
-    except Exception as error:
-        note_failure(found, event.kind, error)
+    relay = Relay(event, abilities)
+    verifier = os.environ.get("HANDRAIL_ROLE") == "verifier"
+    missed_start = "" if verifier else _attempt(event, relay.arrive)
+    actor = Actor(event.session, event.harness, event.subagent, provenance="hook")
+    event.ledger = Ledger(event.settings["workspace"], actor, found)
+    if verifier:
+        verdict = _dispatch(event, _VERIFIER)
+        return Verdict(deny=verdict.deny or verdict.ask)
+    _attempt(event, lambda: _keep_house(event, verdict))
+    if missed_start:
+        start = _derived(event, "session_start")
+        start.source = missed_start
+        verdict.merge(_dispatch(start))
     verdict.merge(_dispatch(event))
+    _attempt(event, lambda: relay.leave(verdict))
     return verdict
+
+
+def _attempt(event: Event, step: Callable[[], str | None]) -> str | None:
+    """A full disk or a read-only `.git` must not keep the guards from answering."""
+    try:
+        return step()
+    except Exception as error:
+        note_failure(event.repo, event.kind, error)
+        return None
+
+
+def _keep_house(event: Event, verdict: Verdict) -> None:
+    def deliver(item: dict[str, Any]) -> None:
+        request = _derived(event, "request")
+        request.session, request.request = item["session"], item
+        verdict.merge(_dispatch(request))
+
+    health.note_fired(event.repo, event.harness)
+    if "handrail" in event.command:
+        from handrail.core import caller
+
+        caller.follow(event)
+    if os.path.isdir(event.repo.path(repo.LOCAL)):
+        from handrail.core import outbox
+
+        if outbox.has_items(event.repo):
+            outbox.drain(event.repo, event.ledger, deliver)
+
+
+def _derived(event: Event, kind: str) -> Event:
+    other = Event(kind, event.harness)
+    other.repo, other.ledger, other.settings = event.repo, event.ledger, event.settings
+    other.session, other.cwd, other.project = event.session, event.cwd, event.project
+    other.deadline, other.measure_usage = event.deadline, event.measure_usage
+    other.can_hold = event.can_hold
+    return other
 
 
 def _repository(event: Event) -> repo.Repo | None:
@@ -71,17 +120,10 @@ def _repository(event: Event) -> repo.Repo | None:
     return project
 
 
-def _deliver(event: Event, item: dict[str, Any]) -> Verdict:
-    request = Event("request", event.harness)
-    request.repo, request.ledger, request.settings = event.repo, event.ledger, event.settings
-    request.session, request.cwd, request.request = item["session"], event.cwd, item
-    return _dispatch(request)
-
-
-def _dispatch(event: Event) -> Verdict:
+def _dispatch(event: Event, handlers: dict[str, tuple[str, ...]] = HANDLERS) -> Verdict:
     verdict = Verdict()
     topic = f"{event.kind}:{event.action}" if event.kind.endswith("_tool") else event.kind
-    for name, topics in HANDLERS.items():
+    for name, topics in handlers.items():
         if topic not in topics:
             continue
         try:

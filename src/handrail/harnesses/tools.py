@@ -1,0 +1,125 @@
+"""What a tool call does, in every harness's vocabulary at once. Safe on the hot path.
+
+One table serves all, because harnesses borrow each other's names: Copilot sends Claude's tool
+names with its own arguments.
+"""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import fastjson
+from handrail.core.events import Edit, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SHELL = "bash shell powershell run_shell_command exec_command execute_command launch-process"
+_SHELL += " monitor run_command"
+_READ = "read read_file view read_code notebookread"
+_DELETE = "delete delete_file remove-files"
+_EDIT = "write edit multiedit notebookedit write_file replace create str_replace strreplace insert"
+_EDIT += " editnotebook write_code write_to_file replace_in_file save-file str-replace-editor"
+_EDIT += " str_replace_editor apply_patch applypatch patch"
+_PATH = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_notebook")
+_CONTENT = ("content", "file_text", "contents", "file_content")
+_OLD = ("old_string", "oldString", "old_str", "old_str_1")
+_NEW = ("new_string", "newString", "new_str", "new_str_1", "new_source", "insert_text")
+_FOLDER = ("workdir", "dir_path", "working_directory", "cwd")
+
+
+def text(source: object, *keys: str) -> str:
+    return _first(source, keys) or ""
+
+
+def _first(source: object, keys: tuple[str, ...]) -> str | None:
+    if isinstance(source, dict):
+        for key in keys:
+            if isinstance(value := source.get(key), str):
+                return value
+    return None
+
+
+def part(source: object, *keys: str) -> dict[str, Any]:
+    """The object under these nested keys; empty when anything else is there."""
+    for key in keys:
+        source = source.get(key) if isinstance(source, dict) else None
+    if isinstance(source, str) and source.startswith("{"):  # some versions send JSON as text
+        try:
+            source = fastjson.loads(source)
+        except ValueError:
+            return {}
+    return source if isinstance(source, dict) else {}
+
+
+def number_after(mark: str, output: str) -> int | None:
+    digits = output.removeprefix(mark).rstrip(">\n ")
+    return int(digits) if output.startswith(mark) and digits.lstrip("-").isdecimal() else None
+
+
+def common(kind: str, harness: str, payload: dict[str, Any]) -> Event:
+    """An event from the fields that most harnesses took over from Claude Code."""
+    event = Event(kind, harness)
+    event.session = text(payload, "session_id", "sessionId", "conversation_id")
+    event.subagent = text(payload, "agent_id")
+    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
+    event.project = str(roots[0]) if isinstance(roots, list) and roots else ""
+    event.cwd = text(payload, "cwd") or event.project or os.getcwd()
+    event.source = text(payload, "source", "reason")
+    if kind == "session_start" and event.source not in ("resume", "compact", "clear"):
+        event.source = "startup"
+    event.prompt = text(payload, "prompt") if kind == "prompt" else ""
+    event.message = _first(payload, ("last_assistant_message",))
+    event.after_block = payload.get("stop_hook_active") is True
+    if tool := text(payload, "tool_name", "toolName"):
+        describe(event, tool, payload.get("tool_input", payload.get("toolArgs")))
+    return event
+
+
+def describe(event: Event, tool: str, given: object) -> None:
+    """Fill in the action, and the command, path or edits."""
+    event.tool, name, arguments = tool, tool.lower(), part(given)
+    if name in _SHELL.split():
+        _shell(event, arguments)
+    elif name in _READ.split() or (name in _EDIT.split() and arguments.get("command") == "view"):
+        event.action, event.read_path = "read", text(arguments, *_PATH)
+    elif name in _DELETE.split():
+        paths = arguments.get("file_paths") or [text(arguments, *_PATH)]
+        event.action, event.edits = "edit", [Edit(path, deletes=True) for path in paths if path]
+    elif name in _EDIT.split():
+        event.action = "edit"
+        if path := text(arguments, *_PATH):
+            event.edits = [Edit(path, content=_first(arguments, _CONTENT))]
+            event.edits[0].replacements = _replacements(arguments)
+        else:
+            from handrail.harnesses import patches
+
+            patch = text(arguments, "command", "patchText", "input", "patch")
+            event.edits = patches.edits(patch or (given if isinstance(given, str) else ""))
+
+
+def _shell(event: Event, arguments: dict[str, Any]) -> None:
+    event.action, event.command = "shell", text(arguments, "command", "cmd", "command_line")
+    if isinstance(words := arguments.get("command"), list):
+        import shlex
+
+        event.command = shlex.join(map(str, words))
+    if folder := text(arguments, *_FOLDER):
+        event.project = event.project or event.cwd
+        event.cwd = os.path.normpath(os.path.join(event.cwd, folder))
+    if "*** Begin Patch" in event.command:
+        from handrail.harnesses import patches
+
+        event.edits = patches.through_shell(event.command)
+
+
+def _replacements(arguments: dict[str, Any]) -> list[tuple[str, str]]:
+    if blocks := text(arguments, "diff"):
+        from handrail.harnesses import patches
+
+        return patches.search_and_replace(blocks)
+    listed = arguments.get("edits")
+    steps = listed if isinstance(listed, list) else [arguments]
+    pairs = [(text(step, *_OLD), text(step, *_NEW)) for step in steps]
+    return [pair for pair in pairs if any(pair)]
