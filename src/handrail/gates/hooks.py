@@ -1,0 +1,28 @@
+"""Gates and evidence around the agent's shell commands. On the hot path."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.events import Event, Verdict
+
+_TEST_WORDS = ("test", "jest", "mocha", "rspec", "phpunit", "tox", "nox", "bats")
+
+
+def after_tool(event: Event) -> Verdict | None:
+    if event.exit_code is not None and _mentions_tests(event):
+        from handrail.gates import runners
+
+        if run := runners.recognise(event.command, event.settings["test"]):
+            from handrail.gates import observed
+
+            observed.record(event, run, event.exit_code)
+    return None
+
+
+def _mentions_tests(event: Event) -> bool:
+    """`tests/` and `test_price.py` are paths, and most commands that say `test` only name one."""
+    if (configured := event.settings["test"]) and configured in event.command:
+        return True
+    words = [word.partition(":")[0] for word in event.command.split()]
+    return any(word.endswith(_TEST_WORDS) or word == "tests" for word in words)

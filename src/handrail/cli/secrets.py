@@ -1,0 +1,24 @@
+"""`handrail secrets`."""
+
+from handrail.cli import kit
+from handrail.core import repo
+
+
+@kit.command("secrets")
+def secrets() -> kit.Reply:
+    """Scan the lines that are staged for secrets.
+
+    Exits 1 on a finding. Shows at most four characters of each.
+    """
+    from handrail.gates import secret_scan
+
+    scan = secret_scan.staged(repo.require())
+    data = {
+        "schemaVersion": 1,
+        "ok": not scan.findings,
+        "findings": [finding._asdict() for finding in scan.findings],
+        "lines": scan.lines,
+        "notScanned": scan.unread,
+    }
+    text = scan.report() + (f"\n\n{secret_scan.REMEDY}" if scan.findings else "")
+    return kit.Reply(data, text, exit_code=int(bool(scan.findings)))

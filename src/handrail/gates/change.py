@@ -1,0 +1,63 @@
+"""What a stage is asked to judge: the staged files, a message, or the commits of a push."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from handrail.core import git
+from handrail.core.repo import Repo
+
+_NAMES = ("--name-only", "-z", "--no-renames", "--no-relative")
+
+
+@dataclass
+class Change:
+    repo: Repo
+    stage: str
+    arguments: tuple[str, ...] = ()
+    """What git gave the hook."""
+    updates: str | None = None
+    """What git gave a pre-push hook as input. None stands for a push of HEAD."""
+
+    @cached_property
+    def pushed(self) -> list[str]:
+        """Revisions that select the commits which the remote lacks; empty for a mere deletion."""
+        if self.updates is None:
+            return ["HEAD", "--not", "--remotes"] if git.commit(self.repo) else []
+        rows = [row for line in self.updates.splitlines() if len(row := line.split()) >= 4]
+        tips = [row[-3] for row in rows if row[-3].strip("0")]
+        theirs = [row[-1] for row in rows if git.commit(self.repo, row[-1])]
+        remote = self.arguments[0] if self.arguments else "*"
+        return [*tips, "--not", *theirs, f"--remotes={remote}"] if tips else []
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The changed paths, deleted ones included."""
+        if self.stage != "pre-push":
+            return git.fields(self.repo, "diff", "--cached", *_NAMES, env=git.index_env())
+        log = ["log", "--format=", "--no-show-signature", "--root", "--cc", *_NAMES]
+        names = git.fields(self.repo, *log, *self.pushed, "--") if self.pushed else []
+        return sorted(set(filter(None, names)))
+
+    def unstaged(self) -> set[str]:
+        """The tracked files whose working content is not what is being committed."""
+        if self.stage == "pre-push":
+            return set()
+        return set(git.fields(self.repo, "diff", *_NAMES, env=git.index_env()))
+
+    @contextmanager
+    def staged_copy(self, cwd: str) -> Iterator[str]:
+        """The staged content in a folder of its own, which spares the user a stash."""
+        with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
+            git.run(self.repo, "checkout-index", "-a", f"--prefix={folder}/", env=git.index_env())
+            os.makedirs(os.path.join(folder, cwd), exist_ok=True)
+            for tools in ("node_modules", ".venv", f"./{cwd}/node_modules", f"./{cwd}/.venv"):
+                link = os.path.join(folder, tools)
+                if os.path.isdir(self.repo.path(tools)) and not os.path.lexists(link):
+                    os.symlink(self.repo.path(tools), link)
+            yield folder

@@ -1,0 +1,146 @@
+"""The gates that the configuration declares, and what each name resolves to."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass, replace
+from typing import Any
+
+from handrail.core import globs, settings, stack
+from handrail.core.repo import Repo
+from handrail.gates import stages
+
+BUILTINS = {"secret-scan": ("pre-commit", "pre-push"), "conventional-commit": ("commit-msg",)}
+_KINDS = {"run": "command", "staged": "staged", "script": "script", "builtin": "builtin"}
+_FORMATTERS = {
+    "prettier": "prettier --check --ignore-unknown",
+    "biome": "biome format --no-errors-on-unmatched --files-ignore-unknown=true",
+}
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    stage: str
+    kind: str
+    """`command`, `staged`, `script` or `builtin`."""
+    command: str
+    """The shell line, or the builtin's name."""
+    cwd: str
+    paths: tuple[str, ...]
+    timeout: float
+    problem: str = ""
+    """Why it cannot run; empty when it can."""
+    remedy: str = ""
+
+    def covers(self, path: str) -> bool:
+        if self.paths:
+            return globs.matches_any(self.paths, path)
+        return not self.cwd or path.startswith(self.cwd + "/")
+
+    @property
+    def is_scoped(self) -> bool:
+        return bool(self.paths or self.cwd)
+
+
+def of_stage(repo: Repo, stage: str) -> list[Gate]:
+    values = settings.current(repo)
+    return [_resolve(repo, values["gates"], stage, name) for name in stages.names(values, stage)]
+
+
+def covering(repo: Repo, path: str) -> list[Gate]:
+    """The gates that a change to `path` sets off."""
+    return [gate for stage in stages.STAGES for gate in of_stage(repo, stage) if gate.covers(path)]
+
+
+def search_path(repo: Repo, cwd: str) -> str:
+    """PATH for a gate. An editor's commit button knows nothing of the project's own tools."""
+    folders = list(dict.fromkeys([os.path.normpath(repo.path(cwd)), repo.root]))
+    first = [f"{folder}/node_modules/.bin" for folder in folders]
+    last = [f"{folder}/.venv/bin" for folder in folders]
+    inherited = os.environ.get("PATH", os.defpath)
+    return ":".join([*filter(os.path.isdir, first), inherited, *filter(os.path.isdir, last)])
+
+
+def missing_program(repo: Repo, gate: Gate) -> str:
+    """The program that a plain command line starts with, if it is not to be found."""
+    program = gate.command.partition(" ")[0]
+    is_plain = program.replace("-", "").replace("_", "").replace(".", "").isalnum()
+    if gate.kind == "builtin" or not is_plain:
+        return ""
+    if shutil.which(program, path=search_path(repo, gate.cwd)):
+        return ""
+    from handrail.core import checks
+
+    return "" if checks.run(f"command -v {program}", repo.root).passed else program
+
+
+def _resolve(repo: Repo, section: dict[str, Any], stage: str, name: str) -> Gate:
+    entry = section["commands"].get(name, {})
+    entry = {"run": entry} if isinstance(entry, str) else entry
+    cwd = repo.relative(entry.get("cwd") or ".")
+    timeout = entry.get("timeout") or section["timeout"]
+    paths = tuple(entry.get("paths", ()))
+    gate = Gate(name, stage, "command", "", "" if cwd in (None, ".") else str(cwd), paths, timeout)
+    if cwd is None or not os.path.isdir(repo.path(cwd)):
+        problem = f"its folder {entry['cwd']} is not in this repository"
+        return _broken(replace(gate, cwd=""), problem, f"Correct `gates.commands.{name}.cwd`.")
+    given = [key for key in _KINDS if entry.get(key, "").strip()]
+    if len(given) > 1:
+        return _broken(gate, f"it has both `{given[0]}` and `{given[1]}`", "Keep one of them.")
+    if not given:
+        return _by_name(repo, gate)
+    gate = replace(gate, kind=_KINDS[given[0]], command=entry[given[0]].strip())
+    if gate.kind == "script":
+        return _script(repo, gate, gate.command)
+    return _builtin(gate, gate.command) if gate.kind == "builtin" else gate
+
+
+def _by_name(repo: Repo, gate: Gate) -> Gate:
+    name, folder = gate.name, repo.path(gate.cwd)
+    if name in BUILTINS:
+        return _builtin(gate, name)
+    if name == "format":
+        for program, line in _FORMATTERS.items():
+            if any(os.path.exists(f"{f}/node_modules/.bin/{program}") for f in (folder, repo.root)):
+                return replace(gate, kind="staged", command=line)
+    elif name in stack.node_scripts(folder):
+        return _script(repo, gate, name)
+    elif name == "test" and (
+        command := stack.detect_test_command(folder) if gate.cwd else stack.test_command(repo)
+    ):
+        return replace(gate, command=command)
+    sought = "formatter in node_modules/.bin" if name == "format" else "package.json script"
+    return _broken(
+        gate,
+        f"no command, builtin or {sought} has that name",
+        f'Add `{name} = "COMMAND"` under [gates.commands] in handrail.toml, or remove the gate.',
+    )
+
+
+def _script(repo: Repo, gate: Gate, script: str) -> Gate:
+    folder = repo.path(gate.cwd)
+    # A workspace keeps its one lock file at the root.
+    managers = [stack.node_manager(folder), stack.node_manager(repo.root)]
+    manager = next((name for name in managers if name != "npm"), "npm")
+    gate = replace(gate, kind="script", command=f"{manager} run {shlex.quote(script)}")
+    if script in stack.node_scripts(folder):
+        return gate
+    manifest = os.path.join(gate.cwd, "package.json")
+    return _broken(gate, f"{manifest} has no script `{script}`", "Add it, or remove the gate.")
+
+
+def _builtin(gate: Gate, name: str) -> Gate:
+    gate = replace(gate, kind="builtin", command=name)
+    if name not in BUILTINS:
+        return _broken(gate, f"there is no builtin `{name}`", f"Use {' or '.join(BUILTINS)}.")
+    if gate.stage not in BUILTINS[name]:
+        key = BUILTINS[name][0].replace("-", "_")
+        return _broken(gate, f"`{name}` cannot judge {gate.stage}", f"Move it to `gates.{key}`.")
+    return gate
+
+
+def _broken(gate: Gate, problem: str, remedy: str) -> Gate:
+    return replace(gate, problem=problem, remedy=remedy)

@@ -1,0 +1,258 @@
+"""Running one stage's gates. A gate that cannot run fails, and nothing is ever stashed."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from handrail.core import checks, failures, files, git, prose, tree
+from handrail.core.errors import HandrailError
+from handrail.core.ledger.writer import Ledger
+from handrail.core.repo import Repo
+from handrail.core.secrets.redaction import redact
+from handrail.gates import claims, declared, evidence, secret_scan
+from handrail.gates.change import Change
+from handrail.gates.declared import Gate
+
+_ARGUMENT_BYTES = 60_000  # Linux allows 128 KiB for the one argument that holds a shell line
+_CONVENTIONAL = re.compile(r'[a-zA-Z]+(\([^()]+\))?!?: \S|Merge |Revert "|(fixup|squash|amend)! ')
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    kind: str
+    command: str
+    status: str
+    """`passed`, `failed`, `unrunnable`, `timeout`, `skipped` or `warned`."""
+    detail: str = ""
+    remedy: str = ""
+    ms: int = 0
+
+    @property
+    def blocks(self) -> bool:
+        return self.status not in ("passed", "skipped", "warned")
+
+    def describe(self) -> str:
+        head = f"  {self.status.upper() if self.blocks else self.status:7} {self.name}"
+        if self.status == "skipped":
+            return f"{head}  ({self.detail})"
+        head += f"  ({self.ms / 1000:.1f} s)" if self.ms >= 100 else ""
+        rest = "\n".join(filter(None, [self.detail, self.remedy])).splitlines()
+        return "\n".join([head, *(f"      {line}".rstrip() for line in rest)])
+
+
+@dataclass
+class Report:
+    stage: str
+    outcomes: list[Outcome] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not any(outcome.blocks for outcome in self.outcomes)
+
+    def closing(self) -> list[str]:
+        blocking = [outcome.name for outcome in self.outcomes if outcome.blocks]
+        action = "push" if self.stage == "pre-push" else "commit"
+        verdict = f"Handrail blocks the {action}: {prose.some(blocking)} did not pass."
+        return [*self.notes, verdict] if blocking else self.notes
+
+    def text(self) -> str:
+        lines = [outcome.describe() for outcome in self.outcomes] or ["  no gates are declared"]
+        return "\n".join([f"Handrail {self.stage}", *lines, *self.closing()])
+
+    def data(self) -> dict[str, Any]:
+        gates = [vars(outcome) for outcome in self.outcomes]
+        return {"ok": self.ok, "stage": self.stage, "gates": gates, "notes": self.notes}
+
+
+def stage(
+    repo: Repo,
+    ledger: Ledger,
+    name: str,
+    arguments: Sequence[str] = (),
+    *,
+    updates: str | None = None,
+    deadline: float | None = None,
+    progress: Callable[[Outcome], object] = lambda outcome: None,
+) -> Report:
+    """Run and record every gate of a stage. For `commit-msg`, `arguments` is the message's file.
+
+    With a `deadline`, by `time.monotonic()`, a gate that has passed on this content is not rerun.
+    """
+    report = Report(name)
+    runner = _Runner(Change(repo, name, tuple(arguments), updates), ledger, report, deadline)
+    for gate in declared.of_stage(repo, name):
+        report.outcomes.append(runner.judge(gate))
+        progress(report.outcomes[-1])
+    if name == "commit-msg":
+        verdict = claims.judge(repo, ledger, claims.read_message(arguments[0]))
+        if verdict.claim and not verdict.backed:
+            status = "warned" if verdict.ok else "failed"
+            outcome = Outcome("evidence", "builtin", "", status, verdict.detail, verdict.remedy)
+            report.outcomes.append(outcome)
+            progress(outcome)
+    return report
+
+
+@dataclass
+class _Runner:
+    change: Change
+    ledger: Ledger
+    report: Report
+    deadline: float | None
+    working_tree: str = ""
+
+    @property
+    def repo(self) -> Repo:
+        return self.change.repo
+
+    @cached_property
+    def judged_tree(self) -> str:
+        """The content of the commit, which for a push is the first one pushed."""
+        if self.change.stage == "pre-push":
+            return tree.of_commit(self.repo, self.change.pushed[0])
+        return tree.staged(self.repo)
+
+    def judge(self, gate: Gate) -> Outcome:
+        outcome = Outcome(gate.name, gate.kind, _clean(gate.command), "skipped")
+        try:
+            if gate.stage == "pre-push" and not self.change.pushed:
+                return replace(outcome, detail="no commits are pushed")
+            if gate.is_scoped and not any(map(gate.covers, self.change.files)):
+                return replace(outcome, detail="none of its files changed")
+            if gate.problem:
+                detail = f"It cannot run: {gate.problem}."
+                return replace(outcome, status="unrunnable", detail=detail, remedy=gate.remedy)
+            run = {"builtin": self._builtin, "staged": self._on_files}.get(gate.kind, self._command)
+            result = run(gate)
+        except HandrailError as error:
+            return replace(outcome, status="unrunnable", detail=error.message, remedy=error.hint)
+        if isinstance(result, str):
+            return replace(outcome, detail=result)
+        self._record(gate, result)
+        return self._explain(gate, result, replace(outcome, ms=result.ms))
+
+    def _builtin(self, gate: Gate) -> checks.Result:
+        started = time.monotonic()
+        if gate.command == "conventional-commit":
+            subject = claims.read_message(self.change.arguments[0]).strip().partition("\n")[0]
+            passed = _CONVENTIONAL.match(subject) is not None
+            output = "" if passed else "The subject must read like `fix(price): round half up`."
+        else:
+            if gate.stage == "pre-push":
+                scan = secret_scan.in_commits(self.repo, self.change.pushed, gate.covers)
+            else:
+                scan = secret_scan.staged(self.repo, gate.covers)
+            passed, output = not scan.findings, scan.report()
+            if passed and scan.unread:
+                self._note(output.rpartition("\n")[2])
+        ms = round((time.monotonic() - started) * 1000)
+        return checks.Result(gate.command, int(not passed), ms, "", output, tree=self.judged_tree)
+
+    def _command(self, gate: Gate) -> checks.Result | str:
+        before = self.working_tree or tree.current(self.repo)
+        if self.deadline and gate.stage != "commit-msg" and self._has_passed(gate, before):
+            return "it has already passed on this content"
+        arguments = self.change.arguments
+        if gate.stage == "commit-msg":
+            arguments = (os.path.abspath(arguments[0]),)
+        line = f"set -- {shlex.join(arguments)}; {gate.command}" if arguments else gate.command
+        result = self._shell(gate, line, self.repo.root)
+        self.working_tree = tree.current(self.repo)
+        if result.passed and gate.stage != "commit-msg" and before != self.judged_tree:
+            what = "pushed" if gate.stage == "pre-push" else "staged"
+            self._note(f"Commands ran on the working tree, which differs from what is {what}.")
+        # A run that changed the content vouches for neither the old content nor the new.
+        return replace(result, tree=before if self.working_tree == before else None)
+
+    def _has_passed(self, gate: Gate, content: str) -> bool:
+        runs = evidence.standing(evidence.for_tree(self.ledger, content), observed=False)
+        return any(run["passed"] and evidence.key(run) == (gate.command, gate.cwd) for run in runs)
+
+    def _on_files(self, gate: Gate) -> checks.Result | str:
+        paths = [path for path in self.change.files if gate.covers(path)]
+        partly_staged = not self.change.unstaged().isdisjoint(paths)
+        place = self.change.staged_copy(gate.cwd) if partly_staged else nullcontext(self.repo.root)
+        with place as root:
+            present = [f"{root}/{path}" for path in paths]
+            before = {
+                path: files.read_bytes(path)
+                for path in present
+                if os.path.isfile(path) and not os.path.islink(path)
+            }
+            if not before:
+                return "none of its files changed"
+            names = [os.path.relpath(path, os.path.join(root, gate.cwd)) for path in before]
+            results = [self._shell(gate, f"{gate.command} {b}", root) for b in _batches(names)]
+            changed = [p[len(root) + 1 :] for p in before if files.read_bytes(p) != before[p]]
+        result = next((result for result in results if not result.passed), results[-1])
+        result = replace(result, ms=sum(result.ms for result in results), tree=self.judged_tree)
+        if changed:
+            self.working_tree = ""
+            done = "would change" if partly_staged else "changed"
+            output = f"{result.output}It {done} {prose.some(changed)}. Stage the corrected content."
+            return replace(result, exit=result.exit or 1, output=output)
+        return result
+
+    def _shell(self, gate: Gate, line: str, root: str) -> checks.Result:
+        left = self.deadline - time.monotonic() if self.deadline else gate.timeout
+        index = git.index_env().get("GIT_INDEX_FILE") or os.path.join(self.repo.git_dir, "index")
+        env = {"PATH": declared.search_path(self.repo, gate.cwd), "HANDRAIL_INDEX_FILE": index}
+        timeout = min(gate.timeout, left)
+        result = checks.run(line, os.path.join(root, gate.cwd), timeout=timeout, env=env)
+        return replace(result, cmd=gate.command)
+
+    def _record(self, gate: Gate, result: checks.Result) -> None:
+        about = {"gate": gate.name, "gateKind": gate.kind, "stage": gate.stage, "cwd": gate.cwd}
+        try:
+            checks.record(self.ledger, result, "gate", **about)
+        except OSError as error:
+            self._note(f"The runs could not be recorded as evidence: {error.strerror}.")
+
+    def _explain(self, gate: Gate, result: checks.Result, outcome: Outcome) -> Outcome:
+        if result.passed:
+            return replace(outcome, status="passed")
+        if gate.kind == "builtin":
+            remedy = secret_scan.REMEDY if gate.command == "secret-scan" else ""
+            return replace(outcome, status="failed", detail=result.output, remedy=remedy)
+        shown = failures.tail(_clean(failures.plain(result.output)), 4000)
+        outcome = replace(outcome, detail=f"$ {outcome.command}\n{shown}".strip())
+        if result.timed_out:
+            remedy = f"It took more than {gate.timeout:g} s. Raise `gates.timeout` if it needs to."
+            if self.deadline and time.monotonic() >= self.deadline:
+                remedy = f"Time ran out. Run `handrail hooks run {gate.stage}`, then try again."
+            return replace(outcome, status="timeout", remedy=remedy)
+        if result.unrunnable:
+            remedy = f"Install what it needs, or correct `gates.commands.{gate.name}`."
+            return replace(outcome, status="unrunnable", remedy=remedy)
+        return replace(outcome, status="failed", remedy=f"It exited with status {result.exit}.")
+
+    def _note(self, text: str) -> None:
+        if text not in self.report.notes:
+            self.report.notes.append(text)
+
+
+def _clean(text: str) -> str:
+    return redact(text, secrets_only=True)
+
+
+def _batches(names: list[str]) -> list[str]:
+    """File names as shell words, in lines that the system accepts. None can pass for an option."""
+    batches: list[list[str]] = [[]]
+    size = 0
+    for name in names:
+        word = shlex.quote(f"./{name}" if name.startswith("-") else name)
+        if (size := size + len(os.fsencode(word)) + 1) > _ARGUMENT_BYTES:
+            batches.append([])
+            size = len(os.fsencode(word))
+        batches[-1].append(word)
+    return [" ".join(batch) for batch in batches]

@@ -1,0 +1,29 @@
+"""The git hooks that have gates, and whether this clone runs them. Safe on the hot path."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from handrail.core.repo import Repo
+
+STAGES = ("pre-commit", "commit-msg", "pre-push")
+LAUNCHER = "git-hook"
+
+
+def names(settings: dict[str, Any], stage: str) -> list[str]:
+    return list(dict.fromkeys(settings["gates"][stage.replace("-", "_")]))
+
+
+def installed(repo: Repo) -> bool:
+    """Whether `init` or `hooks install` was run in this clone. No checkout can bring the file."""
+    return os.path.exists(repo.clone_state(LAUNCHER))
+
+
+def may_claim(message: str) -> bool:
+    """False for most commit messages, which spares them the search for a claim."""
+    lower = message.lower()
+    return "verified" in lower or "pass" in lower or "green" in lower
