@@ -1,0 +1,63 @@
+"""The rules, projected to where each agent reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import prose
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+from handrail.harnesses.instructions import READERS
+from handrail.rules import catalogue, drift, lock, projection
+from handrail.rules.findings import Code
+from handrail.setup.options import Finding, Options
+
+
+def install(plan: Plan, options: Options) -> None:
+    choice = projection.Choice(options.harnesses, options.packages, options.local)
+    done = projection.sync(plan, READERS, choice)
+    for finding in drift.advice(done):
+        plan.note(f"{finding.file}: {finding.detail}. {finding.as_json()['remedy']}")
+
+
+def remove(plan: Plan) -> None:
+    projection.remove(plan, READERS)
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    plan = Plan(repo, "doctor")
+    found = catalogue.load(plan)
+    try:
+        problems = list(drift.findings(plan, READERS, found, frozen=False))
+    except HandrailError as error:
+        yield Finding("error", error.code, error.message, error.hint)
+        return
+    # Syncing would replace an edit that someone made inside a region, so that is left to them.
+    edited = any(problem.code is Code.DRIFT and not problem.remedy for problem in problems)
+    for problem in problems:
+        repairs = problem.code is Code.DRIFT or problem.remedy.startswith("Run `handrail sync")
+        yield Finding(
+            "warning" if problem.warning else "error",
+            problem.code.label.lower(),
+            f"{problem.file}{f':{problem.line}' if problem.line else ''}: {problem.detail}",
+            problem.as_json()["remedy"],
+            problem.file,
+            _sync if repairs and not edited else None,
+        )
+    if problems:
+        return
+    if lock.read(plan):
+        yield Finding("ok", "rules", f"{prose.count(len(found.active), 'rule')} projected")
+    else:
+        detail = "The rules have not been projected"
+        yield Finding("warning", "rules", detail, "Run `handrail sync --yes`.", fix=_sync)
+
+
+def _sync(plan: Plan) -> None:
+    projection.sync(plan, READERS, projection.Choice(detect=False))
+
+
+def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    return {}, []

@@ -1,0 +1,145 @@
+"""Every rule that a repository can see, and which of them apply."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from handrail.core import config, files, stack
+from handrail.core.changes import Plan
+from handrail.core.errors import Refused
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.rules import lock, packs, rule
+from handrail.rules.rule import BadRule, Rule
+
+FOLDER = ".handrail/rules"
+BUILT_IN = "built-in"
+_ASSETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "assets", "rules")
+
+
+@dataclass
+class Catalogue:
+    """Reads go through a plan, so that a command can project the rules that it is adding."""
+
+    settings: config.Config
+    stacks: dict[str, list[str]]
+    """By folder: `.` and each package."""
+    rules: list[Rule] = field(default_factory=list)
+    """All of them, in the order of projection. A project's rule shadows a pack's or a built-in."""
+    problems: list[BadRule] = field(default_factory=list)
+
+    def folders(self, one: Rule) -> list[str]:
+        """The folders whose instructions carry a rule: the root, some packages, or none."""
+        if one.id in self.settings.rules.disable:
+            return []
+        if "always" in one.applies or one.id in self.settings.rules.enable:
+            return ["."]
+        found = [folder for folder, tags in self.stacks.items() if set(tags) & set(one.applies)]
+        return ["."] if "." in found else found
+
+    @property
+    def active(self) -> list[Rule]:
+        return [one for one in self.rules if self.folders(one)]
+
+    def governs(self, one: Rule, path: str) -> bool:
+        inside = (at == "." or f"{path}/".startswith(f"{at}/") for at in self.folders(one))
+        return one.covers(path) and any(inside)
+
+    def require_sound(self) -> None:
+        if self.problems:
+            first, *others = self.problems
+            first.message = "\n".join([first.message, *(other.message for other in others)])
+            raise first
+
+    def named(self, rule_id: str) -> Rule:
+        if found := next((one for one in self.rules if one.id == rule_id), None):
+            return found
+        self.require_sound()
+        import difflib
+
+        close = difflib.get_close_matches(rule_id, [one.id for one in self.rules], n=1)
+        hint = f"Did you mean `{close[0]}`?" if close else "`handrail rules list` shows the ids."
+        raise Refused("no-such-rule", f"There is no rule `{rule_id}`.", hint=hint)
+
+
+def for_repo(repo: Repo) -> list[Rule]:
+    """The rules that apply here. A malformed one is left out; `check` names it."""
+    return load(Plan(repo, "rules")).active
+
+
+def governing(repo: Repo, path: str) -> list[Rule]:
+    """The rules that apply to one path, those that name it first."""
+    found = load(Plan(repo, "rules"))
+    return sorted((r for r in found.rules if found.governs(r, path)), key=lambda r: not r.scope)
+
+
+def team_settings(plan: Plan) -> config.Config:
+    """The committed configuration: a personal override must not reach committed files."""
+    name = CONFIG if plan.read_bytes(CONFIG) is not None else LOCAL_CONFIG
+    return config.parse({name: plan.read(name) or ""})
+
+
+def load(plan: Plan, *, packages: Iterable[str] = (), detect: bool = False) -> Catalogue:
+    """With `detect`, stacks come from the files that are there now, and not from the lock."""
+    settings = team_settings(plan)
+    try:
+        pinned = {} if detect else (lock.read(plan) or lock.Lock()).stacks
+    except lock.Damaged:
+        pinned = {}
+    folders = [".", *sorted({os.path.normpath(p) for p in (*settings.packages, *packages)} - {"."})]
+    stacks = {f: pinned[f] if f in pinned else stack.detect(plan.repo.path(f)) for f in folders}
+    found = Catalogue(settings, stacks | ({".": settings.stack} if settings.stack else {}))
+    by_id = {one.id: one for one in built_in()}
+    for folder in (*(f"{packs.FOLDER}/{name}/rules" for name in sorted(settings.packs)), FOLDER):
+        by_id |= _read_folder(plan, folder, found.problems)
+    found.rules = sorted(by_id.values(), key=_order)
+    return found
+
+
+def built_in() -> list[Rule]:
+    return [
+        replace(rule.parse(files.read_text(os.path.join(_ASSETS, name)), name), source=BUILT_IN)
+        for name in sorted(os.listdir(_ASSETS))
+        if name.endswith(".md")
+    ]
+
+
+def _order(one: Rule) -> tuple[bool, int, bool, str]:
+    return one.id != "handrail", rule.PRIORITIES.index(one.priority), one.source != BUILT_IN, one.id
+
+
+def _read_folder(plan: Plan, folder: str, problems: list[BadRule]) -> dict[str, Rule]:
+    names = {f"{folder}/{name}" for name in packs.contents(plan.repo.path(folder))}
+    names |= {n for change in plan.changes if (n := plan.name(change)).startswith(f"{folder}/")}
+    found: dict[str, Rule] = {}
+    for name in sorted(names):
+        base = os.path.basename(name).lower()
+        if not base.endswith(".md") or base.startswith(".") or base == "readme.md":
+            continue
+        try:
+            if (one := _read(plan, name)) is None:
+                continue
+            if other := next((r for r in found.values() if r.id.lower() == one.id.lower()), None):
+                problem = f"the id `{one.id}` is also that of {other.source}"
+                raise BadRule(name, 1, problem, "Give one of them another `id`.")
+            found[one.id] = one
+        except BadRule as problem:
+            problems.append(problem)
+    return found
+
+
+def _read(plan: Plan, name: str) -> Rule | None:
+    if plan.repo.relative(name) is None:
+        hint = "Copy the file here: a colleague's clone would not have it."
+        raise BadRule(name, 1, "this is a link that leads out of the project", hint)
+    if (data := plan.read_bytes(name)) is None:
+        return None
+    if len(data) > rule.MAX_BYTES:
+        raise BadRule(name, 1, f"a rule is at most {rule.MAX_BYTES // 1024} KiB", "Split it.")
+    try:
+        text = files.decode(data, name)
+    except Refused as error:
+        line = int(error.message.removeprefix(f"{name}:").partition(" ")[0])
+        raise BadRule(name, line, "this is not UTF-8 text", error.hint) from None
+    return rule.parse(text.replace("\r\n", "\n").replace("\r", "\n"), name)

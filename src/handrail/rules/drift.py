@@ -1,0 +1,163 @@
+"""Findings about the projection: whether the files match the rules, and who loads what."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from handrail.core import regions
+from handrail.core.changes import Plan
+from handrail.core.errors import Refused
+from handrail.core.repo import CONFIG
+from handrail.rules import catalogue, loading, lock, outputs, packs, render, rule
+from handrail.rules.findings import Code, Finding
+from handrail.rules.loading import join
+from handrail.rules.projection import Choice, Known, Projection
+from handrail.rules.readers import AGENTS
+
+SIMT_MARKERS = [
+    regions.Markers(form.format(f"{name}:begin"), form.format(f"{name}:end"))
+    for name in ("simt", "simt-dev")
+    for form in ("<!-- {} -->", "# {}")
+]
+_SYNC = "Run `handrail sync --yes`."
+
+
+def findings(
+    plan: Plan, known: Known, found: catalogue.Catalogue, *, frozen: bool
+) -> Iterator[Finding]:
+    for problem in found.problems:
+        yield Finding(
+            Code.RULE_INVALID, problem.source, problem.problem, problem.hint, problem.line
+        )
+    yield from _packs(plan, found)
+    yield from _names(found, known)
+    try:
+        locked = lock.read(plan)
+    except lock.Damaged as error:
+        yield Finding(Code.LOCK_INVALID, lock.PATH, error.message, error.hint)
+        return
+    if frozen and locked is None:
+        yield Finding(Code.LOCK_MISMATCH, lock.PATH, "there is no lock file")
+    has_rules = any(one.source != catalogue.BUILT_IN for one in found.active)
+    if found.problems or not (locked or has_rules):
+        return
+    projection = Projection(plan, known, Choice(detect=False))
+    try:
+        yield from _regions(projection)
+        yield from advice(projection)
+    except Refused as error:
+        file = error.message.partition(" has ")[0].partition(":")[0]
+        yield Finding(Code.REGION_INVALID, file, error.message, error.hint)
+        return
+    if frozen and locked and locked != projection.new_lock():
+        detail = "it was not made from the present rules and settings"
+        yield Finding(Code.LOCK_MISMATCH, lock.PATH, detail, identity=projection.new_lock().inputs)
+
+
+def _packs(plan: Plan, found: catalogue.Catalogue) -> Iterator[Finding]:
+    for name, pin in found.settings.packs.items():
+        folder = f"{packs.FOLDER}/{name}"
+        if not os.path.isdir(plan.repo.path(folder)) or plan.repo.relative(folder) is None:
+            yield Finding(Code.PACK_DIGEST_MISMATCH, folder, "the pack is pinned but not here")
+        elif (digest := packs.digest(plan.repo.path(folder))) != pin.digest:
+            detail = f"its digest is {digest[:12]}, and {CONFIG} pins {pin.digest[:12]}"
+            yield Finding(Code.PACK_DIGEST_MISMATCH, folder, detail)
+
+
+def _names(found: catalogue.Catalogue, known: Known) -> Iterator[Finding]:
+    settings, ids = found.settings, {one.id for one in found.rules}
+    unknown = [f"no harness `{name}`" for name in settings.harnesses if name not in known]
+    if not found.problems:
+        listed = (*settings.rules.enable, *settings.rules.disable)
+        unknown += [f"no rule `{name}`" for name in listed if name not in ids]
+    for what in unknown:
+        yield Finding(Code.UNKNOWN_NAME, CONFIG, f"there is {what}", warning=True)
+
+
+def _regions(projection: Projection) -> Iterator[Finding]:
+    for path, output in projection.layout.outputs.items():
+        now = outputs.present(projection.plan.read(path), path, head=bool(output.head))
+        if now == output.content:
+            continue
+        identity = lock.sha(f"{now}\0{output.content}")
+        if projection.edited_by_hand(output):
+            yield Finding(Code.DRIFT, path, "the region was edited by hand", identity=identity)
+        else:
+            detail = "the region is missing" if now is None else "the region is out of date"
+            yield Finding(Code.DRIFT, path, detail, _SYNC, identity=identity)
+    for path in projection.stale():
+        yield Finding(Code.DRIFT, path, "the region is no longer needed", _SYNC)
+
+
+def advice(projection: Projection) -> Iterator[Finding]:
+    """Warnings: the projection is as good as the user's own files let it be."""
+    yield from projection.layout.findings
+    settings = projection.catalogue.settings.rules
+    for one in projection.rules:
+        for name in rule.unset_names(render.section(one, {}, settings.substitutions).text):
+            detail = f"{{{{{name}}}}} has no value"
+            yield Finding(Code.UNSET_SUBSTITUTION, one.source, detail, warning=True)
+    for folder in projection.catalogue.stacks:
+        if (path := join(folder, AGENTS)) in projection.layout.outputs:
+            yield from _loading(projection, folder)
+            text = projection.plan.read(path) or ""
+            if any(regions.find(text, marks, path) for marks in SIMT_MARKERS[::2]):
+                detail, remedy = "it also has a region from simt", "Run `handrail import --yes`."
+                yield Finding(Code.UNMANAGED, path, detail, remedy, warning=True)
+
+
+def _loading(projection: Projection, folder: str) -> Iterator[Finding]:
+    plan, agents = projection.plan, join(folder, AGENTS)
+
+    def read(path: str) -> str | None:
+        data = None if os.path.isdir(plan.repo.path(path)) else plan.read_bytes(path)
+        return None if data is None else data.decode("utf-8-sig", "replace")
+
+    def flat(text: str) -> str:
+        return " ".join(text.split())
+
+    region = flat(projection.layout.outputs[agents].body)
+    if region not in flat(read(agents) or ""):
+        return  # drift, which is reported as such
+    for reader in projection.readers:
+        loaded = loading.loads(plan.repo, reader, read, folder)
+        ways = [file for file in loaded if region in flat(file.text)]
+        if ways[1:]:
+            file = next((way.imported_by for way in ways if way.imported_by), ways[-1].path)
+            detail = f"{reader.id} loads the rules in {agents}, and again through this file"
+            yield Finding(Code.LOADED_TWICE, file, detail, warning=True)
+        rivals = [join(folder, name) for name in dict(reader.fallbacks).get(AGENTS, ())]
+        rival = next((path for path in rivals if read(path) is not None), None)
+        planned = any(join(folder, name) in projection.layout.outputs for name in reader.bridges)
+        if rival and not ways and not planned:
+            detail = f"{reader.id} reads this file in place of {agents}"
+            how = f"Add the line @{AGENTS} to it." if reader.imports_in else "Remove or rename it."
+            yield Finding(Code.NOT_LOADED, rival, detail, how, warning=True)
+        yield from _own_files(projection, reader.id, loaded, agents)
+        for name, others in reader.fallbacks:
+            path = join(folder, name)
+            hidden = others == (AGENTS,) and outputs.own_text(read(agents), agents) is None
+            own = flat(outputs.own_text(read(path), path) or "") if hidden else ""
+            if own and own != f"@{AGENTS}" and own not in region:
+                detail = f"{reader.id} reads this file only while there is no {AGENTS}"
+                remedy = f"Give its text to every agent: `handrail import --move {path}`."
+                yield Finding(Code.NOT_LOADED, path, detail, remedy, warning=True)
+
+
+def _own_files(
+    projection: Projection, reader: str, loaded: list[loading.Loaded], agents: str
+) -> Iterator[Finding]:
+    """Hand-written files that still say what a rule now says."""
+    placed = projection.layout.placed
+    ours = [one for one in projection.rules if agents in placed.get(one.id, ())]
+    for file in loaded:
+        if file.path.endswith(AGENTS) or render.NOTICE in file.text:
+            own = outputs.own_text(file.text, file.path)
+        else:
+            own = file.text
+        typed = " ".join((own or "").split())
+        for one in ours:
+            if len(one.body) > 20 and " ".join(one.body.split()) in typed:
+                detail = f"{reader} loads the text of rule `{one.id}` from this file too"
+                yield Finding(Code.LOADED_TWICE, file.path, detail, warning=True)

@@ -1,0 +1,34 @@
+"""Vendored packs: `.handrail/packs/<name>/`, pinned by digest in `handrail.toml`."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+
+from handrail.core import files
+
+FOLDER = ".handrail/packs"
+
+
+def contents(folder: str | os.PathLike[str]) -> list[str]:
+    """The pack's files, from its own folder, in sorted order."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".git"]
+        # Finder leaves its file in any folder that was opened, on one machine only.
+        found += [os.path.join(parent, name) for name in names if name != ".DS_Store"]
+    return sorted(os.path.relpath(path, folder) for path in found if os.path.isfile(path))
+
+
+def digest(folder: str | os.PathLike[str]) -> str:
+    """40 hex digits of SHA-256 over each file as `<path>:<size>:` and its bytes."""
+    return digest_of(
+        {name: files.read_bytes(os.path.join(folder, name)) or b"" for name in contents(folder)}
+    )
+
+
+def digest_of(content: dict[str, bytes]) -> str:
+    total = hashlib.sha256()
+    for name, data in sorted(content.items()):
+        total.update(os.fsencode(f"{name}:{len(data)}:") + data)
+    return total.hexdigest()[:40]

@@ -1,0 +1,119 @@
+"""The text of regions. Pure: values in, text out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from handrail.core import globs, prose
+from handrail.rules import markdown
+from handrail.rules.readers import RuleFolder
+from handrail.rules.rule import Rule, substitute
+
+NOTICE = "<!-- Generated from .handrail/rules/ by `handrail sync`. Edit there. -->"
+KERNEL = ("hard", "command")
+
+
+@dataclass(frozen=True)
+class Section:
+    rule: Rule
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Page:
+    """One folder's region: rules in full, pointers to scoped ones, and ids of deferred ones."""
+
+    sections: Sequence[Section] = ()
+    pointers: Sequence[Section] = ()
+    deferred: Sequence[Section] = ()
+
+    @property
+    def text(self) -> str:
+        blocks = [section.text for section in self.sections]
+        lines = [
+            f"- Before you edit {_scope(s.rule)}, run `handrail rules show {s.rule.id}`"
+            " unless that rule is loaded."
+            for s in self.pointers
+        ]
+        if self.deferred:
+            ids = ", ".join(f"`{section.rule.id}`" for section in self.deferred)
+            lines.append(f"- When one bears on the task, run `handrail rules show ID`: {ids}.")
+        if lines:
+            blocks.append("\n".join(["## More rules", "", *lines]))
+        return "\n\n".join([NOTICE, *blocks]) if blocks else ""
+
+    def without(self, section: Section) -> Page:
+        kept = [other for other in self.sections if other is not section]
+        return Page(kept, self.pointers, [section, *self.deferred])
+
+    def kernel(self) -> Page:
+        rest = [section for section in self.sections if section.rule.priority not in KERNEL]
+        kept = [section for section in self.sections if section.rule.priority in KERNEL]
+        return Page(kept, self.pointers, [*rest, *self.deferred])
+
+    def fitted(self, room: int, *, keep_kernel: bool) -> Page:
+        """Defer whole rules, the least important first, until the region fits."""
+        page = self
+        for section in reversed(self.sections):
+            if size(page.text) <= room:
+                break
+            if not (keep_kernel and section.rule.priority in KERNEL):
+                page = page.without(section)
+        return page
+
+
+def size(text: str) -> int:
+    """Bytes as a CRLF checkout would have them, so that every machine cuts in the same place."""
+    return len(text.replace("\r\n", "\n").encode()) + text.count("\n")
+
+
+def section(rule: Rule, winners: Mapping[str, str], substitutions: Mapping[str, str]) -> Section:
+    title = substitute(rule.title, substitutions)
+    lines = []
+    for line, fenced in markdown.lines(rule.projected(winners, substitutions)):
+        heading = None if fenced else markdown.HEADING.match(line)
+        lines.append(f"### {heading[2]}" if heading and len(heading[1]) < 3 else line)
+    scope = [f"Applies to {_scope(rule)}.", ""] if rule.scope else []
+    return Section(rule, title, "\n".join([f"## {title}", "", *scope, *lines]))
+
+
+def _scope(rule: Rule) -> str:
+    return ", ".join(map(prose.code, rule.scope))
+
+
+def front_matter(folder: RuleFolder, rule: Rule) -> str:
+    # A plain name may be a folder, and only our own matcher takes that to mean all below it.
+    scope = [
+        spelling
+        for glob in rule.scope
+        for spelling in (glob, f"{glob}/**")[: 1 + _may_be_folder(glob)]
+    ]
+    value = {
+        "list": "".join(f"\n  - {json.dumps(glob, ensure_ascii=False)}" for glob in scope),
+        "quoted": " " + json.dumps(",".join(scope), ensure_ascii=False),
+        "bare": " " + ",".join(scope),
+    }[folder.globs_as]
+    lines = ["---", folder.front_matter, f"{folder.globs_key}:{value}", "---"]
+    return "\n".join(filter(None, lines)) + "\n"
+
+
+def _may_be_folder(glob: str) -> bool:
+    last = globs.parts(glob)[-1]
+    return last != "**" and "." not in last[1:]
+
+
+def editorconfig(*, is_root: bool) -> str:
+    """`root` counts only above the first section, so a file's own is repeated there."""
+    lines = ["# Defaults from `handrail sync`. Settings below this region win."]
+    lines += ["root = true"] * is_root
+    lines += ["[*]", "insert_final_newline = true", "[{Makefile,*.mk,*.go}]", "indent_style = tab"]
+    return "\n".join(lines)
+
+
+GITATTRIBUTES = """\
+# Defaults from `handrail sync`. Lines below this region win.
+.handrail/lock.json linguist-generated
+.handrail/packs/** -text linguist-vendored"""

@@ -1,0 +1,116 @@
+"""The JSON of `rules list`, `rules show` and `rules why`, for every front door."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from handrail.core.changes import Plan
+from handrail.core.errors import Refused
+from handrail.core.repo import Repo
+from handrail.rules import adr, catalogue, lock
+from handrail.rules.catalogue import Catalogue
+from handrail.rules.projection import Projection
+from handrail.rules.rule import Rule
+
+
+def _summary(found: Catalogue, rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "title": rule.title,
+        "priority": rule.priority,
+        "applies": list(rule.applies),
+        "scope": list(rule.scope),
+        "source": rule.source,
+        "active": bool(found.folders(rule)),
+    }
+
+
+def listing(found: Catalogue) -> dict[str, Any]:
+    return {
+        "schemaVersion": 1,
+        "ok": not found.problems,
+        "stacks": found.stacks,
+        "rules": [_summary(found, rule) for rule in found.rules],
+        "problems": [
+            {"file": p.source, "line": p.line, "detail": p.problem, "remedy": p.hint}
+            for p in found.problems
+        ],
+    }
+
+
+def shown(repo: Repo, rule_id: str) -> dict[str, Any]:
+    plan = Plan(repo, "rules")
+    found = catalogue.load(plan)
+    rule = found.named(rule_id)
+    in_words = replace(rule, units=tuple(replace(unit, checks=()) for unit in rule.units))
+    return (
+        {"schemaVersion": 1}
+        | _summary(found, rule)
+        | {
+            "body": in_words.projected(
+                lock.read_or_new(plan).winners, found.settings.rules.substitutions
+            ),
+            "checks": [{"name": check.name, "argument": check.argument} for check in rule.checks],
+            "variants": {slot.id: slot.wordings for slot in rule.slots},
+        }
+    )
+
+
+def placement(done: Projection) -> list[dict[str, Any]]:
+    """Where each rule went, or why it went nowhere."""
+    listed = []
+    for rule in done.catalogue.rules:
+        disabled = rule.id in done.catalogue.settings.rules.disable
+        reason = "disabled" if disabled else f"applies to {', '.join(rule.applies)}"
+        where = done.layout.placed.get(rule.id, [f"left out: {reason}"])
+        enforced = [f"{check.name} stands for “{check.says}”" for check in rule.checks]
+        listed.append({"id": rule.id, "where": where + enforced * (rule in done.rules)})
+    return listed
+
+
+def why(repo: Repo, subject: str | None) -> dict[str, Any]:
+    """For a rule's id, a record's id, or with None every rule in use."""
+    found = catalogue.load(Plan(repo, "rules"))
+    records = {record.number: record for record in adr.load(repo)}
+    behind = {
+        rule.id: list(
+            dict.fromkeys(
+                [number for word in rule.adrs if (number := adr.number_of(word)) is not None]
+                + [n for n, record in records.items() if rule.source in record.affects]
+            )
+        )
+        for rule in found.rules
+    }
+    number = adr.number_of(subject) if subject and subject not in behind else None
+    if number is None:
+        rules = [found.named(subject)] if subject else found.active
+    elif number in records:
+        rules = [rule for rule in found.rules if number in behind[rule.id]]
+    else:
+        hint = 'Start one with `handrail decide "TITLE"`.'
+        raise Refused("no-such-adr", f"There is no {adr.name(number)}.", hint=hint)
+    return {
+        "schemaVersion": 1,
+        "adr": None if number is None else _standing(number, records),
+        "rules": [
+            _summary(found, rule) | {"adrs": [_standing(n, records) for n in behind[rule.id]]}
+            for rule in rules
+        ],
+    }
+
+
+def _standing(number: int, records: dict[int, adr.Adr]) -> dict[str, Any]:
+    if (record := records.get(number)) is None:
+        return {"id": adr.name(number), "path": None, "status": "missing", "inForce": False}
+    return {
+        "id": record.id,
+        "path": record.path,
+        "title": record.title,
+        "status": record.status,
+        "inForce": record.in_force,
+        "supersededBy": list(record.superseded_by),
+        "amendedBy": [
+            {"adr": by, "ruling": part.ruling, "kind": part.kind} for by, part in record.amended_by
+        ],
+    }
