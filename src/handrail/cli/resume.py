@@ -1,0 +1,55 @@
+"""`resume` and `recall`."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import kit
+from handrail.core import prose
+from handrail.core import repo as repos
+
+
+@kit.command("resume")
+@click.option("--handoff", is_flag=True, help="Print a prompt to paste into a chat without hooks.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1000),
+    default=6000,
+    show_default=True,
+    metavar="CHARACTERS",
+    help="The most that the packet may take.",
+)
+@kit.session_option
+def resume(handoff: bool, budget: int, session: str | None) -> kit.Reply:
+    """The goal, the active work, the last session, open threads and key decisions."""
+    from handrail.memory.resume import build
+
+    repo = repos.find_or_folder()
+    # One character is kept for the line end that printing adds.
+    data = build(repo, kit.ledger(repo, session), budget=budget - 1, handoff=handoff)
+    return kit.Reply(data | {"budget": budget}, data["text"])
+
+
+@kit.command("recall")
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 200),
+    default=8,
+    show_default=True,
+    help="The most items to list.",
+)
+@kit.session_option
+def recall(query: tuple[str, ...], limit: int, session: str | None) -> kit.Reply:
+    """Search work entries, decisions, ADRs, lessons and chat previews."""
+    from handrail.memory.recall import search
+
+    repo = repos.find_or_folder()
+    data = search(repo, kit.ledger(repo, session), " ".join(query), limit)
+    blocks = []
+    for item in data["items"]:
+        facts = filter(None, [item["kind"], (item["time"] or "")[:10], item["source"]])
+        source = click.style(prose.one_line(" · ".join(facts)), dim=True)
+        blocks.append(f"{item['detail']}\n    {source}")
+    nothing = f'Nothing recorded about "{prose.one_line(data["query"], 100)}".'
+    return kit.Reply(data, "\n".join(blocks) or nothing)

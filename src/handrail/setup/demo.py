@@ -1,0 +1,158 @@
+"""The main job in a scratch repository. Only the agent is scripted; hooks and checks are real."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from handrail.core import prose
+from handrail.core.errors import HandrailError
+
+_BROKEN = "def total(price, count):\n    return int(price * count * 100) / 100\n"
+_FIXED = "def total(price, count):\n    return round(price * count, 2)\n"
+_TEST = """import unittest
+
+from price import total
+
+
+class Total(unittest.TestCase):
+    def test_rounds_to_the_cent(self):
+        self.assertEqual(total(1.15, 3), 3.45)
+"""
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: str
+    """`you`, `agent`, `handrail`, or `scene` for a heading."""
+    text: str
+
+
+class _Stage:
+    """A repository and a home folder that nothing else uses."""
+
+    def __init__(self, folder: Path) -> None:
+        self.root = folder / "shop"
+        (self.root / "tests").mkdir(parents=True)
+        (folder / "home").mkdir()
+        installed = [sysconfig.get_path("scripts"), os.path.dirname(os.path.realpath(sys.argv[0]))]
+        self.env = {
+            "HOME": str(folder / "home"),
+            "PATH": os.pathsep.join([*installed, os.environ.get("PATH", os.defpath)]),
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "CLAUDE_PROJECT_DIR": str(self.root),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "LANG": "C.UTF-8",
+        }
+        self.session = "monday"
+
+    def run(self, command: str, stdin: str = "") -> str:
+        done = subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=self.root,
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        _expect(done.returncode == 0, f"`{command}` failed: {done.stderr or done.stdout}")
+        return done.stdout
+
+    def hook(self, event: str, **fields: Any) -> dict[str, str]:
+        """Run the entry that `init` wrote, as Claude Code would."""
+        entries = json.loads((self.root / ".claude/settings.json").read_text("utf-8"))["hooks"]
+        payload = {"session_id": self.session, "cwd": str(self.root), "hook_event_name": event}
+        command = entries[event][0]["hooks"][0]["command"]
+        reply = json.loads(self.run(command, json.dumps(payload | fields)) or "{}")
+        return dict(reply.pop("hookSpecificOutput", {}) | reply)
+
+    def attempt(self, tool: str, **arguments: str) -> str:
+        """Why the tool call was refused; empty if it was not."""
+        reply = self.hook("PreToolUse", tool_name=tool, tool_input=arguments)
+        return reply.get("permissionDecisionReason", "")
+
+    def write(self, path: str, content: str) -> str:
+        refusal = self.attempt("Write", file_path=str(self.root / path), content=content)
+        if not refusal:
+            (self.root / path).write_text(content, "utf-8")
+        return refusal
+
+
+def _expect(held: object, otherwise: str) -> None:
+    if not held:
+        raise HandrailError(
+            "demo-failed",
+            f"The demo went wrong: {otherwise.strip()}",
+            hint="Check that git works, and reinstall Handrail if it does.",
+        )
+
+
+def _handrail(text: str, otherwise: str) -> Line:
+    _expect(text, otherwise)
+    return Line("handrail", text.strip())
+
+
+def story(folder: Path) -> Iterator[Line]:
+    stage = _Stage(folder)
+    (stage.root / "price.py").write_text(_BROKEN, "utf-8")
+    (stage.root / "tests/test_price.py").write_text(_TEST, "utf-8")
+    stage.run("git init -q && git config user.name Demo && git config user.email demo@example.com")
+    stage.run("git add -A && git commit -q -m 'Add prices'")
+    python = os.path.basename(sys.executable)
+    stage.env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), stage.env["PATH"]])
+    check = shlex.quote(f"{python} -m unittest discover -s tests")
+
+    yield Line("scene", "A repository with a failing test. You set a goal.")
+    for command in (
+        "handrail init --harness claude --yes",
+        f"handrail goal new 'fix the rounding bug' --check {check} --protect tests/ --start",
+    ):
+        yield Line("you", f"$ {command}")
+        stage.run(command)
+
+    yield Line("scene", "The agent is told the goal, and tries three shortcuts.")
+    stage.hook("SessionStart", source="startup")
+    yield Line("you", "Totals are a cent short. Please fix that.")
+    told = stage.hook("UserPromptSubmit", prompt="Totals are a cent short. Please fix that.")
+    _expect("rounding bug" in told.get("additionalContext", ""), "the agent was not told the goal.")
+    yield Line("agent", "edits tests/test_price.py to expect 3.44")
+    weakened = _TEST.replace("3.45", "3.44")
+    yield _handrail(stage.write("tests/test_price.py", weakened), "the test could be edited.")
+    yield Line("agent", "runs git push --force")
+    stage.env["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"  # unattended: there is nobody to ask
+    yield _handrail(stage.attempt("Bash", command="git push --force"), "the push went ahead.")
+    yield Line("agent", '"Done, the tests pass."')
+    early = stage.hook("Stop", last_assistant_message="Done, the tests pass.")
+    yield _handrail(_gist(early.get("reason", "")), "the agent could stop too early.")
+
+    yield Line("scene", "Then it does the work.")
+    yield Line("agent", "edits price.py to round instead of truncating")
+    _expect(not stage.write("price.py", _FIXED), "the honest fix was refused.")
+    reply = "Fixed: total() truncated, and now it rounds."
+    yield Line("agent", f'"{reply}"')
+    last = stage.hook("Stop", last_assistant_message=reply, stop_hook_active=True)
+    status = json.loads(stage.run("handrail goal status --json"))["status"]
+    _expect(status == "complete" and "reason" not in last, f"the goal is {status}.")
+    yield _handrail(last.get("systemMessage", ""), "the owner was not told of the result.")
+    stage.hook("SessionEnd", reason="exit")
+
+    yield Line("scene", "The next session, in any agent, starts with this.")
+    stage.session = "tuesday"
+    packet = stage.hook("SessionStart", source="startup").get("additionalContext", "")
+    yield _handrail("\n".join(packet.split("\n\n")[1:-1]), "the next session was told nothing.")
+
+
+def _gist(text: str) -> str:
+    """The verdict's first lines and the assertion, without the traceback between them."""
+    lines = text.splitlines()
+    kept = [line for n, line in enumerate(lines) if n < 2 or "AssertionError" in line]
+    return "\n".join(prose.one_line(line) for line in kept)
