@@ -89,10 +89,11 @@ def main(arguments: list[str]) -> int:
     except click.Abort:
         return 130
     except Exception as error:
-        if os.environ.get("HANDRAIL_DEBUG") and not isinstance(error, HandrailError):
+        expected = _as_expected(error)
+        if expected.code == "unexpected" and os.environ.get("HANDRAIL_DEBUG"):
             raise
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        return _report(_as_expected(error), as_json="--json" in own, pretty="--pretty" in own)
+        return _report(expected, as_json="--json" in own, pretty="--pretty" in own)
 
 
 def _as_expected(error: Exception) -> HandrailError:
