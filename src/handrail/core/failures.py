@@ -10,7 +10,18 @@ _ERROR = re.compile(
     r"^E {2,}\S|^(?:--- )?FAIL\b|^FAILED\b|^not ok\b|\bpanic(?:ked)?\b|[✗✕✖●]"
     r"|\b\w*(?:Error|Exception)\b:|(?i:\b(?:error|fatal)\b(?:\[\w+\]| TS\d+)?:)"
 )
+_ASSERTION = re.compile(r"^(?:E +)?(?:assert\b|AssertionError\b)")
+_NAMES_TEST = re.compile(r"^(?:--- )?FAIL(?:ED)?:? +[^\s(]|^not ok\b")
 _LINE_LIMIT = 300
+# What differs from one run of the same failure to the next, most particular first.
+_CHANGING = re.compile(
+    r"(?<![\w.])(?:/private)?/(?:tmp|var/tmp|var/folders|run/user)/[^\s'\":,)]*"
+    r"|(?<![\w.])/(?:[\w.@+-]+/)+"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
+    r"|-?\b\d+(?:[.:,T-]\d+)*(?: ?(?:[mµn]?s|m|h|Z|[kmg]i?b)\b)?",
+    re.IGNORECASE,
+)
+_FEWEST_WORDS = 3
 
 
 def plain(output: str) -> str:
@@ -25,13 +36,34 @@ def last_line(output: str) -> str:
     return "".join(_lines(output[-4096:])[-1:])
 
 
+def error_lines(output: str) -> list[str]:
+    return [line for line in _lines(output) if _ERROR.search(line)]
+
+
 def error_line(output: str) -> str:
-    """The first line that reports an error, else the last line."""
-    return next((line for line in _lines(output) if _ERROR.search(line)), last_line(output))
+    """The first line that reports an error, else the last line.
+
+    A bare assertion could be any test's, so a line that names the test goes before it.
+    """
+    lines = error_lines(output) or [last_line(output)]
+    named = filter(_NAMES_TEST.match, lines) if _ASSERTION.match(lines[0]) else iter(())
+    return next(named, lines[0])
 
 
 def signature(line: str) -> str:
     return f"sha256-{hashlib.sha256(' '.join(plain(line).split()).encode()).hexdigest()}"
+
+
+def fingerprint(line: str) -> str:
+    """Like `signature`, but the same when numbers, timings, ids and folders change.
+
+    A line that says too little without them, such as `assert 3 == 4`, keeps its exact signature.
+    """
+    text = plain(line).strip()[:_LINE_LIMIT]
+    if text.startswith("FAILED ") and "::" in text:  # pytest cuts the rest to the terminal's width
+        return signature(text.partition(" - ")[0])
+    loose = _CHANGING.sub("#", re.sub(r"^E {2,}", "", text))
+    return signature(loose if len(re.findall(r"[^\W\d_]{2,}", loose)) >= _FEWEST_WORDS else text)
 
 
 def tail(output: str, limit: int = 2000) -> str:

@@ -6,6 +6,10 @@ within one name, `**` spans folders, and a pattern that matches a folder covers 
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 def parts(pattern: str) -> list[str]:
     return [part for part in pattern.split("/") if part not in ("", ".")]
@@ -26,6 +30,52 @@ def matches_any(patterns: list[str] | tuple[str, ...], path: str) -> bool:
 def may_match_below(pattern: str, folder: str) -> bool:
     """Whether something inside `folder` could match."""
     return any(_walk(parts(pattern), parts(folder)))
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether some path could match both. A last name with an extension is taken for a file's."""
+    if matches(one, other) or matches(other, one):
+        return True
+    return _meet(_with_contents(one), _with_contents(other), "**", _names_overlap)
+
+
+def _with_contents(pattern: str) -> list[str]:
+    names = parts(pattern)
+    return names if names and "." in names[-1][1:] else [*names, "**"]
+
+
+def _names_overlap(one: str, other: str) -> bool:
+    def share_a_character(first: str, second: str) -> bool:
+        candidates = first + second + "".join(map(chr, range(32, 127)))
+        return any(_one(first, 0, char) and _one(second, 0, char) for char in candidates)
+
+    return one == other or _meet(_units(one), _units(other), "*", share_a_character)
+
+
+def _units(name: str) -> list[str]:
+    """A name's pattern cut into what matches one character each, and stars."""
+    units = []
+    while name:
+        size = name.find("]", 2) + 1 if name[0] == "[" else 1
+        units.append(name[: size or 1])
+        name = name[size or 1 :]
+    return units
+
+
+def _meet(one: list[str], other: list[str], star: str, agree: Callable[[str, str], bool]) -> bool:
+    """Whether two sequences can spell the same thing, where `star` stands for any run of items."""
+    seen, pending = set(), [(0, 0)]
+    while pending:
+        if (place := pending.pop()) in seen:
+            continue
+        seen.add(place)
+        here, there = place
+        heads = one[here : here + 1] + other[there : there + 1]
+        if star in heads:
+            pending += [(min(here + 1, len(one)), there), (here, min(there + 1, len(other)))]
+        elif len(heads) == 2 and agree(*heads):
+            pending.append((here + 1, there + 1))
+    return (len(one), len(other)) in seen
 
 
 def _walk(pattern: list[str], names: list[str]) -> tuple[bool, bool]:

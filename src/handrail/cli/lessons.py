@@ -1,0 +1,99 @@
+"""`handrail lessons`."""
+
+from __future__ import annotations
+
+import contextlib
+
+import click
+import msgspec
+
+from handrail.cli import kit
+from handrail.core import files, prose, repo
+from handrail.core.changes import Plan
+from handrail.lessons import candidates, promotion, store
+
+_LISTED = 20
+
+
+@kit.group("lessons", invoke_without_command=True)
+@click.pass_context
+def lessons(context: click.Context) -> kit.Reply | None:
+    """Review what failures taught. An agent is shown a lesson when its failure comes again."""
+    return None if context.invoked_subcommand else _listing(everything=False)
+
+
+@lessons.command("list")
+@click.option("--all", "everything", is_flag=True, help="Also promoted and dismissed candidates.")
+def list_(everything: bool) -> kit.Reply:
+    """List the lessons, and the candidates that wait for review."""
+    return _listing(everything)
+
+
+def _listing(everything: bool) -> kit.Reply:
+    here = repo.require()
+    found, warnings = candidates.gather(here, kit.ledger(here))
+    promoted, problems = store.read(here)
+    waiting = [item for item in found if everything or item.status == "candidate"]
+    sections = []
+    if promoted:
+        rows = [[lesson.path, _lasts(lesson)] for lesson in promoted]
+        sections.append("Lessons\n" + prose.columns(rows, "  "))
+    if waiting:
+        shown = waiting if everything else waiting[:_LISTED]
+        more = f"\n  and {len(waiting) - len(shown)} more (--all)" * (shown != waiting)
+        sections.append("Candidates\n" + prose.columns(list(map(_row, shown)), "  ") + more)
+        sections.append("`handrail lessons review ID` shows the lesson that one would become.")
+    else:
+        sections.append(
+            "No candidates. They come from fixed failures, reverts, reviews and refusals."
+        )
+    data = {
+        "schemaVersion": 1,
+        "ok": True,
+        "candidates": msgspec.to_builtins(found),
+        "lessons": [msgspec.to_builtins(item) | {"expired": item.expired} for item in promoted],
+    }
+    warnings += [problem for _, problem in problems]
+    return kit.Reply(data, "\n\n".join(sections), warnings=warnings)
+
+
+def _lasts(lesson: store.Lesson) -> str:
+    if lesson.expires is None:
+        return "no expiry"
+    return f"{'EXPIRED' if lesson.expired else 'until'} {lesson.expires}"
+
+
+def _row(item: candidates.Candidate) -> list[str]:
+    status = "" if item.status == "candidate" else f"({item.status}) "
+    cells = [item.id, item.kind, item.ts[:10], f"{item.seen}x", status + item.summary]
+    return [prose.one_line(cell, 90) for cell in cells]
+
+
+@lessons.command("review")
+@click.argument("id")
+@click.option("--title", default="", help="Default: the error line.")
+@click.option("--note", default="", metavar="MARKDOWN", help="What to do next time.")
+@click.option("--expires", default="90d", show_default=True, help="A length of time, or a date.")
+@click.option("--dismiss", is_flag=True, help="Take the candidate off the list instead.")
+@kit.previews
+def review(
+    id: str, title: str, note: str, expires: str, dismiss: bool, yes: bool, diff: bool
+) -> kit.Reply:
+    """Promote a candidate to docs/lessons/NNNN-slug.md."""
+    here = repo.require()
+    ledger = kit.ledger(here)
+    if dismiss:
+        candidates.dismiss(ledger, candidates.find(here, ledger, id))
+        return kit.Reply({"schemaVersion": 1, "ok": True, "dismissed": id}, f"Dismissed {id}.")
+    last_day = promotion.expiry(expires)
+    with contextlib.ExitStack() as held:
+        if yes:  # so that two reviews at once take different numbers
+            with contextlib.suppress(OSError):  # a sandbox may forbid .git
+                held.enter_context(files.Lock(here.worktree_state("lessons", "review.lock")))
+        plan = Plan(here, "lessons review")
+        path = promotion.promote(plan, candidates.find(here, ledger, id), title, note, last_day)
+        if not yes and not diff:
+            plan.note((plan.read(path) or "").partition("\n---\n\n")[2].rstrip())
+        data = {"id": id, "path": path, "expires": last_day}
+        after = f"It lasts until {last_day}. Edit it as you like, and commit it to share it."
+        return kit.conclude(plan, yes=yes, diff=diff, data=data, after=after)
