@@ -29,10 +29,8 @@ def compact(event: Event) -> None:
 
 
 def before_tool(event: Event) -> None:
-    """Logs no command and no content, and no path outside the repository: nothing to redact."""
-    read = event.read_path and event.repo.relative(event.read_path, event.cwd)
-    paths = [read] if read else event.paths
-    event.ledger.log("tool_call", {"tool": event.tool, "paths": paths[:200]}, redact=False)
+    """Logs the paths edited in the repository, and no command or content: nothing to redact."""
+    event.ledger.log("tool_call", {"tool": event.tool, "paths": event.paths[:200]}, redact=False)
     if "mv " in event.command and governed.read(event.ledger.folder).strip():
         from handrail.memory.decisions.hooks import MOVED
 

@@ -6,7 +6,7 @@ import fcntl
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from handrail.core import fastjson, files, fts, outbox
@@ -143,6 +143,18 @@ class Records(Index):
             _REPORTED_PER_FILE,
         )
         return [f"{os.fsdecode(path)}:{line} {message}" for path, line, message in rows]
+
+    def damaged_files(self) -> list[str]:
+        rows = self.rows("SELECT DISTINCT path FROM damage JOIN files USING (file) ORDER BY path")
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def files_holding(self, ids: Iterable[str]) -> list[str]:
+        rows = self.rows(
+            "SELECT DISTINCT path FROM events JOIN files USING (file)"
+            " WHERE id IN (SELECT value FROM json_each(?)) ORDER BY path",
+            json.dumps([*map(storable, ids)]),
+        )
+        return [os.fsdecode(path) for (path,) in rows]
 
     def refresh(self) -> None:
         self.unreadable = []

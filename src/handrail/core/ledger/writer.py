@@ -181,7 +181,7 @@ class Ledger:
             return False
         return True
 
-    def store(self, event: dict[str, Any]) -> None:
+    def store(self, event: dict[str, Any], *, durable: bool = True) -> None:
         """Append a finished event to its session's segment."""
         line = _line(event)
         names = (os.uname().nodename, event["session"], event["agent"])
@@ -194,7 +194,7 @@ class Ledger:
             number = 0
             while _size(path := f"{stem}.{EPOCH}.{number}.jsonl") >= SEGMENT_BYTES:
                 number += 1
-            files.append_line(path, line, durable=True)
+            files.append_line(path, line, durable=durable)
 
     def activity_file(self, session: str) -> str:
         return os.path.join(self.folder, "activity", files.safe_name(session) + ".jsonl")

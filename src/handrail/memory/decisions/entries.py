@@ -103,18 +103,22 @@ class Entry:
         return prose.one_line(said, limit) + (f" [{notes}]" if notes else "")
 
 
-def expiry(text: str) -> float | None:
-    """When a constraint ends, in epoch seconds. A bare date lasts through that UTC day."""
-    if not text:
-        return None
+def moment(text: str) -> float | None:
+    """An ISO date or time in epoch seconds, UTC unless it says otherwise; else None."""
     from datetime import UTC, datetime
 
     try:
-        moment = datetime.fromisoformat(text)
+        parsed = datetime.fromisoformat(text)
     except ValueError:
         return None
-    whole_day = 86400 if len(text) <= len("2026-01-31") else 0
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + whole_day
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
+def expiry(text: str) -> float | None:
+    """When a constraint ends. A bare date lasts through that day."""
+    if not text or (start := moment(text)) is None:
+        return None
+    return start + (86400 if len(text) <= len("2026-01-31") else 0)
 
 
 def entries(

@@ -1,0 +1,58 @@
+"""The ledger's lines in `doctor` and `status`. It installs nothing, and uninstalling keeps it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import outbox, prose, state
+from handrail.core.errors import HandrailError
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import ENTRY_KINDS, Ledger
+from handrail.core.repo import Repo
+from handrail.memory.decisions import sharing
+from handrail.memory.decisions.damage import Damage
+from handrail.setup.options import Finding
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    ledger = Ledger.of(repo)
+    with Records(ledger) as records:
+        damage, damaged, count = Damage.of(records), records.damaged_files(), _entries(records)
+    for path in damage.unreadable:
+        yield Finding(
+            "error", "ledger-unreadable", f"{path} cannot be read", "Make it readable.", path
+        )
+    for path in damaged:
+        detail = f"{path} has damaged lines, which block digests, compaction and pushes"
+        yield Finding("error", "ledger-damaged", detail, "handrail ledger repair", path)
+    if not damage:
+        yield Finding("ok", "ledger", f"the ledger has {_counted(count)}, in {ledger.folder}")
+    if waiting := len(outbox.waiting_records(ledger)):
+        yield Finding("ok", "ledger-outbox", f"the next hook moves in {_counted(waiting)}")
+    try:
+        state.load(path := os.path.join(ledger.folder, sharing.FORGOTTEN))
+    except HandrailError as error:
+        remedy = "Delete it. `team pull` may then bring back entries that were compacted away."
+        is_damaged = isinstance(error, state.Damaged)
+        yield Finding(
+            "error", error.code, error.message, remedy if is_damaged else error.hint, path
+        )
+
+
+def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    ledger = Ledger.of(repo)
+    with Records(ledger) as records:
+        count, damaged = _entries(records), bool(Damage.of(records))
+    data = {"workspace": ledger.workspace, "entries": count, "damaged": damaged}
+    warning = "; damaged: run `handrail ledger repair`" if damaged else ""
+    return {"ledger": data}, [f"Decisions: {_counted(count)}{warning}"]
+
+
+def _entries(records: Records) -> int:
+    return int(records.rows(f"SELECT count(*) FROM records WHERE kind IN {ENTRY_KINDS}")[0][0])
+
+
+def _counted(count: int) -> str:
+    return prose.count(count, "entry", "entries")

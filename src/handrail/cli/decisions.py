@@ -1,0 +1,203 @@
+"""`record`, `invalidate`, `show`, `trace` and `coverage`, and what the ledger's commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.cli import kit
+from handrail.core import repo
+from handrail.core.errors import Refused
+from handrail.core.ledger.writer import Ledger
+from handrail.memory.decisions import kinds
+
+if TYPE_CHECKING:
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions.recording import Written
+
+LEVELS = click.Choice(["private", "team", "published"])
+workspace_option = click.option("--workspace", metavar="ID", help="Default: this repository's.")
+_disclosure_option = click.option(
+    "--disclosure", type=LEVELS, default="team", show_default=True, help="How far it may travel."
+)
+
+
+class Strict(kit.Command):
+    """Refuses a flag that has lost its value, as an unset shell variable makes it do."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.params if isinstance(param, click.Option)]
+        is_flag = {name: option.is_flag for option in options for name in option.opts}
+        for word, following in zip(args, [*args[1:], ""], strict=False):
+            lost = word.endswith("=") or following.partition("=")[0] in is_flag
+            if lost and is_flag.get(word.removesuffix("=")) is False and not ctx.resilient_parsing:
+                raise click.UsageError(f"{word.removesuffix('=')} needs a value.", ctx)
+            if any("\udc80" <= char <= "\udcff" for char in word if not word.isascii()):
+                raise click.UsageError(f"{word!r:.60} is not UTF-8 text.", ctx)
+        return super().parse_args(ctx, args)
+
+
+def field_options(table: Mapping[str, Sequence[str]]) -> Callable[[Any], Any]:
+    """An option per field, as `--blastRadius` and as `--blast-radius`, passed by its own name."""
+
+    def describe(kind: str, name: str) -> str:
+        choices = kinds.CHOICES.get((kind, name))
+        return f"{kind} ({', '.join(choices)})" if choices else kind
+
+    def decorate(function: Any) -> Any:
+        for name in reversed(dict.fromkeys(name for names in table.values() for name in names)):
+            kebab = "".join(f"-{char.lower()}" if char.isupper() else char for char in name)
+            owners = ", ".join(describe(kind, name) for kind in table if name in table[kind])
+            repeats = name in kinds.REPEATABLE
+            text = f"For {owners}{'; repeatable' * repeats}."
+            flags = dict.fromkeys([f"--{name}", f"--{kebab}"])
+            function = click.option(*flags, name, multiple=repeats, help=text)(function)
+        return function
+
+    return decorate
+
+
+def open_ledger(workspace: str | None, session: str | None = None) -> Ledger:
+    found = repo.find()
+    if workspace and workspace.strip():
+        return Ledger(workspace.strip(), kit.actor(found, session), found)
+    if found is None:
+        raise Refused(
+            "no-workspace",
+            "--workspace is required outside a git repository.",
+            hint="Add --workspace ID, or change to your project's folder.",
+        )
+    return kit.ledger(found, session)
+
+
+def wrote(written: Written, line: str, **more: Any) -> kit.Reply:
+    data = {"schemaVersion": 1, "ok": True, "id": written.event["id"], "queued": written.queued}
+    return kit.Reply(data | more, line, warnings=written.warnings)
+
+
+def reading(records: Records, data: dict[str, Any], text: str, note: str = "") -> kit.Reply:
+    """What could be read, with any damage named and an exit status of 1 for it."""
+    from handrail.memory.decisions.damage import Damage
+
+    damage = Damage.of(records)
+    return kit.Reply(
+        data | damage._asdict(),
+        text,
+        exit_code=int(bool(damage)),
+        warnings=damage.warnings() + ([note] if note else []),
+        json_when_piped=True,
+    )
+
+
+@click.command("record", cls=Strict)
+@click.option("--kind", required=True, help=f"One of {', '.join(kinds.ENTRY_FIELDS)}.")
+@field_options(kinds.ENTRY_FIELDS)
+@click.option("--id", default="", metavar="ID", help="Default: a new UUID.")
+@click.option("--subject", default="", help="What it is about: best a file or a folder.")
+@click.option("--anchor", "anchors", multiple=True, metavar="CLASS:REF", help="Where it applies.")
+@click.option(
+    "--influence", "influences", multiple=True, metavar="TYPE:ROLE[:REF]", help="What it rests on."
+)
+@click.option("--supersedes", default="", metavar="ID", help="The entry that it replaces.")
+@click.option("--invalidates", default="", metavar="ID", help="The entry that was wrong.")
+@_disclosure_option
+@click.option("--author", type=click.Choice(["agent", "human"]), default="agent")
+@click.option("--context", default="", help="Default: coding.")
+@kit.session_option
+@workspace_option
+def record(kind: str, author: str, session: str, workspace: str, **given: Any) -> kit.Reply:
+    """Record a decision, finding, assumption, blocker, progress note or constraint.
+
+    \b
+    handrail record --kind decision --subject src/money.py \\
+      --question "how are totals stored?" --chosen "integer cents" \\
+      --rejected "floats: rounding drift" --reversibility one-way
+    """
+    from handrail.memory.decisions import recording
+
+    ledger = open_ledger(workspace, session)
+    ledger.actor.author = author
+    names = {name for fields in kinds.ENTRY_FIELDS.values() for name in fields}
+    written = recording.record(ledger, kind, {name: given.pop(name) for name in names}, **given)
+    return wrote(written, f"recorded {written.event['id']}")
+
+
+@click.command("invalidate", cls=Strict)
+@click.argument("id")
+@click.option("--reason", required=True, help="Why it was wrong.")
+@_disclosure_option
+@workspace_option
+def invalidate(id: str, reason: str, disclosure: str, workspace: str) -> kit.Reply:
+    """Retract an entry, and with it every entry that rests on it."""
+    from handrail.memory.decisions import recording
+
+    written = recording.invalidate(open_ledger(workspace), id, reason, disclosure)
+    target = written.event["data"]["invalidates"]
+    unmatched = f"retraction recorded for {target}; no matching entry in this workspace"
+    line = unmatched if written.absent else f"invalidated {target}"
+    return wrote(written, line, target=target, matched=not written.absent)
+
+
+@click.command("show", cls=Strict)
+@click.option("--id", default="", metavar="ID", help="Only this entry, in full.")
+@click.option("--kind", "wanted", multiple=True, help="Only this kind; repeatable.")
+@click.option("--live", is_flag=True, help="Leave out what is retracted or expired.")
+@workspace_option
+def show(id: str, wanted: tuple[str, ...], live: bool, workspace: str) -> kit.Reply:
+    """List entries with their outcomes, and say whose code has changed. JSON when piped."""
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions import entries, listing, views
+
+    with Records(open_ledger(workspace)) as records:
+        found = listing.events(records, id := id.strip(), wanted)
+        found = entries.locate(records, [entry for entry in found if entry.in_force or not live])
+        constraints = listing.live_constraints(records)
+        data = {
+            "entries": [listing.entry_json(entry, constraints) for entry in found],
+            "liveConstraints": [*map(listing.constraint_json, constraints)],
+        }
+        if not id:
+            return reading(records, data, views.table(found, every_kind=bool(wanted)))
+        if not found:
+            return reading(records, data, "", f"no entry with id {id} is in this workspace")
+        return reading(records, data, views.detail(found[0], constraints))
+
+
+@click.command("trace", cls=Strict)
+@click.argument("key")
+@workspace_option
+def trace(key: str, workspace: str) -> kit.Reply:
+    """Find entries by id, subject, anchor or influence, and walk back to what they rest on.
+
+    KEY must match whole, in any case; `recall` searches text. JSON when piped.
+    """
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions import views
+    from handrail.memory.decisions.trace import follow
+
+    with Records(open_ledger(workspace)) as records:
+        steps = follow(records, key)
+        data = {
+            "matched": [{"id": s.entry.id, "via": s.via} for s in steps if not s.parent],
+            "chain": [{"id": s.entry.id, "via": s.via if s.parent else None} for s in steps],
+        }
+        note = "" if steps else f'no entry is indexed under "{key}" in this workspace'
+        return reading(records, data, views.chain(steps), note)
+
+
+@click.command("coverage", cls=Strict)
+@click.option(
+    "--known-session", multiple=True, metavar="ID", help="A session that took place; repeatable."
+)
+@workspace_option
+def coverage(known_session: tuple[str, ...], workspace: str) -> kit.Reply:
+    """How much of the work the ledger saw. JSON when piped."""
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions import views
+    from handrail.memory.decisions.coverage import measure
+
+    with Records(open_ledger(workspace)) as records:
+        report = measure(records, known_session)
+        return reading(records, report, views.coverage_table(report))

@@ -1,0 +1,67 @@
+"""`digest`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.decisions import LEVELS, Strict, open_ledger, workspace_option
+from handrail.core import prose, repo
+
+
+@click.command("digest", cls=Strict)
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[--check PATH...]")
+@click.option("--level", type=LEVELS, help="The most closed class to show. Default: published.")
+@click.option("--out", type=click.Path(dir_okay=True), help="Write it here, not to stdout.")
+@click.option("--check", is_flag=True, help="Check the digests under docs/decisions, or PATH.")
+@workspace_option
+def digest(
+    paths: tuple[Path, ...], level: str | None, out: str | None, check: bool, workspace: str
+) -> kit.Reply:
+    """Render decisions as Markdown, or check that committed digests are whole."""
+    from handrail.memory.decisions import digest as document
+
+    if check and (out or level):
+        raise click.UsageError("--check renders nothing, so it takes neither --out nor --level.")
+    if check:
+        return _check(list(paths))
+    if paths:
+        raise click.UsageError(f"To write {paths[0]}, put --out before it; to check it, --check.")
+    level = level or "published"
+    destination = document.destination(out, level) if out else None
+    text, shown, withheld = document.render(open_ledger(workspace), level)
+    if destination:
+        document.write(destination, text)
+    total = sum(withheld.values())
+    data = {"schemaVersion": 1, "ok": True, "level": level, "entries": shown, "withheld": total}
+    classes = ", ".join(f"{count} {name}" for name, count in withheld.items())
+    note = f"{prose.count(total, 'entry', 'entries')} withheld at level {level} ({classes})."
+    return kit.Reply(
+        data | ({"out": out} if out else {"markdown": text}),
+        f"wrote {out}" if out else text,
+        warnings=[note + " `--level team` shows the team's." * ("team" in withheld)] * bool(total),
+    )
+
+
+def _check(paths: list[Path]) -> kit.Reply:
+    from handrail.memory.decisions import digest_check
+
+    usual = Path(repo.find_or_folder().path(digest_check.FOLDER))
+    found = digest_check.check(paths or ([usual] if usual.is_dir() else []))
+    results = [(os.path.relpath(path), problem) for path, problem in found]
+    lines = [f"DAMAGED  {path}: {why}" if why else f"whole    {path}" for path, why in results]
+    if damaged := any(problem for _, problem in results):
+        lines.append("Render it again with `handrail digest --out PATH`, where the ledger is.")
+    elif results:
+        lines.append("This checks integrity only: a digest may be older than the ledger.")
+    else:
+        lines.append(f"No digest found in {', '.join(map(str, paths)) or digest_check.FOLDER}.")
+    data = {
+        "schemaVersion": 1,
+        "ok": not damaged,
+        "digests": [{"path": path, "ok": not why, "problem": why} for path, why in results],
+    }
+    return kit.Reply(data, "\n".join(lines), exit_code=int(damaged))

@@ -1,0 +1,189 @@
+"""`ledger`: observing, erasing, compacting and repairing, and three advisory reports."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.decisions import (
+    Strict,
+    field_options,
+    open_ledger,
+    reading,
+    workspace_option,
+    wrote,
+)
+from handrail.core import prose
+from handrail.core.repo import Repo
+from handrail.memory.decisions import kinds
+
+_DAYS: dict[str, Any] = {"type": click.IntRange(min=0), "metavar": "N"}
+_FATES = {
+    "expired": "past their time",
+    "tombstoned": "tombstoned, so erased",
+    "activityExpired": "activity files over 90 days old",
+    "pinned": "kept: an entry is anchored to them",
+    "keptForOutcomes": "kept: they retract something that stays",
+    "unclassified": "kept: of an unknown kind",
+    "downgraded": "entries that lose an anchor's target",
+    "skipped": "SKIPPED: still being written; run it again",
+}
+
+
+@kit.group("ledger")
+def ledger() -> None:
+    """Maintain the ledger."""
+
+
+@ledger.command("observe", cls=Strict)
+@click.option("--kind", required=True, help=f"One of {', '.join(kinds.OBSERVATION_FIELDS)}.")
+@field_options(kinds.OBSERVATION_FIELDS)
+@click.option("--id", default="", metavar="ID", help="Default: a new UUID.")
+@click.option("--seq", type=click.IntRange(0, 2**53), metavar="N", help="Lets gaps be noticed.")
+@click.option("--subject", default="", help="What it is about.")
+@click.option("--context", default="", help="Default: coding.")
+@kit.session_option
+@workspace_option
+def observe(
+    kind: str, seq: int | None, subject: str, session: str, workspace: str, **fields: Any
+) -> kit.Reply:
+    """Note what a harness did, where Handrail's hooks do not run."""
+    from handrail.memory.decisions import recording
+
+    stated = {name: fields.pop(name) for name in ("id", "context")}
+    stated |= {"sequence": seq, "subject": subject.strip()}
+    written = recording.observe(open_ledger(workspace, session), kind, fields, **stated)
+    return wrote(written, f"observed {written.event['id']}")
+
+
+@ledger.command("tombstone", cls=Strict)
+@click.argument("id")
+@click.option("--reason", required=True, help="Why it must not exist.")
+@workspace_option
+def tombstone(id: str, reason: str, workspace: str) -> kit.Reply:
+    """Hide an event at once. `ledger compact --apply` then erases its bytes."""
+    from handrail.memory.decisions import recording
+
+    written = recording.tombstone(open_ledger(workspace), id, reason)
+    return wrote(written, f"tombstoned {id.strip()}", target=id.strip())
+
+
+@ledger.command("compact", cls=Strict)
+@click.option("--entry-ttl-days", help="Remove older entries. Default: never.", **_DAYS)
+@click.option("--observation-ttl-days", help="Remove older observations. Default: never.", **_DAYS)
+@click.option("--apply", "--yes", is_flag=True, help="Remove them. Without it, only a preview.")
+@workspace_option
+def compact(
+    entry_ttl_days: int | None, observation_ttl_days: int | None, apply: bool, workspace: str
+) -> kit.Reply:
+    """Erase what is tombstoned or past its time. This cannot be undone. JSON when piped."""
+    import msgspec
+
+    from handrail.memory.decisions import retention
+
+    report = retention.compact(
+        open_ledger(workspace), entry_ttl_days, observation_ttl_days, apply=apply
+    )
+    data: dict[str, Any] = {
+        "apply": apply,
+        "entryTtlDays": entry_ttl_days,
+        "observationTtlDays": observation_ttl_days,
+    } | msgspec.to_builtins(report)
+    rows = [[str(len(data[key])), fate] for key, fate in _FATES.items() if data[key]]
+    if not (report.expired or report.tombstoned or report.activity_expired):
+        closing = "Nothing was removed." if report.skipped else "Nothing to remove."
+    else:
+        closing = "Compacted." if apply else "This was a preview. Add --apply to remove them."
+    text = "\n".join(filter(None, [prose.columns(rows, "  "), closing]))
+    return kit.Reply(data, text, exit_code=int(bool(report.skipped)), json_when_piped=True)
+
+
+@ledger.command("repair", cls=Strict)
+@click.option("--dry-run", is_flag=True, help="Only say what would be set aside.")
+@click.option("--newer", is_flag=True, help="Also set aside lines that a later Handrail wrote.")
+@click.option("--apply", "--yes", is_flag=True, hidden=True, expose_value=False)
+@workspace_option
+def repair(dry_run: bool, newer: bool, workspace: str) -> kit.Reply:
+    """Move damaged lines out of the segments, keeping every byte of them in `damaged/`."""
+    from dataclasses import asdict
+
+    from handrail.memory.decisions import damage
+
+    report = damage.repair(open_ledger(workspace), apply=not dry_run, newer_too=newer)
+    lines = []
+    if report.lines:
+        verb = "Would set aside" if dry_run else "Set aside"
+        lines.append(f"{verb} {prose.count(report.lines, 'damaged line')}:")
+    for file in report.files:
+        lines += [f"  from {file['path']}"] + [f"    to {file['savedTo']}"] * (not dry_run)
+    if report.recovered:
+        lines.append(f"{prose.count(report.recovered, 'whole event')} in them stay in the ledger.")
+    left = [f"{path} cannot be read. Check its permissions." for path in report.unreadable]
+    left += [f"{path} is still being written. Run this again." for path in report.skipped]
+    if report.newer:
+        left.append(
+            f"{prose.count(report.newer, 'line')} in a later format stayed."
+            " Upgrade Handrail, or add --newer to set them aside."
+        )
+    data = {"schemaVersion": 1, "ok": not left, "applied": not dry_run} | asdict(report)
+    text = "\n".join(lines) or ("" if left else "The ledger has no damage.")
+    return kit.Reply(data, text, exit_code=int(bool(left)), warnings=left)
+
+
+@ledger.command("claims", cls=Strict)
+@workspace_option
+def claims(workspace: str) -> kit.Reply:
+    """List the checkouts that sessions say they are in. Advisory; `lease` enforces."""
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions.claims import live
+
+    with Records(open_ledger(workspace)) as records:
+        found = live(records)
+        keys = ("session", "checkout", "branch", "expiresAt")
+        rows = [[prose.one_line(claim.get(key, "-")) for key in keys] for claim in found]
+        text = prose.columns(rows) or "No session claims a checkout."
+        return reading(records, {"claims": found, "advisory": True}, text)
+
+
+@ledger.command("decay", cls=Strict)
+@click.option(
+    "--repo",
+    "root",
+    type=click.Path(exists=True, file_okay=False),
+    help="Where to look for cited code. Default: here, unless --workspace is given.",
+)
+@workspace_option
+def decay(root: str | None, workspace: str) -> kit.Reply:
+    """Check again what entries rest on. Findings never change the exit status."""
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions.decay import recheck
+
+    with Records(opened := open_ledger(workspace)) as records:
+        here = None if workspace else opened.repo
+        report = recheck(records, Repo(os.path.realpath(root)) if root else here)
+        keys = ("status", "entryId", "type", "ref", "detail")
+        rows = [[prose.one_line(f[key] or "", 80) for key in keys] for f in report["findings"]]
+        return reading(records, report, prose.columns(rows) or "No entry in force cites a source.")
+
+
+@ledger.command("floor", cls=Strict)
+@click.option("--kind", required=True, type=click.Choice(["compaction", "consequence"]))
+@click.option("--since", metavar="TIME", help="Look only at what came later.")
+@click.option("--subject", default="", help="Also name the constraints whose scope is in this.")
+@workspace_option
+def floor(kind: str, since: str | None, subject: str, workspace: str) -> kit.Reply:
+    """Print a nudge to record something, or nothing."""
+    from handrail.core.ledger.records import Records
+    from handrail.memory.decisions import floor as nudges
+
+    with Records(open_ledger(workspace)) as records:
+        if kind == "compaction":
+            text = nudges.compaction(records, since)
+        else:
+            text = nudges.consequence(records, since, subject)
+        reply = reading(records, {"schemaVersion": 1, "nudge": text or None}, text)
+    reply.json_when_piped = False
+    return reply

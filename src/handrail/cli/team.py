@@ -1,0 +1,78 @@
+"""`team push` and `team pull`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.decisions import Strict, open_ledger, workspace_option
+from handrail.core import prose, repo
+
+if TYPE_CHECKING:
+    from handrail.memory.decisions.team import Exchange
+
+_LISTED = 20
+
+
+def _options(function: Callable[..., Any]) -> Callable[..., Any]:
+    remote = click.option("--remote", metavar="NAME", help="Default: team.remote, else origin.")
+    dry_run = click.option("--dry-run", is_flag=True, help="Only list what would move.")
+    return remote(dry_run(workspace_option(function)))
+
+
+@kit.group("team")
+def team() -> None:
+    """Share `team` and `published` entries through a ref on your git remote."""
+
+
+@team.command("push", cls=Strict)
+@_options
+def push(remote: str | None, dry_run: bool, workspace: str) -> kit.Reply:
+    """Send the entries that the remote lacks. Private text and observations stay here."""
+    from handrail.memory.decisions import team
+
+    done = team.push(repo.require(), open_ledger(workspace), remote, apply=not dry_run)
+    return _reply(done, "push", "to", dry_run)
+
+
+@team.command("pull", cls=Strict)
+@_options
+def pull(remote: str | None, dry_run: bool, workspace: str) -> kit.Reply:
+    """Add the team's entries to your ledger."""
+    from handrail.memory.decisions import team
+
+    done = team.pull(repo.require(), open_ledger(workspace), remote, apply=not dry_run)
+    return _reply(done, "pull", "from", dry_run)
+
+
+def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> kit.Reply:
+    from handrail.memory.decisions import sharing
+    from handrail.memory.decisions.entries import Entry
+    from handrail.memory.decisions.outcomes import Outcomes
+
+    moved = [Entry(event, Outcomes(())) for event in done.moved]
+    where = f"{direction} {done.remote} ({done.ref})"
+    did = f"Would {verb}" if dry_run else f"{verb.capitalize()}ed"
+    count = prose.count(len(moved), "entry", "entries")
+    lines = [f"{did} {count} {where}:" if moved else f"Nothing to {verb} {where}."]
+    for entry in moved if dry_run else moved[:_LISTED]:
+        note = " (without its reason)" if sharing.is_bare(entry.event) else ""
+        lines.append(f"  {entry.kind:10}  {entry.summary(100)}{note}")
+    if not dry_run and moved[_LISTED:]:
+        lines.append(f"  and {len(moved) - _LISTED} more")
+    if done.withheld:
+        lines.append(f"Kept here: {done.withheld} private or tombstoned.")
+    data = {
+        "schemaVersion": 1,
+        "ok": True,
+        "applied": not dry_run,
+        "remote": done.remote,
+        "ref": done.ref,
+        f"{verb}ed": len(moved),
+        "withheld": done.withheld,
+        "entries": [{"id": entry.id, "kind": entry.kind, "title": entry.title} for entry in moved],
+    }
+    return kit.Reply(data, "\n".join(lines), warnings=done.warnings)

@@ -1,0 +1,57 @@
+"""How much of the work the ledger saw. None means that nothing computed the figure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import ENTRY_KINDS
+from handrail.memory.decisions import kinds
+
+NOT_ASSESSED = "not assessed"
+LABELS = {
+    "sessions": "sessions observed",
+    "sessionsWithNoEntries": "sessions that recorded nothing",
+    "sessionsWithNoEvents": "sessions with no events at all",
+    "voids": "refused writes (voids)",
+    "sequenceGaps": "sequence gaps",
+    "downgradedAnchors": "downgraded anchors",
+}
+_GAPS = """
+    SELECT source, epoch, before, sequence FROM (
+        SELECT source, epoch, sequence,
+            lag(sequence) OVER (PARTITION BY source, epoch ORDER BY sequence) AS before
+        FROM records WHERE sequence IS NOT NULL
+    ) WHERE sequence - before > 1 ORDER BY source, epoch, sequence
+"""
+
+
+def measure(records: Records, known_sessions: Sequence[str] = ()) -> dict[str, Any]:
+    sql = f"SELECT session, max(kind IN {ENTRY_KINDS}) FROM records GROUP BY session"
+    has_entries = dict(records.rows(sql))
+    unseen = sorted(set(known_sessions) - set(has_entries))
+    return {
+        "sessions": len(has_entries),
+        "sessionsWithNoEntries": sorted(name for name, has in has_entries.items() if not has),
+        "sessionsWithNoEvents": unseen if known_sessions else None,
+        "voids": records.rows("SELECT count(*) FROM records WHERE kind = 'void'")[0][0],
+        "sequenceGaps": ["{}@{}: {} to {}".format(*gap) for gap in records.rows(_GAPS)],
+        "downgradedAnchors": None,
+    }
+
+
+def unrecognised(records: Records) -> int:
+    known = (*ENTRY_KINDS, *kinds.OBSERVATIONS)
+    return int(records.rows(f"SELECT count(*) FROM records WHERE kind NOT IN {known}")[0][0])
+
+
+def figures(report: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each figure's label, and its value as a count."""
+
+    def shown(value: int | list[str] | None) -> str:
+        if value is None:
+            return NOT_ASSESSED
+        return str(len(value) if isinstance(value, list) else value)
+
+    return [(label, shown(report[key])) for key, label in LABELS.items()]

@@ -1,0 +1,133 @@
+"""Damage to the ledger: reporting it, refusing to work over it, and setting it aside."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from handrail.core import clock, files
+from handrail.core.errors import HandrailError
+from handrail.core.ledger import envelope, segments
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import Ledger
+
+_EVENT_START = b'{"schemaVersion":'
+_NAMED = 5
+
+
+class Damage(NamedTuple):
+    unreadable: list[str]
+    malformed: list[str]
+
+    @classmethod
+    def of(cls, records: Records) -> Damage:
+        return cls(sorted(records.unreadable), records.malformed())
+
+    def __bool__(self) -> bool:
+        return bool(self.unreadable or self.malformed)
+
+    def __str__(self) -> str:
+        unreadable, malformed = map(len, self)
+        return f"{unreadable} unreadable path(s), {malformed} malformed line(s)"
+
+    def warnings(self) -> list[str]:
+        opening = f"WARNING: the journal is damaged ({self}), so this is a floor, not a total."
+        return [opening, self.remedy()] if self else []
+
+    def remedy(self) -> str:
+        steps = ["Make those paths readable."] if self.unreadable else []
+        steps += ["`handrail ledger repair` sets damaged lines aside."] if self.malformed else []
+        named = [f"  {item}" for item in (self.unreadable + self.malformed)[:_NAMED]]
+        return "\n".join([*named, " ".join(steps)])
+
+
+def refuse_if_any(records: Records, verb: str) -> None:
+    """A line that cannot be read may be the very retraction or tombstone that matters."""
+    if damage := Damage.of(records):
+        raise HandrailError("ledger-damaged", f"refusing to {verb}: {damage}", hint=damage.remedy())
+
+
+@dataclass
+class Sorted:
+    """One segment's lines, sorted out."""
+
+    kept: bytes = b""
+    aside: bytes = b""
+    lines: list[int] = field(default_factory=list)
+    recovered: int = 0
+    newer: int = 0
+
+
+@dataclass
+class Repair:
+    files: list[dict[str, object]] = field(default_factory=list)
+    lines: int = 0
+    recovered: int = 0
+    newer: int = 0
+    """Lines of a later format, which were left where they are."""
+    skipped: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+
+def sort_out(data: bytes, *, newer_too: bool = False) -> Sorted:
+    result, kept, aside = Sorted(), [], []
+    for number, line in enumerate(segments.lines(data), 1):
+        problem = _problem(line) if line.strip() else None
+        if problem is None or (isinstance(problem, envelope.Newer) and not newer_too):
+            result.newer += problem is not None
+            kept.append(line)
+            continue
+        result.lines.append(number)
+        aside.append(line)
+        # A writer that does not close a torn line leaves its whole event on the end of it.
+        if (start := line.rfind(_EVENT_START)) > 0 and not _problem(line[start:]):
+            result.recovered += 1
+            kept.append(line[start:])
+    result.kept, result.aside = b"".join(kept), b"".join(aside)
+    return result
+
+
+def repair(ledger: Ledger, *, apply: bool = True, newer_too: bool = False) -> Repair:
+    """Move each segment's damaged lines to a file under `damaged/`, byte for byte."""
+    with Records(ledger) as records:
+        report, paths = Repair(unreadable=sorted(records.unreadable)), records.damaged_files()
+    for path in paths:
+        name = f"{clock.uuid7()}-{os.path.basename(path).removesuffix('.jsonl')}.txt"
+        saved = os.path.join(ledger.folder, "damaged", name)
+        if apply:
+            with segments.alone(ledger):
+                found = _set_aside(path, saved, newer_too)
+        else:
+            found = sort_out(files.read_bytes(path) or b"", newer_too=newer_too)
+        if found is None:
+            report.skipped.append(path)
+            continue
+        if found.lines:
+            where = saved if apply else None
+            report.files.append({"path": path, "lines": found.lines, "savedTo": where})
+        report.lines += len(found.lines)
+        report.recovered += found.recovered
+        report.newer += found.newer
+    return report
+
+
+def _set_aside(path: str, saved: str, newer_too: bool) -> Sorted | None:
+    found = Sorted()
+
+    def change(data: bytes) -> bytes:
+        nonlocal found
+        found = sort_out(data, newer_too=newer_too)
+        if found.aside:  # safely on disk before the segment loses it
+            files.write_atomic(saved, found.aside)
+        return found.kept
+
+    return found if segments.rewrite(path, change) else None
+
+
+def _problem(line: bytes) -> ValueError | None:
+    try:
+        envelope.parse(line)
+    except ValueError as error:
+        return error
+    return None

@@ -1,0 +1,195 @@
+"""Writing entries, retractions, tombstones and observations."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple
+
+from handrail.core import files, outbox
+from handrail.core.errors import Refused
+from handrail.core.ledger import citations, writer
+from handrail.core.ledger.envelope import Record
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import Actor, Ledger
+from handrail.memory.decisions import code, entries, kinds
+from handrail.memory.decisions.outcomes import Outcomes
+
+
+class Written(NamedTuple):
+    event: Record
+    queued: bool
+    """It waits in the outbox, because a sandbox forbids the ledger's folder."""
+    warnings: list[str]
+    absent: list[str]
+    """The ids that it refers to and the workspace does not hold."""
+
+
+def record(
+    ledger: Ledger,
+    kind: str,
+    fields: kinds.Typed,
+    *,
+    id: str = "",
+    subject: str = "",
+    anchors: Sequence[str] = (),
+    influences: Sequence[str] = (),
+    supersedes: str = "",
+    invalidates: str = "",
+    disclosure: str = "team",
+    context: str = "",
+) -> Written:
+    kind = _required(kind, "--kind")
+    if kind in (*kinds.OBSERVATIONS, "tombstone"):
+        raise Refused(
+            "not-an-entry",
+            f"{kind} is not a kind of entry.",
+            hint=f"Use one of {', '.join(kinds.ENTRY_FIELDS)}, or see `handrail ledger --help`.",
+        )
+    data = kinds.fields_of(kind, kinds.ENTRY_FIELDS, fields)
+    extras = {
+        "supersedes": supersedes.strip(),
+        "invalidates": invalidates.strip(),
+        "anchors": [kinds.anchor(text) for text in anchors if text.strip()],
+        "influences": [kinds.influence(text) for text in influences if text.strip()],
+    }
+    data |= {name: value for name, value in extras.items() if value}
+    for field in citations.RETRACTIONS:
+        if data.get(field) == id.strip():
+            raise Refused(
+                "retracts-itself",
+                f"--{field} names this entry's own id, and an entry cannot retract itself.",
+                hint="Give the id of the earlier entry, and a new id or none for this one.",
+            )
+    subject, remembered = subject.strip(), None
+    if ledger.repo and kind in kinds.ENTRY_FIELDS:
+        remembered = code.remember(ledger.repo, subject, citations.refs(data, "anchors", "file"))
+        subject = _portable(ledger, subject)
+        for anchor in data.get("anchors", ()):
+            if anchor["type"] == "file":
+                anchor["ref"] = _portable(ledger, anchor["ref"])
+    stated = {"subject": subject, "disclosure": disclosure, "code": remembered}
+    written = _write(ledger, kind, data, id=id, context=context, **stated)
+    if kind not in kinds.ENTRY_FIELDS:
+        known = ", ".join(kinds.ENTRY_FIELDS)
+        written.warnings.append(f"WARNING: kind {kind!r} is not one of the known kinds ({known})")
+    if "expiry" in data and entries.expiry(data["expiry"]) is None:
+        written.warnings.append("WARNING: --expiry is not a date like 2027-03-31, so it never ends")
+    return written
+
+
+def invalidate(ledger: Ledger, target: str, reason: str, disclosure: str = "team") -> Written:
+    data = {"invalidates": _required(target, "An id"), "rationale": _required(reason, "--reason")}
+    return _write(_by_hand(ledger), "decision", data, disclosure=disclosure)
+
+
+def tombstone(ledger: Ledger, target: str, reason: str) -> Written:
+    data = {"target": _required(target, "An id"), "reason": _required(reason, "--reason")}
+    return _write(_by_hand(ledger), "tombstone", data | {"purged": False})
+
+
+def observe(ledger: Ledger, kind: str, fields: kinds.Typed, **stated: Any) -> Written:
+    """`stated` may hold `id`, `subject`, `context` and `sequence`."""
+    if kind not in kinds.OBSERVATION_FIELDS:
+        if kind in kinds.ENTRY_FIELDS:
+            why = "is a kind of entry, which `handrail record` writes"
+        elif kind in kinds.OBSERVATIONS:
+            why = "is written by Handrail itself, never by a caller"
+        else:
+            why = "is not a kind of observation"
+        hint = f"Use one of {', '.join(kinds.OBSERVATION_FIELDS)}."
+        raise Refused("not-an-observation", f"{kind!r} {why}.", hint=hint)
+    data = kinds.fields_of(kind, kinds.OBSERVATION_FIELDS, fields)
+    ledger.actor.provenance = "hook"
+    return _write(ledger, kind, (environment() if kind == "environment" else {}) | data, **stated)
+
+
+def environment() -> dict[str, str]:
+    return {
+        "interpreter": sys.executable,
+        "version": sys.version.split()[0],
+        "platform": f"{sys.platform}-{os.uname().machine}",
+    }
+
+
+@contextmanager
+def claiming_ids(ledger: Ledger) -> Iterator[None]:
+    """Held from finding that an id is free until it is written. A sandbox must do without."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(files.Lock(os.path.join(ledger.folder, "ids.lock")))
+        except OSError as error:
+            if not files.is_forbidden(error):
+                raise
+        yield
+
+
+def _write(
+    ledger: Ledger, kind: str, data: dict[str, Any], id: str = "", context: str = "", **stated: Any
+) -> Written:
+    id = id.strip()
+    plain = ledger.envelope(kind, data, id=id, context=context.strip() or "coding", **stated)
+    try:
+        event = writer.redacted(plain)
+        if event["id"] != plain["id"] or not id.isprintable():
+            raise Refused(
+                "bad-id",
+                "The id holds a control character, a secret or an address.",
+                hint="Use a plain id, or leave out --id.",
+            )
+        with claiming_ids(ledger) if id else ExitStack():
+            warnings, absent = _check_ids(ledger, event, is_chosen=bool(id))
+            queued = not ledger.store_or_queue(event)
+    except writer.TooLarge as error:
+        with suppress(OSError):
+            ledger.append("void", {"reason": "redaction failed", "detail": error.message})
+        raise
+    if queued:
+        warnings.append(
+            f"The ledger takes no writes from here, so this is queued in the outbox"
+            f" ({outbox.FOLDER}). Readers see it now, and the next hook moves it in."
+        )
+    if event != plain:
+        warnings.append("A secret, an e-mail address or a home folder in it was redacted.")
+    return Written(event, queued, warnings, absent)
+
+
+def _check_ids(ledger: Ledger, event: Record, *, is_chosen: bool) -> tuple[list[str], list[str]]:
+    id, cited = event["id"], [(type, target) for _, type, target in citations.edges(event)]
+    if not (is_chosen or cited):
+        return [], []
+    with Records(ledger) as records:
+        if is_chosen and (records.get(id) or id in Outcomes.of(records, [id]).erased):
+            raise Refused(
+                "id-taken",
+                f"An entry with id {id} already exists in this workspace, and was left as it is.",
+                hint=f"Use another id or none. To replace that entry, add --supersedes {id}.",
+            )
+        targets = {target: records.get(target) for _, target in cited}
+    absent = sorted(target for target, found in targets.items() if not found)
+    warnings = [f"WARNING: no entry with id {id} is present in this workspace" for id in absent]
+    for type, target in cited:
+        is_private = (targets[target] or {}).get("disclosure") == "private"
+        if type == "invalidates" and is_private and event["disclosure"] != "private":
+            warnings.append(
+                f"WARNING: {target} is private, but this retraction ({id}) and its reason"
+                f" are {event['disclosure']}"
+            )
+    return warnings, absent
+
+
+def _by_hand(ledger: Ledger) -> Ledger:
+    return Ledger(ledger.workspace, Actor("-", agent="-", author="human"), ledger.repo)
+
+
+def _portable(ledger: Ledger, ref: str) -> str:
+    """An absolute path inside the repository means nothing in another clone."""
+    return (ledger.repo and os.path.isabs(ref) and ledger.repo.relative(ref)) or ref
+
+
+def _required(value: str, name: str) -> str:
+    if not value.strip():
+        raise Refused("usage", f"{name} is required, and cannot be blank.", hint="Give it a value.")
+    return value.strip()

@@ -1,0 +1,205 @@
+"""What leaves a ledger for the team, and what comes back. Nothing here touches a remote.
+
+A shared entry is known by a `uid`, a hash that is the same in every ledger. Ids are for people,
+and two people may both have a `d1`: the later one to arrive, on the remote or in a ledger, gets a
+suffix, and links are translated on the way, so that a retraction never hits the wrong entry.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from handrail.core import state
+from handrail.core.ledger import citations, envelope, writer
+from handrail.core.ledger.envelope import Record
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import ENTRY_KINDS, Actor, Ledger
+from handrail.core.secrets.redaction import MARK
+from handrail.memory.decisions.outcomes import Outcomes
+
+Shared = dict[str, Record]
+"""Entries by uid."""
+
+FORGOTTEN = "forgotten.json"
+_UID = "teamUid"
+_BARE = "bare"
+_NOBODY = {"source": "team/-/-", "workspace": "team", "session": "-", "agent": "-"}
+_TRAVELS = (
+    *("schemaVersion", "id", "source", "sourceEpoch", "time", "workspace", "session", "agent"),
+    *("author", "provenance", "harness", "context", "capabilities", "kind", "subject", "data"),
+    *("disclosure", "code"),
+)
+
+
+class Local:
+    """A ledger's entries, as sharing sees them."""
+
+    def __init__(self, records: Records) -> None:
+        events = records.select(f"WHERE kind IN {ENTRY_KINDS} ORDER BY time, id")
+        self.entries: Shared = {uid(event): event for event in events}
+        self.outcomes = Outcomes.of_all(records).without_erased_edges()
+        self.taken = {id for (id,) in records.rows("SELECT id FROM events")} | self.outcomes.erased
+        stored = state.load(os.path.join(records.ledger.folder, FORGOTTEN)) or {}
+        self.forgotten: dict[str, str] = stored.get("entries", {})
+        """The id that each compacted entry had, by uid."""
+
+    def ids(self) -> dict[str, str]:
+        return self.forgotten | {key: event["id"] for key, event in self.entries.items()}
+
+    def may_leave(self, event: Record) -> bool:
+        return envelope.visible(event, "team") and event["id"] not in self.outcomes.erased
+
+
+def uid(event: Record) -> str:
+    stated = citations.text(event, _UID)
+    if re.fullmatch(r"[0-9a-f]{32}", stated):
+        return stated
+    return _hash([event[key] for key in ("id", "time", "source", "kind", "data")])
+
+
+def forget(records: Records, ids: set[str]) -> None:
+    """Note the entries that compaction removes, so that a pull does not bring them back."""
+    clause = f"WHERE +kind IN {ENTRY_KINDS} AND id IN (SELECT value FROM json_each(?))"
+    if events := records.select(clause, json.dumps([*ids])):
+        with state.Update(os.path.join(records.ledger.folder, FORGOTTEN)) as stored:
+            stored.setdefault("entries", {}).update({uid(event): event["id"] for event in events})
+
+
+def outgoing(local: Local, remote: Shared) -> Shared:
+    """What the remote lacks, in the form in which it may leave."""
+    new = {k: e for k, e in local.entries.items() if k not in remote and local.may_leave(e)}
+    taken = {event["id"] for event in remote.values()}
+    # A link to an entry that stays here gives away neither its id nor a match for someone else's.
+    names = {
+        id: remote[key]["id"] if key in remote else f"unshared-{key[:12]}"
+        for key, id in local.ids().items()
+    }
+    for key, event in new.items():
+        names[event["id"]] = _claim(_without_machine(event["id"], event), key, taken)
+    leaving = {key: _leaving(_relinked(event, names)) for key, event in new.items()}
+    return leaving | _bare_facts(local, remote | leaving)
+
+
+def incoming(local: Local, remote: Shared, workspace: str) -> list[Record]:
+    """What the ledger lacks, ready to store."""
+    known, taken = local.ids(), set(local.taken)
+    ordered = sorted(remote.items(), key=lambda item: (envelope.instant(item[1]), item[0]))
+    new = {key: event for key, event in ordered if key not in known}
+    names = {remote[key]["id"]: id for key, id in known.items() if key in remote}
+    names |= {f"unshared-{key[:12]}": id for key, id in known.items()}
+    for key, event in new.items():
+        names[event["id"]] = _claim(event["id"], key, taken)
+    arriving = []
+    for key, event in new.items():
+        event = _relinked(event, names) | _NOBODY | {"workspace": workspace, _UID: key}
+        if event.get(_BARE):
+            if all(_holds(local.outcomes, *link) for link in citations.links(event["data"])):
+                continue
+            event["disclosure"] = "private"  # as on its author's machine, a digest omits it
+        arriving.append(event)
+    # Retractions first, so that a pull that is cut short leaves nothing wrongly alive.
+    return sorted(arriving, key=lambda event: not citations.links(event["data"]))
+
+
+def is_bare(event: Record) -> bool:
+    return bool(event.get(_BARE))
+
+
+def accept(data: bytes) -> Record | None:
+    """A teammate's entry, redacted; None for anything that should not have been shared."""
+    try:
+        event = envelope.parse(data)
+        if event["kind"] in ENTRY_KINDS and envelope.visible(event, "team"):
+            return writer.redacted(event)
+    except (ValueError, writer.TooLarge):
+        pass
+    return None
+
+
+def _bare_facts(local: Local, shared: Shared) -> Shared:
+    """A retraction without a reason, for each shared entry that only a private one brings down."""
+    facts: Shared = {}
+    ids = local.ids()
+    direct = {target for _, type, target in local.outcomes.edges if type != "influences"}
+    for directly in (True, False):  # the first round's facts may spread as far as is needed
+        seen = Outcomes(e for event in (shared | facts).values() for e in citations.edges(event))
+        for key, event in shared.items():
+            # An entry may be retracted here by its id before it has been pulled.
+            id = ids.get(key, "" if event["id"] in local.taken else event["id"])
+            for type in citations.RETRACTIONS if (id in direct) == directly else ():
+                if _holds(local.outcomes, type, id) and not _holds(seen, type, event["id"]):
+                    fact = _hash([type, key])
+                    facts[fact] = _fact(fact, type, event["id"])
+    return facts
+
+
+def _fact(key: str, type: str, target: str) -> Record:
+    blank = Ledger("team", Actor(author="human"))
+    event = blank.envelope("decision", {type: target}, id=f"retraction-{key[:12]}")
+    return event | _NOBODY | {"disclosure": "team", _BARE: True}
+
+
+def _holds(outcomes: Outcomes, type: str, id: str) -> bool:
+    return id in (outcomes.invalidated if type == "invalidates" else outcomes.superseded)
+
+
+def _claim(id: str, key: str, taken: set[str]) -> str:
+    while id in taken:
+        id = f"{id}~{key[:6]}"
+    taken.add(id)
+    return id
+
+
+def _relinked(event: Record, names: dict[str, str]) -> Record:
+    data = dict(event["data"])
+    for field in citations.RETRACTIONS:
+        if target := citations.text(data, field):
+            data[field] = names.get(target, target)
+    if influences := citations.objects(data, "influences"):
+        data["influences"] = [
+            item | {"ref": names[ref]}
+            if (ref := citations.text(item, "ref")) in names and item.get("type") == "journal"
+            else item
+            for item in influences
+        ]
+    return event | {"id": names[event["id"]], "data": data}
+
+
+def _leaving(event: Record) -> Record:
+    """Only listed keys leave. Redaction runs again, for entries that another tool wrote."""
+    kept = {key: event[key] for key in _TRAVELS if key in event} | _NOBODY
+    for key in kept.keys() & {"subject", "data", "context", "harness"}:
+        kept[key] = _each_text(kept[key], lambda text: _without_machine(text, event))
+    return writer.redacted(kept)
+
+
+def _without_machine(text: str, event: Record) -> str:
+    """Without this machine's home folder and name, or the name of the one that wrote the event."""
+    if len(home := os.path.expanduser("~").rstrip("/")) > 1 and home in text:
+        text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", f"/{MARK}", text)
+    for host in _names([os.uname().nodename, *event["source"].split("/")[1:2]]):
+        if host in text.lower():
+            text = re.sub(rf"(?i)(?<![^\W_]){re.escape(host)}(?![^\W_])", MARK, text)
+    return text
+
+
+def _names(hosts: Iterable[str]) -> list[str]:
+    forms = [form.lower() for host in hosts for form in (host, host.partition(".")[0])]
+    return [form for form in forms if len(form) > 2 and form != "localhost"]
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _hash(parts: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,169 @@
+"""Sharing entries through one git ref on the team's remote.
+
+The ref's tree holds a file per entry, and a push only adds files. So there is nothing to merge:
+whoever loses a race builds again on the winner's commit.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import random
+import re
+import time
+from dataclasses import dataclass, field
+
+from handrail.core import files, git, settings, state
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.ledger.envelope import Record
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import Ledger
+from handrail.core.repo import Repo
+from handrail.memory.decisions import damage, recording, reminders, sharing
+
+FORMAT = 1
+_MARKER = "handrail-team.json"
+_ENTRY = re.compile(r"entries/[0-9a-f]{2}/([0-9a-f]{32})\.json")
+_FETCHED, _OUTGOING = "refs/handrail/local/fetched", "refs/handrail/local/outgoing"
+_ATTEMPTS = 40
+_ENTRY_BYTES = 512 * 1024
+
+
+@dataclass
+class Exchange:
+    remote: str
+    ref: str
+    moved: list[Record] = field(default_factory=list)
+    """What was sent or received, bare retractions included."""
+    withheld: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Ref:
+    """The team's ref, as last fetched."""
+
+    def __init__(self, repo: Repo, remote: str | None) -> None:
+        configured = settings.current(repo)["team"]
+        self.repo, self.remote, self.name = repo, remote or configured["remote"], configured["ref"]
+        # Only a name: an address in a cloned handrail.toml must not decide where entries go.
+        if self.remote not in (remotes := git.text(repo, "remote").split("\n")):
+            others = f"Choose one of {', '.join(remotes)} with --remote."
+            raise Refused(
+                "no-remote",
+                f"This repository has no remote named {self.remote!r}.",
+                hint=others if any(remotes) else "Add one with `git remote add origin URL`.",
+            )
+        self.tip = ""
+        self.entries: sharing.Shared = {}
+        self.unusable: set[str] = set()
+
+    def fetch(self) -> None:
+        self.tip = ""
+        if not self.on_remote():
+            return
+        quiet = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+        git.run(self.repo, "fetch", "-q", *quiet, "--", self.remote, f"+{self.name}:{_FETCHED}")
+        self.tip = git.commit(self.repo, _FETCHED) or ""
+        rows = (row.partition("\t") for row in git.fields(self.repo, "ls-tree", "-rlz", self.tip))
+        listed = {path: about.split() for about, _, path in rows}
+        self._require_our_format(_MARKER in listed)
+        wanted, self.entries, self.unusable = {}, {}, set()
+        for path, (_, type, blob, size) in listed.items():
+            if found := _ENTRY.fullmatch(path):
+                if type == "blob" and int(size) <= _ENTRY_BYTES:
+                    wanted[found[1]] = blob
+                else:
+                    self.unusable.add(found[1])
+        asked = "".join(f"{blob}\n" for blob in wanted.values()).encode()
+        stream = io.BytesIO(git.run(self.repo, "cat-file", "--batch", stdin=asked))
+        for key in wanted:
+            if event := sharing.accept(stream.read(int(stream.readline().split()[2]) + 1)):
+                self.entries[key] = event
+            else:
+                self.unusable.add(key)
+
+    def on_remote(self) -> str:
+        rows = git.text(self.repo, "ls-remote", "--", self.remote, self.name).split("\n")
+        return next((row.split()[0] for row in rows if row.endswith(f"\t{self.name}")), "")
+
+    def add(self, entries: sharing.Shared) -> str | None:
+        """Push one commit on top of the tip. Gives git's complaint if that fails."""
+        contents = {f"entries/{key[:2]}/{key}.json": event for key, event in entries.items()}
+        # Git's default identity would carry the user's and the host's names.
+        script = [f"commit {_OUTGOING}", f"committer Handrail <> {int(time.time())} +0000"]
+        script += _data(f"Share {len(entries)} entries")
+        if self.tip:
+            script.append(f"from {self.tip}")
+        else:
+            contents[_MARKER] = {"version": FORMAT}
+        for path, value in contents.items():
+            script += [f"M 100644 inline {path}", *_data(json.dumps(value) + "\n")]
+        git.run(self.repo, "fast-import", "--quiet", "--force", stdin="\n".join(script).encode())
+        alone = ("--no-follow-tags", "--recurse-submodules=no")
+        target = (self.remote, f"{_OUTGOING}:{self.name}")
+        done = git.call(self.repo, "push", "-q", *alone, "--", *target, env={"LC_ALL": "C"})
+        git.run(self.repo, "update-ref", "-d", _OUTGOING)
+        return os.fsdecode(done.stderr).strip()[-600:] if done.returncode else None
+
+    def warnings(self) -> list[str]:
+        skipped = f"WARNING: {len(self.unusable)} file(s) on {self.name} are not usable entries"
+        return [skipped] if self.unusable else []
+
+    def _require_our_format(self, has_marker: bool) -> None:
+        text = git.text(self.repo, "cat-file", "-p", f"{self.tip}:{_MARKER}") if has_marker else ""
+        if not (version := re.search(r'"version":\s*(\d+)', text)):
+            raise HandrailError(
+                "not-a-team-ref",
+                f"{self.name} on {self.remote} holds something other than shared entries.",
+                hint="Name another ref under [team] in handrail.toml.",
+            )
+        state.refuse_newer(f"{self.name} on {self.remote}", int(version[1]), FORMAT)
+
+
+def push(repo: Repo, ledger: Ledger, remote: str | None = None, *, apply: bool = True) -> Exchange:
+    ref = _Ref(repo, remote)
+    with Records(ledger) as records:
+        damage.refuse_if_any(records, "push")
+        local = sharing.Local(records)
+    with files.Lock(repo.clone_state("team.lock")):
+        for attempt in range(1, _ATTEMPTS + 1):
+            ref.fetch()
+            leaving = sharing.outgoing(local, ref.entries)
+            leaving = {key: event for key, event in leaving.items() if key not in ref.unusable}
+            if not (apply and leaving) or (complaint := ref.add(leaving)) is None:
+                break
+            lost_race = "cannot lock ref" in complaint or ref.on_remote() != ref.tip
+            if not lost_race or attempt == _ATTEMPTS:
+                raise HandrailError(
+                    "push-failed",
+                    f"git push failed: {complaint}",
+                    hint="Nothing is lost. Fix what git reports, then push again.",
+                )
+            time.sleep(random.uniform(0, min(1, 0.1 * attempt)))
+    kept = [e for e in local.entries.values() if not (local.may_leave(e) or sharing.is_bare(e))]
+    result = Exchange(ref.remote, ref.name, [*leaving.values()], len(kept), ref.warnings())
+    for key, id in local.ids().items():
+        if key in ref.entries and id in local.outcomes.erased and key not in local.forgotten:
+            result.warnings.append(f"WARNING: {id} is tombstoned here, but is already shared")
+        elif key in leaving and leaving[key]["id"] != id:
+            result.warnings.append(f"{id} is shared as {leaving[key]['id']}.")
+    return result
+
+
+def pull(repo: Repo, ledger: Ledger, remote: str | None = None, *, apply: bool = True) -> Exchange:
+    ref = _Ref(repo, remote)
+    with files.Lock(repo.clone_state("team.lock")):
+        ref.fetch()
+    with recording.claiming_ids(ledger):
+        with Records(ledger) as records:
+            arriving = sharing.incoming(sharing.Local(records), ref.entries, ledger.workspace)
+        for event in arriving if apply else ():
+            ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
+    if apply and arriving:
+        reminders.refresh(ledger)
+    return Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings())
+
+
+def _data(text: str) -> list[str]:
+    return [f"data {len(text.encode())}", text]

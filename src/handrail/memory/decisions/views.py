@@ -1,0 +1,65 @@
+"""Entries, traces and coverage as text for a terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from handrail.core import prose
+from handrail.core.ledger import citations
+from handrail.core.ledger.writer import ENTRY_KINDS
+from handrail.memory.decisions import coverage, listing
+from handrail.memory.decisions.entries import Entry
+from handrail.memory.decisions.trace import Step
+
+_LINKS = {"influences": "rests on", "supersedes": "supersedes", "invalidates": "invalidates"}
+
+
+def table(found: list[Entry], *, every_kind: bool) -> str:
+    """Oldest first, so that the newest are beside the prompt."""
+    shown = [entry for entry in found if every_kind or entry.kind in ENTRY_KINDS]
+    if not shown:
+        return "No entries. `handrail record --help` shows how to write one."
+    blocks = []
+    for entry in sorted(shown, key=lambda entry: entry.time):
+        about = [entry.kind, entry.id, entry.time[:10], entry.disclosure, entry.subject or ""]
+        blocks.append(f"{entry.summary(200)}\n  {prose.one_line(' · '.join(filter(None, about)))}")
+    return "\n".join([*blocks, "", "`handrail show --id ID` gives one in full."])
+
+
+def detail(entry: Entry, constraints: list[Entry]) -> str:
+    who = f"{entry.event['author']}, session {entry.session}"
+    rows = [
+        ("id", entry.id),
+        ("kind", f"{entry.kind} ({entry.disclosure})"),
+        ("recorded", f"{entry.time} by {who}"),
+        ("outcome", entry.outcome + (", in force" if entry.in_force else ", no longer in force")),
+        ("subject", entry.subject or ""),
+        ("code", entry.staleness),
+    ]
+    for field, value in entry.data.items():
+        if cited := citations.objects(entry.data, field):
+            rows += [(field, ":".join(map(str, item.values()))) for item in cited]
+        else:
+            rows += [(field, str(item)) for item in (value if type(value) is list else [value])]
+    for found in listing.constraints_on(entry, constraints):
+        rows.append(("constraint", f"{found.id}: {found.title}"))
+    cells = [[prose.one_line(name), prose.one_line(value)] for name, value in rows if value]
+    return f"{prose.one_line(entry.title)}\n{prose.columns(cells, '  ')}"
+
+
+def chain(steps: list[Step]) -> str:
+    lines = []
+    for entry, via, parent in steps:
+        how = f"{parent} {_LINKS[via]} it" if parent else f"matched by {via}"
+        about = prose.one_line(f"{entry.kind} {entry.id} · {how}")
+        indent = "    " if parent else ""
+        lines += [f"{indent}{entry.summary(200)}", f"{indent}  {about}"]
+    return "\n".join(lines)
+
+
+def coverage_table(report: dict[str, Any]) -> str:
+    rows = []
+    for key, (label, figure) in zip(coverage.LABELS, coverage.figures(report), strict=True):
+        names = report[key] if isinstance(report[key], list) else []
+        rows.append([label, figure + (f"  ({prose.one_line(prose.some(names))})" if names else "")])
+    return prose.columns(rows)
