@@ -9,6 +9,21 @@ if TYPE_CHECKING:
 _TEST_WORDS = ("test", "jest", "mocha", "rspec", "phpunit", "tox", "nox", "bats")
 
 
+def before_tool(event: Event) -> Verdict | None:
+    if not event.git_hooks_off or "git" not in event.command:
+        return None
+    from handrail.gates import stages
+    from handrail.guards.prefilter import mentions
+
+    if not (mentions(event.command, "commit") or mentions(event.command, "push")):
+        return None
+    if not stages.installed(event.repo):
+        return None
+    from handrail.gates import unhooked
+
+    return unhooked.judge(event)
+
+
 def after_tool(event: Event) -> Verdict | None:
     if event.exit_code is not None and _mentions_tests(event):
         from handrail.gates import runners

@@ -207,6 +207,7 @@ class _Runner:
         left = self.deadline - time.monotonic() if self.deadline else gate.timeout
         index = git.index_env().get("GIT_INDEX_FILE") or os.path.join(self.repo.git_dir, "index")
         env = {"PATH": declared.search_path(self.repo, gate.cwd), "HANDRAIL_INDEX_FILE": index}
+        env |= _own_git_variables()
         timeout = min(gate.timeout, left)
         result = checks.run(line, os.path.join(root, gate.cwd), timeout=timeout, env=env)
         return replace(result, cmd=gate.command)
@@ -239,6 +240,15 @@ class _Runner:
     def _note(self, text: str) -> None:
         if text not in self.report.notes:
             self.report.notes.append(text)
+
+
+def _own_git_variables() -> dict[str, str]:
+    """Those that the user set and that name no repository. A check gets no other `GIT_*` one."""
+    kept = ["GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
+    kept += ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"]
+    if "GIT_COMMITTER_EMAIL" in os.environ:  # git exports an author itself, but never a committer
+        kept += ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"]
+    return {name: value for name, value in os.environ.items() if name.startswith(tuple(kept))}
 
 
 def _clean(text: str) -> str:

@@ -11,10 +11,17 @@ from handrail.core.secrets import shapes
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     Span = tuple[str, int, int]
 
 SECRET_WORDS = ("key", "token", "secret", "pass", "pwd", "credential", "auth")
+_BY_PREFIX = {
+    prefix: (pattern, rest)
+    for pattern, (prefixes, rest) in shapes.PREFIXED.items()
+    for prefix in prefixes
+}
+_WORTH_RE2 = 500_000
 _RUN = b"a" * 32
 _BASE64 = bytes(
     ord("a" if chr(code).isalnum() or chr(code) in "+/_-" else " ") for code in range(256)
@@ -41,15 +48,16 @@ class Match:
         self.prefix = text[start : start + min(4, (end - start) // 2)]
 
 
-def scan(text: str, *, eager: bool = False) -> list[Match]:
+def scan(text: str, *, eager: bool = False, certain: bool = False) -> list[Match]:
     """The secrets in `text`, in order and not overlapping.
 
     `eager` is for redaction, where a miss costs more than a false alarm: it also takes stand-ins
-    in a vendor's shape, and weak passwords.
+    in a vendor's shape, and weak passwords. `certain` is for whole trees: it takes only vendors'
+    shapes, private keys and passwords in URLs.
     """
     matches: list[Match] = []
     # Of two that start together, the sort keeps the more specific one first.
-    for pattern, start, end in sorted(_spans(text, eager), key=lambda span: span[1]):
+    for pattern, start, end in sorted(_spans(text, eager, certain), key=lambda span: span[1]):
         if matches and start < matches[-1].end:
             matches[-1].end = max(end, matches[-1].end)
         else:
@@ -80,13 +88,15 @@ def places(text: str, *needles: str) -> list[int]:
     return sorted(found)
 
 
-def _spans(text: str, eager: bool) -> Iterator[Span]:
+def _spans(text: str, eager: bool, certain: bool) -> Iterator[Span]:
     if len(text) < 10:
         return
     yield from _prefixed(text, eager)
-    lower = text.replace("İ", "I").lower()  # the one letter that would grow, and shift the offsets
-    keys, runs = places(text, "-----BEGIN "), _runs(text)
-    logins = places(text, "://", " -u ", " --user ") if "@" in text or "curl" in text else []
+    guessable = "" if certain else text
+    lower = guessable.replace("İ", "I").lower()  # the one letter that would grow, shifting offsets
+    keys, runs = places(text, "-----BEGIN "), _runs(guessable)
+    logins = places(text, "://") if "@" in text else []
+    logins += places(guessable, " -u ", " --user ") if "curl" in guessable else []
     headers, names = places(lower, "bearer ", "authorization"), places(lower, *SECRET_WORDS)
     if logins or headers or names:
         from handrail.core.secrets import named
@@ -102,22 +112,53 @@ def _spans(text: str, eager: bool) -> Iterator[Span]:
 
 
 def _prefixed(text: str, eager: bool) -> Iterator[Span]:
-    for pattern, (prefixes, rest) in shapes.PREFIXED.items():
-        for prefix in prefixes:
-            if prefix not in text:
+    done = 0
+    for start, prefix in _PREFIXES.places(text):
+        if start < done or not _starts_word(text, start):
+            continue
+        import re
+
+        from handrail.core.secrets import values
+
+        pattern, rest = _BY_PREFIX[prefix]
+        if found := re.compile(rest, re.ASCII).match(text, start + len(prefix)):
+            if values.is_name(found[0]):
                 continue
-            done = 0
-            for start in places(text, prefix):
-                if start < done or not _starts_word(text, start):
-                    continue
-                import re
+            done = found.end()
+            if eager or not values.is_placeholder(found[0]):
+                yield pattern, start, done
 
-                from handrail.core.secrets import values
 
-                if found := re.compile(rest, re.ASCII).match(text, start + len(prefix)):
-                    done, body = found.end(), found[0]
-                    if not values.is_name(body) and (eager or not values.is_placeholder(body)):
-                        yield pattern, start, done
+class _Prefixes:
+    """Finds vendors' prefixes with a search for each, until one pass of RE2 repays loading it."""
+
+    def __init__(self) -> None:
+        self._all = list(_BY_PREFIX)
+        self._seen = 0
+        self._set: Any = None
+
+    def places(self, text: str) -> list[tuple[int, str]]:
+        found = [(at, prefix) for prefix in self._present(text) for at in places(text, prefix)]
+        return sorted(found, key=lambda place: place[0])
+
+    def _present(self, text: str) -> list[str]:
+        self._seen += len(text)
+        if self._seen < _WORTH_RE2:
+            return [prefix for prefix in self._all if prefix in text]
+        if self._set is None:
+            import re2
+
+            compiled = re2.Set.SearchSet()
+            for prefix in self._all:
+                compiled.Add(re2.escape(prefix))
+            compiled.Compile()
+            self._set = compiled
+        return [
+            self._all[n] for n in sorted(self._set.Match(text.encode("ascii", "replace")) or ())
+        ]
+
+
+_PREFIXES = _Prefixes()
 
 
 def _starts_word(text: str, at: int) -> bool:

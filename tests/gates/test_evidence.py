@@ -1,0 +1,150 @@
+import pytest
+
+from handrail.core.events import Event
+from handrail.core.settings import current
+from handrail.gates import claims, hooks, runners
+
+CLAIM = "Round half up\n\nAll tests pass."
+
+
+def listed(shop):
+    return [(run["cmd"], run["exit"]) for run in shop.json("evidence")["runs"]]
+
+
+def watch(shop, command, exit_code):
+    event = Event("after_tool", "any")
+    event.repo, event.ledger, event.settings = shop.repo, shop.ledger(), current(shop.repo)
+    event.cwd, event.command, event.exit_code = str(shop.root), command, exit_code
+    hooks.after_tool(event)
+
+
+def test_evidence_follows_the_content(shop):
+    shop.write({"a.py": "1\n"})
+    assert "hello" in shop.run("evidence", "run", "--", "echo", "hello").out
+
+    shop.commit({".journal/work/x/work.md": "notes"})
+    assert listed(shop) == [("echo hello", 0)]
+    shop.write({"a.py": "2\n"})
+    assert listed(shop) == []
+
+
+def test_a_claim_without_a_record_warns_by_default(shop):
+    shop.install()
+
+    assert "no passing run is recorded" in shop.try_commit(message=CLAIM)
+
+
+def test_a_commit_is_judged_on_what_is_staged(shop):
+    shop.declare('evidence = "block"')
+    shop.stage({"a.py": "broken\n"})
+    shop.write({"a.py": "fixed\n"})
+    shop.run("evidence", "run", "grep -q fixed a.py")
+
+    assert "differ from this commit" in shop.try_commit(message=CLAIM, code=1)
+    shop.stage({"a.py": "fixed\n"})
+    shop.write({"a.py": "edited again\n"})
+    assert shop.try_commit(message=CLAIM) == ""
+
+
+def test_a_later_failure_outweighs_an_earlier_pass(shop):
+    shop.write({"handrail.toml": '[gates]\nevidence = "block"', "../msg": CLAIM, "../up": ""})
+    shop.commit()
+    shop.run("evidence", "run", "test -e ../up")
+    assert shop.json("evidence", "check", "../msg")["backed"]
+
+    (shop.root / "../up").unlink()
+    shop.run("evidence", "run", "test -e ../up", code=1)
+
+    assert "failed" in shop.run("evidence", "check", "../msg", code=1).err
+
+
+@pytest.mark.parametrize(("gate", "code"), [("test", 0), ("lint", 1), ("secret-scan", 1)])
+def test_only_a_gate_that_may_be_a_test_backs_a_claim_about_tests(shop, gate, code):
+    shop.declare(
+        f'evidence = "block"\npre_commit = ["{gate}"]\ncommands = {{test = "true", lint = "true"}}'
+    )
+
+    assert ("no passing run" in shop.try_commit(message=CLAIM, code=code)) == bool(code)
+
+
+@pytest.mark.parametrize(("mode", "backed"), [("warn", True), ("block", False)])
+def test_an_observed_pass_is_enough_only_under_warn(shop, mode, backed):
+    shop.commit({"handrail.toml": f'[gates]\nevidence = "{mode}"'})
+
+    watch(shop, "pytest -q", 0)
+
+    assert claims.judge(shop.repo, shop.ledger(), CLAIM).backed is backed
+
+
+def test_only_runs_whose_status_is_known_and_their_own_are_observed(shop):
+    watch(shop, "pytest -q", None)
+    watch(shop, "pytest | tail", 0)
+    watch(shop, "cd .. && pytest", 0)
+    watch(shop, "cd nowhere && pytest", 1)
+    shop.after_shell("npm test", exit_code=1, output="1 failing")
+
+    runs = [record["data"] for record in shop.records("check_run")]
+    assert [(run["cmd"], run["origin"], run["passed"]) for run in runs] == [
+        ("npm test", "observed", False)
+    ]
+
+
+def test_another_commands_pass_does_not_answer_a_failing_test_run():
+    runs = [
+        {"cmd": "true", "origin": "manual", "passed": True},
+        {"cmd": "pytest", "origin": "observed", "passed": False},
+        {"cmd": "pytest", "origin": "manual", "passed": True},
+    ]
+
+    assert claims.backing("tests pass", runs, "block") == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pytest",
+        "cd api && CI=1 uv run pytest -q -k 'a or b' 2>&1",
+        "source .venv/bin/activate && .venv/bin/python -m pytest > out.txt",
+        "timeout 60 go test ./...",
+        "pnpm run test:unit",
+        "./gradlew test",
+    ],
+)
+def test_a_test_run_is_recognised(line):
+    assert runners.runs_tests(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"pytest{rest}" for rest in (" | tail", "|cat", " || true", "; echo", " &", "\ntrue")),
+        *("! pytest", "echo pytest", "pytest --collect-only", "cargo test --no-run", "pytest '"),
+        *("pip install pytest", "make && pytest", "pytest && rm a.py", "true || cd a && pytest"),
+    ],
+)
+def test_a_line_that_hides_the_status_is_no_test_run(line):
+    assert not runners.runs_tests(line)
+
+
+@pytest.mark.parametrize(
+    ("message", "claim"),
+    [
+        ("Fix it; 42 tests passed", "tests passed"),
+        ("Verified by hand, and the tests all\npass", "tests all pass"),
+        ("Tests: passing", "Tests: passing"),
+        ("Not pretty, but verified.", "verified"),
+        *((text, "") for text in ("Unverified", "Not yet verified", "It hasn't been verified")),
+        *((text, "") for text in ("Tests do not pass", "Not all tests pass", "Add is_verified")),
+        *((text, "") for text in ("Change the test password", 'Revert "Tests pass"')),
+    ],
+)
+def test_claims(message, claim):
+    assert claims.find(message) == claim
+
+
+def test_comments_and_the_appended_diff_claim_nothing(tmp_path):
+    scissors = f"# {'-' * 24} >8 {'-' * 24}"
+    text = f"\ufeffFix café\r\n# tests pass\r\n{scissors}\r\n+verified\r\n"
+    (tmp_path / "msg").write_bytes(text.encode())
+
+    assert claims.read_message(str(tmp_path / "msg")) == "Fix café"
