@@ -30,7 +30,8 @@ def compact(event: Event) -> None:
 
 def before_tool(event: Event) -> None:
     """Logs the paths edited in the repository, and no command or content: nothing to redact."""
-    event.ledger.log("tool_call", {"tool": event.tool, "paths": event.paths[:200]}, redact=False)
+    data = {"tool": event.tool, "action": event.action, "paths": event.paths[:200]}
+    event.ledger.log("tool_call", data, redact=False)
     if "mv " in event.command and governed.read(event.ledger.folder).strip():
         from handrail.memory.decisions.hooks import MOVED
 

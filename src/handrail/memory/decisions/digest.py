@@ -65,7 +65,7 @@ def render(ledger: Ledger, level: str) -> Digest:
 
 def flat(text: str) -> str:
     """One line that opens no Markdown block and holds no HTML. Inline marks stay as typed."""
-    line = prose.one_line(text)
+    line = prose.one_line(text).strip()
     marks = _BLOCK_MARKS.match(line)
     line = _OTHER_BLOCK.sub(r"\1\\", line[marks.end() if marks else 0 :])
     return _TAG_OR_SPAN.sub(_without_tags, line)
