@@ -245,13 +245,11 @@ for _ in range(32):
 def test_no_acknowledged_event_is_lost_to_kills_and_compaction(journal):
     def compact():
         journal.run("ledger", "repair")  # a kill may tear a line
-        done = handrail(
-            *"ledger compact --observation-ttl-days=0 --apply".split(), *shop, code=None
-        )
+        done = journal.run("ledger", "compact", "--observation-ttl-days=0", "--apply", code=None)
         return len(done.json["expired"]) if done.code == 0 else 0
 
     Path("acks").mkdir()
-    shop, pipes = ("--workspace", "shop"), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-u", "-c", WRITERS], **pipes) as parent:
         doomed = [int(parent.stdout.readline()) for _ in range(32)][::4]
         removed = compact()
