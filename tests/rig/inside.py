@@ -1,0 +1,142 @@
+"""The part of a run inside the namespaces: start the scripted models, then one command.
+
+Takes the path of a JSON file that `Rig` wrote.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from mock_model import MockModel
+
+KEY = "dummy-key"
+
+
+def write(home, name, content):
+    path = home / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+
+
+def claude(job, home, url):
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_TELEMETRY": "1",
+    }
+
+
+def codex(job, home, url):
+    config = [
+        'model_provider = "mock"',
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        "feedback.enabled = false",
+        "features.plugins = false",
+        # The temporary folder is writable by default, and a test's home is inside it.
+        "sandbox_workspace_write.exclude_slash_tmp = true",
+        "[model_providers.mock]",
+        'name = "mock"',
+        f'base_url = "{url}/v1"',
+        'env_key = "MOCK_API_KEY"',
+        'wire_api = "responses"',
+        "request_max_retries = 0",
+        "stream_max_retries = 0",
+    ]
+    for folder in job["trusted"]:
+        config += [f"[projects.{json.dumps(folder)}]", 'trust_level = "trusted"']
+    for key, digest in job["approved"].items():
+        config += [f"[hooks.state.{json.dumps(key)}]", f'trusted_hash = "{digest}"']
+    extra = home / ".codex/extra.toml"
+    config += [extra.read_text()] if extra.exists() else []
+    write(home, ".codex/config.toml", "\n".join(config) + "\n")
+    return {"MOCK_API_KEY": KEY}
+
+
+def gemini(job, home, url):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+            "maxAttempts": 1,
+        },
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+    }
+    write(home, ".gemini/settings.json", settings)
+    write(home, ".gemini/trustedFolders.json", dict.fromkeys(job["trusted"], "TRUST_FOLDER"))
+    return {
+        "GEMINI_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_MODEL": "gemini-2.5-pro",
+        "GEMINI_CLI_NO_RELAUNCH": "true",  # it would start twice, only to get a larger heap
+    }
+
+
+def opencode(job, home, url):
+    model = job["models"].get("opencode", "mock-model")
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {model: {"limit": {"context": 200_000, "output": 8000}}},
+    }
+    config = {"autoupdate": False, "share": "disabled", "model": f"mock/{model}"}
+    write(home, ".config/opencode/opencode.json", config | {"provider": {"mock": provider}})
+    return {
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "npm_config_offline": "true",
+    }
+
+
+def copilot(job, home, url):
+    model = job["models"].get("copilot", "claude-sonnet-4.5")
+    write(home, ".copilot/config.json", {"trustedFolders": job["trusted"]})
+    return {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": KEY,
+        "COPILOT_PROVIDER_WIRE_API": "responses" if model.startswith("gpt-") else "completions",
+        "COPILOT_MODEL": model,
+    }
+
+
+SET_UP = {step.__name__: step for step in (claude, codex, gemini, opencode, copilot)}
+
+
+def main(job_file):
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("refusing to start: a network interface other than loopback is present")
+    job, out, env = json.loads(job_file.read_text()), job_file.parent, {}
+    for harness, steps in job["scripts"].items():
+        model = MockModel(harness, Path(job["paths_from"]), steps, out / f"{harness}.jsonl")
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        env |= SET_UP[harness](job, Path(job["env"]["HOME"]), model.url)
+    with (out / "stdout.txt").open("w") as stdout, (out / "stderr.txt").open("w") as stderr:
+        try:
+            return subprocess.run(
+                job["argv"],
+                cwd=job["env"]["PWD"],
+                env=env | job["env"],
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                timeout=job["timeout"],
+                check=False,
+            ).returncode
+        except subprocess.TimeoutExpired:
+            return 124
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
