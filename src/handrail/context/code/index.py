@@ -1,0 +1,262 @@
+"""The code index: each working file's terms, symbols and imports.
+
+Every worktree has its own, so that scores depend on its files alone. Analyses are kept by blob: a
+rename, a return to a branch or a new worktree parses nothing again.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing, suppress
+from typing import NamedTuple, Self
+
+from handrail.context.code import analysis, listing, paths, search, terms
+from handrail.context.code.analysis import Analysis
+from handrail.core import files, tree
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+
+Progress = Callable[[int, int], None]
+"""Told how many files are read, out of how many."""
+
+MOST_READ_IN_PASSING = 150
+_SPARE_ANALYSES = 3000
+_TABLES = ("body", "names", "place", "defined", "imported")
+
+
+class Cold(HandrailError):
+    """The index needs more work than a hook or an MCP call may spend."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            "index-cold", f"The code index is cold: {why}.", hint="Run `handrail index`."
+        )
+
+
+class File(NamedTuple):
+    id: int
+    path: str
+    role: str
+    size: int
+    """In terms."""
+
+
+class CodeIndex(search.Searchable):
+    """With `build=False`, entering catches up with a few edits and otherwise raises `Cold`."""
+
+    VERSION = 1
+    SCHEMA = f"""
+        CREATE TABLE files (
+            id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, size INTEGER, version TEXT,
+            left_out TEXT, subject TEXT, module TEXT, imports TEXT
+        );
+        CREATE INDEX files_subject ON files (subject);
+        CREATE INDEX files_module ON files (module);
+        CREATE TABLE analyses (key TEXT UNIQUE, data BLOB);
+        {search.STAMP}{"".join(map(search.table, _TABLES))}"""
+
+    def __init__(self, repo: Repo, *, build: bool = True, progress: Progress | None = None):
+        super().__init__(repo.worktree_state(), "code")
+        self.repo, self.build, self.progress = repo, build, progress
+        self.read = 0
+        """How many files this refresh had to read."""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as held:
+            try:  # builders queue here; a hook must not wait behind one
+                lock = files.Lock(self.path + ".lock", shared=not self.build, wait=self.build)
+                held.enter_context(lock)
+                self._seed()
+            except BlockingIOError:
+                raise Cold("it is being built") from None
+            except OSError as error:
+                if not files.is_forbidden(error):
+                    raise
+            if not (self.build or os.path.exists(self.path)):
+                raise Cold("it has not been built")
+            try:
+                return super().__enter__()
+            except Cold:
+                self.db.close()
+                raise
+
+    def _seed(self) -> None:
+        """Start a new worktree's index as a copy of another's."""
+        if os.path.exists(self.path):
+            return
+        others = (CodeIndex(other).path for other in self.repo.worktrees()[1:])
+        if source := next(filter(os.path.exists, others), None):
+            os.close(files.open_private(self.path, os.O_RDWR))
+            with (
+                files.Lock(source + ".lock", shared=True, wait=self.build),
+                closing(sqlite3.connect(source)) as theirs,
+                closing(sqlite3.connect(self.path)) as ours,
+                suppress(sqlite3.DatabaseError),
+            ):
+                theirs.backup(ours)
+
+    def refresh(self) -> None:
+        if not (self.build or self.stamp()):
+            raise Cold("it has not been built")
+        present = listing.Listing(self.repo)
+        self.edited = present.edited.keys()
+        if self.stamp() == present.stamp:
+            return
+        versions = present.versions()
+        with self.writing() as db:
+            known = dict(db.execute("SELECT path, version FROM files"))
+            new = [path for path, version in versions.items() if known.get(path) != version]
+            wanted = {path: versions[path] for path in new if not tree.is_left_out(path)}
+            unread = self._unread(wanted)
+            if not self.build and len(unread) > MOST_READ_IN_PASSING:
+                raise Cold(f"{len(unread)} files have changed since it was built")
+            gone = {path: known[path] for path in known if versions.get(path) != known[path]}
+            self._remove(gone)
+            self._take_in(wanted, unread)
+            if self._analyses() > len(versions) + _SPARE_ANALYSES:
+                self._forget_spares()
+            (size,) = db.execute("SELECT count(*) FROM files WHERE left_out = ''").fetchone()
+            self._set_stamp(present.stamp, size)
+
+    def _unread(self, wanted: dict[str, str]) -> dict[str, str]:
+        """For each analysis that is not at hand, a path to read it from."""
+        from handrail.core.secrets.detector import is_sensitive_path
+
+        by_key = {_key(p, version): p for p, version in wanted.items() if not is_sensitive_path(p)}
+        sql = "SELECT 1 FROM analyses WHERE key = ?"
+        return {k: path for k, path in by_key.items() if not self.db.execute(sql, (k,)).fetchone()}
+
+    def _take_in(self, wanted: dict[str, str], unread: dict[str, str]) -> None:
+        from handrail.core.secrets.detector import is_sensitive_path
+
+        fresh = analysis.of_files([self.repo.path(p) for p in unread.values()], parallel=self.build)
+        self.read, results = 0, zip(unread, fresh, strict=True)
+        for path, version in wanted.items():
+            if is_sensitive_path(path):
+                self._add(path, version, Analysis("secret"))
+                continue
+            while (found := self._analysis(path, version)) is None:
+                self.db.execute("INSERT INTO analyses VALUES (?, ?)", next(results))
+                self.read += 1
+                if self.progress:
+                    self.progress(self.read, len(unread))
+            self._add(path, version, found)
+        fresh.close()
+        # Not a fact about the blob: such a file is tried again at the next refresh.
+        unreadable = "FROM files WHERE left_out = 'unreadable'"
+        for row in self.db.execute(f"SELECT path, version {unreadable}").fetchall():
+            self.db.execute("DELETE FROM analyses WHERE key = ?", (_key(*row),))
+        self.db.execute("UPDATE files SET version = ':' WHERE left_out = 'unreadable'")
+
+    def _analysis(self, path: str, version: str) -> Analysis | None:
+        rows = self.db.execute("SELECT data FROM analyses WHERE key = ?", (_key(path, version),))
+        return Analysis.unpack(row[0]) if (row := rows.fetchone()) else None
+
+    def _add(self, path: str, version: str, found: Analysis) -> None:
+        targets = "\n".join(_targets(path, found))
+        subject, module = terms.joined(paths.subject(path)), module_term(paths.module(path))
+        about = (paths.role(path), found.body.count(" "), version, found.left_out)
+        sql = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+        number = self.db.execute(sql, (path, *about, subject, module, targets)).lastrowid
+        if number and not found.left_out:
+            for name, text in _documents(path, found).items():
+                self._add_terms(name, number, text)
+
+    def _remove(self, gone: dict[str, str]) -> None:
+        sql = "DELETE FROM files WHERE path = ? RETURNING id, left_out"
+        rows = [(*self.db.execute(sql, (path,)).fetchone(), path) for path in gone]
+        for number, left_out, path in sorted(rows):  # FTS5 flushes whenever the row ids go down
+            if not left_out and (found := self._analysis(path, gone[path])):
+                for name, text in _documents(path, found).items():
+                    self._remove_terms(name, number, text)
+            if not listing.is_blob(gone[path]):
+                self.db.execute("DELETE FROM analyses WHERE key = ?", (_key(path, gone[path]),))
+
+    def _analyses(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM analyses").fetchone()[0])
+
+    def _forget_spares(self) -> None:
+        used = {_key(*row) for row in self.db.execute("SELECT path, version FROM files")}
+        kept = self.db.execute("SELECT key FROM analyses ORDER BY rowid DESC").fetchall()
+        spare = [row for row in kept if row[0] not in used]
+        self.db.executemany("DELETE FROM analyses WHERE key = ?", spare[_SPARE_ANALYSES // 2 :])
+
+    def files(self, column: str, values: Iterable[str | int]) -> list[File]:
+        """The indexed files whose `id`, `path`, `subject` or `module` is one of `values`."""
+        listed = list(values)
+        where = f"left_out = '' AND {column} IN ({','.join('?' * len(listed))})"
+        sql = f"SELECT id, path, role, size FROM files WHERE {where} ORDER BY path"
+        return list(map(File._make, self.rows(sql, *listed)))
+
+    def definers(self, exact_name: str, limit: int) -> list[int]:
+        return [n for (n,) in self.rows("SELECT rowid FROM defined(?) LIMIT ?", f'"{exact_name}"', limit)]
+
+    def symbols(self, path: str) -> list[tuple[int, int, str, str, str]]:
+        """Line, depth, kind, name and signature of each definition."""
+        versions = self.rows("SELECT version FROM files WHERE path = ?", path)
+        found = self._analysis(path, versions[0][0]) if versions else None
+        rows = [line.split("\t") for line in found.symbols.split("\n") if line] if found else []
+        return [(int(line), int(depth), kind, name, text) for line, depth, kind, name, text in rows]
+
+    def imported_by(self, path: str) -> list[File]:
+        """The files that the one at `path` imports."""
+        targets: dict[str, list[str]] = {}
+        for (listed,) in self.rows("SELECT imports FROM files WHERE path = ?", path):
+            for target in filter(None, listed.split("\n")):
+                targets.setdefault(module_term(target), []).append(target)
+        return [
+            file
+            for file in self.files("module", targets)
+            if file.path != path and paths.is_code(file.path)
+            for named in [targets[module_term(paths.module(file.path))]]
+            if any(paths.is_import_of(path, target, file.path) for target in named)
+        ]
+
+    def importers(self, path: str) -> list[File]:
+        name = posixpath.basename(paths.module(path))
+        if not paths.is_code(path) or not (term := module_term(name)):
+            return []
+        sql = "SELECT id, path, role, size, imports FROM imported(?) i JOIN files ON id = i.rowid"
+        return [
+            File(*row)
+            for *row, listed in self.rows(sql + " ORDER BY path", f'"{term}"')
+            if row[1] != path
+            if any(t.endswith(name) and paths.is_import_of(row[1], t, path) for t in listed.split("\n"))
+        ]
+
+    def left_out(self) -> dict[str, list[str]]:
+        """The files that stay out, by reason."""
+        found: dict[str, list[str]] = {}
+        for why, path in self.rows("SELECT left_out, path FROM files WHERE left_out != '' ORDER BY 1, 2"):
+            found.setdefault(why, []).append(path)
+        return found
+
+
+def _key(path: str, version: str) -> str:
+    return f"{version} {paths.language(path) if listing.is_blob(version) else path}"
+
+
+def module_term(module: str) -> str:
+    """A module's last name, by which it is looked up."""
+    return "".join(terms.parts(posixpath.basename(module)))
+
+
+def _targets(path: str, found: Analysis) -> list[str]:
+    return [paths.import_target(path, name) for name in found.imports.split("\n") if name]
+
+
+def _documents(path: str, found: Analysis) -> dict[str, str]:
+    place = terms.names(posixpath.splitext(path)[0])
+    named = {term for name in place for term in terms.of_name(name)}
+    named.update(terms.pairs(terms.parts(paths.base(path))), [terms.joined(paths.base(path))])
+    texts = (
+        found.body,
+        found.names,
+        " ".join(sorted(named)),
+        found.defined,
+        " ".join(map(module_term, _targets(path, found))),
+    )
+    return dict(zip(_TABLES, texts, strict=True))

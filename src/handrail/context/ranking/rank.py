@@ -1,0 +1,71 @@
+"""Files in order of how likely a task is to change them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from handrail.context.ranking import weights
+from handrail.context.ranking.signals import Signals
+
+_SHORT_LIST = 150
+_WEIGHTS = weights.FITTED | weights.OWN
+_REASONS = {
+    "named": "named in the task",
+    "frame": "in the stack trace",
+    "remembered": "changed for similar work",
+    "commits": "changed by similar commits",
+    "place": "its path matches",
+    "names": "its symbols match",
+    "meaning": "close in meaning",
+    "tested": "its tests match",
+    "edited": "has uncommitted edits",
+}
+
+
+class Ranked(NamedTuple):
+    path: str
+    role: str
+    score: float
+    reasons: list[str]
+
+
+def rank(signals: Signals, limit: int) -> list[Ranked]:
+    """Score cheaply, describe a short list in full, then let its leaders lift their neighbours."""
+    short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, _SHORT_LIST)]]
+    tests = [path for path in signals.values if signals.files[path].role == "test"]
+    short = list(dict.fromkeys(short + [path for path, _ in _ordered(signals, tests)[:10]]))
+    signals.describe(short)
+    signals.spread(_ordered(signals, short))
+    return [
+        Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
+        for path, score in _ordered(signals, short)[:limit]
+    ]
+
+
+def prior(signals: Signals, path: str) -> float:
+    """What a file's kind counts for. One that the task names outright loses less for its kind."""
+    role = signals.files[path].role
+    if role in signals.task.roles:
+        return weights.ASKED_FOR
+    values = signals.values[path]
+    return weights.ROLES[role] * (1 - (0 if "frame" in values else values.get("named", 0)) / 2)
+
+
+def _ordered(signals: Signals, paths: list[str]) -> list[tuple[str, float]]:
+    scores = [(path, prior(signals, path) + _sum(signals.values[path])) for path in paths]
+    return sorted(scores, key=lambda item: (-item[1], item[0]))
+
+
+def _sum(values: Mapping[str, float]) -> float:
+    return sum([_WEIGHTS.get(signal, 0) * value for signal, value in values.items()])
+
+
+def _reasons(signals: Signals, path: str) -> list[str]:
+    values = signals.values[path]
+    strong = {name.partition("_")[0] for name, value in values.items() if value > 0.4}
+    strong |= values.keys() & {"named", "frame", "remembered"}
+    found = [text for signal, text in _REASONS.items() if signal in strong]
+    if defined := signals.defines.get(path):
+        found.insert(len(strong & {"named", "frame"}), f"defines {', '.join(defined[:2])}")
+    return found[:3] or ["its text matches" if "body_words" in values else "related to a match"]

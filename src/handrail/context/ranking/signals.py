@@ -1,0 +1,174 @@
+"""What the code and its history say about each file, for one task. Each signal is about 0 to 1."""
+
+from __future__ import annotations
+
+import math
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping
+
+from handrail.context.code import paths, terms
+from handrail.context.code.history import History
+from handrail.context.code.index import CodeIndex, File, module_term
+from handrail.context.ranking.task import Task
+
+_ROWS = 400
+_MOST_DEFINERS = 30
+_MOST_NAMES = 60
+_SIMILAR_COMMITS = 30
+_LEADERS = 4
+
+
+class Signals:
+    """`values[path][signal]` for every file that some signal points to."""
+
+    def __init__(self, task: Task, code: CodeIndex, history: History) -> None:
+        self.task, self.code, self.history = task, code, history
+        self.files: dict[str, File] = {}
+        self.values: dict[str, dict[str, float]] = defaultdict(dict)
+        self.defines: dict[str, list[str]] = defaultdict(list)
+        self._by_id: dict[int, File] = {}
+        self._text()
+        self._definitions()
+        self._mentions()
+        self._commits()
+
+    def add(self, signal: str, scores: Mapping[str, float]) -> None:
+        self._know(self.code.files("path", scores.keys() - self.files.keys()))
+        for path in scores.keys() & self.files.keys():
+            self.values[path][signal] = scores[path]
+
+    def _know(self, found: list[File]) -> list[File]:
+        self.files |= {file.path: file for file in found}
+        self._by_id |= {file.id: file for file in found}
+        return found
+
+    def _add_relative(self, signal: str, scores: Mapping[int, float]) -> None:
+        """Scores as a share of the best that is not a test or a document."""
+        self._know(self.code.files("id", scores.keys() - self._by_id.keys()))
+        by_path = {self._by_id[n].path: s for n, s in scores.items() if n in self._by_id}
+        source = [score for path, score in by_path.items() if self.files[path].role == "source"]
+        # The constant keeps a match on one common word from counting like a real one.
+        best = max(source or by_path.values(), default=0) + 1
+        floor = min(scores.values()) if len(scores) == _ROWS else 0
+        for path, score in by_path.items():
+            self.values[path][signal] = min(1.25, (score - floor) / (best - floor))
+
+    def _text(self) -> None:
+        task = self.task
+        queries = {"title": task.title, "words": task.words, "phrases": task.phrases}
+        for table in ("body", "names", "place"):
+            for name, wanted in queries.items():
+                self._add_relative(f"{table}_{name}", self.code.search(table, wanted, _ROWS))
+
+    def _definitions(self) -> None:
+        task = self.task
+        scores: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        common = [name for name, _ in task.code_names.most_common(_MOST_NAMES)]
+        for name in dict.fromkeys(task.title_names + common):
+            if len(name) < 3 or name.lower() in terms.STOP_WORDS:
+                continue
+            definers = self.code.definers(terms.exact(name), _MOST_DEFINERS)
+            self._know(self.code.files("id", set(definers) - self._by_id.keys()))
+            found = [self._by_id[number] for number in definers if number in self._by_id]
+            sharing = max(1, sum(file.role == "source" for file in found))
+            if name not in task.code_names:
+                signal = "defines_word"
+            elif name in task.title_names:
+                signal = "defines_title"
+            else:
+                signal = "defines_prose" if name in task.prose_names else "defines_code"
+            for file in found:
+                scores[signal][file.id] += 1 / sharing
+                if name in task.code_names and sharing <= 3:
+                    self.defines[file.path].append(name)
+        for signal, by_id in scores.items():
+            self.add(signal, {self._by_id[n].path: math.log1p(s) for n, s in by_id.items()})
+
+    def _mentions(self) -> None:
+        named: dict[str, float] = {}
+        for mention in self.task.paths:
+            for path, share in self._resolve(mention).items():
+                named[path] = max(named.get(path, 0), share)
+        frames: dict[str, float] = {}
+        for mention in list(dict.fromkeys(self.task.frames))[:30]:
+            depth = len(frames)
+            for path, share in self._resolve(mention).items():
+                frames.setdefault(path, share / (1 + depth))
+        self.add("named", {path: share / len(named) ** 0.5 for path, share in named.items()})
+        self.add("frame", frames)
+
+    def _resolve(self, mention: str) -> dict[str, float]:
+        """The files that share the longest ending with a path or module; a tie divides the score."""
+        names = [name for name in mention.split("/") if name]
+        for end in (len(names), len(names) - 1, len(names) - 2):  # `pkg.module.Class.method`
+            if end < 1 or (end < len(names) and (end < 2 or "." in names[-1])):
+                break
+            wanted = names[:end]
+            module = paths.module("/".join(wanted))
+            found = self._know(self.code.files("module", [module_term(module)]))
+            lengths = {}
+            for file in found:
+                own = file.path if "." in wanted[-1] else paths.module(file.path)
+                length = len(posixpath.commonprefix([own.split("/")[::-1], wanted[::-1]]))
+                if length >= (1 if "." in wanted[-1] else 2):
+                    lengths[file.path] = length
+            if best := [path for path in lengths if lengths[path] == max(lengths.values())]:
+                return dict.fromkeys(best, 1 / len(best))
+        return {}
+
+    def _commits(self) -> None:
+        task = self.task
+        for signal, wanted in (
+            ("commits_title", task.title + task.title_phrases),
+            ("commits_words", task.words + task.phrases),
+        ):
+            similar = self.history.similar(wanted, _SIMILAR_COMMITS)
+            scores: dict[str, float] = defaultdict(float)
+            for score, changed in similar:
+                for path in changed:
+                    scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed) ** 0.5
+            self.add(signal, {path: math.log1p(2 * score) for path, score in scores.items()})
+
+    def describe(self, candidates: list[str]) -> None:
+        """Add the signals that cost something for each file, for a short list of them."""
+        task = self.task
+        activity = self.history.activity(candidates)
+        scope = {term for name in task.scope for term in (terms.joined(name), *terms.words(name))}
+        title = task.title.keys() | task.title_phrases.keys()
+        used = {terms.joined(name) for name in task.code_names}
+        for path in candidates:
+            values, subject = self.values[path], paths.subject(path)
+            whole, words = terms.joined(subject), terms.words(subject)
+            folders = [terms.joined(name) for name in path.split("/")[:-1]]
+            count, recent = activity.get(path, (0, 0.0))
+            values["name_in_title"] = whole in title
+            values["name_in_scope"] = whole in scope
+            values["name_in_code"] = whole in used
+            values["name_share"] = sum(word in task.words for word in words) / (len(words) or 1)
+            values["folder_in_title"] = bool(folders) and folders[-1] in title
+            values["folder_in_scope"] = len(scope.intersection(folders)) > 0
+            values["changes"] = math.log1p(count) / 4
+            values["recent_changes"] = math.log1p(recent)
+            values["size"] = math.log1p(self.files[path].size) / 4 - 1.5
+
+    def spread(self, ranked: list[tuple[str, float]]) -> None:
+        """Let the leading files vouch for their neighbours. `ranked` holds each file's score."""
+        scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for role in ("source", "test"):
+            leaders = [(p, s) for p, s in ranked if self.files[p].role == role][:_LEADERS]
+            total = sum(math.exp(score - leaders[0][1]) for _, score in leaders)
+            for path, score in leaders:
+                weight = math.exp(score - leaders[0][1]) / total
+                together = self.history.changed_with(path)
+                times = together.pop(path, 0)
+                for other, count in together.items():
+                    scores[f"changes_with_{role}"][other] += weight * count / (times + 2)
+                imported = self._know(self.code.imported_by(path))
+                for file in imported:
+                    scores[f"imported_by_{role}"][file.path] += weight / len(imported) ** 0.25
+                if role == "test":
+                    for file in self.code.files("subject", [terms.joined(paths.subject(path))])[:20]:
+                        scores["tested"][file.path] += weight * (file.role == "source")
+        for signal, found in scores.items():
+            self.add(signal, found)

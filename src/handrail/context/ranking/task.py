@@ -1,0 +1,88 @@
+"""A task's text, taken apart for searching."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from handrail.context.code import paths, terms
+
+LONGEST = 20_000
+"""Characters of a task that are read."""
+_LONGEST_TITLE = 200
+_NOISE = re.compile(r"<!--.*?(?:-->|\Z)|^[\w-]+-[Bb]y: [^\n]*", re.DOTALL | re.MULTILINE)
+_URL = re.compile(r"https?://\S+")
+_VERB = re.compile(r"(?i)^\W*(fix(e[sd])?|feat|bug|perf|refactor|chore|add|improve|update)\b")
+_SCOPE = re.compile(r"^(?:\w+\(([^)\n]+)\)!?|\[([^\]\n]+)\]|([\w/., -]{2,40}))(?::\s|(?<=\])\s)")
+_FENCED = re.compile(r"```.*?(?:```|\Z)|^(?: {4}|\t|>>>)[^\n]*", re.DOTALL | re.MULTILINE)
+_QUOTED = re.compile(r"`([^`\n]{1,120})`|(?<=\w)(?:\.|::|#)(\w+)|\b(\w+)(?=\()")
+_PATH = re.compile(r"[\w@.+/\\:-]+")
+_FRAME = re.compile(r'File "([^"\n]+)"|([\w@.+/\\-]{1,300}\.\w{1,4}):\d+')
+_ABOUT = {
+    "test": re.compile(r"(?i)\b(flaky|(add|write|fix|update|more|missing)( \w+){0,2} tests?)\b|^tests?\b"),
+    "doc": re.compile(r"(?i)\b(docs?|documentation|document|readme|changelog|guide|tutorial)\b"),
+    "example": re.compile(r"(?i)\b(examples?|demo|benchmarks?)\b"),
+    "other": re.compile(r"(?i)\b(ci|workflow|docker\w*|makefile|bump|dependenc\w+|ya?ml|toml)\b"),
+}
+
+
+class Task:
+    def __init__(self, text: str) -> None:
+        text = _NOISE.sub("", text[:LONGEST].replace("\r\n", "\n")).strip()
+        plain = _URL.sub(" ", text)
+        title = plain.strip().partition("\n")[0][:_LONGEST_TITLE]
+        rest = plain.strip()[len(title) :]
+        prose = _FENCED.sub(" ", rest)
+        subject = _VERB.sub("", title)
+        scope = _SCOPE.match(title)
+        self.scope = terms.names(_VERB.sub("", scope[scope.lastindex or 0])) if scope else []
+        """The words of a prefix such as `fix(router):` or `net/http:`."""
+        self.title = _words(subject)
+        self.title_phrases = _phrases(subject)
+        self.words = _words(rest) + _words(prose) + self.title + self.title + self.title
+        self.phrases = _phrases(prose) + _compounds(rest) + self.title_phrases + self.title_phrases
+        self.title_names = list(dict.fromkeys(terms.names(subject)))
+        self.code_names = _code_names(plain)
+        """Identifiers, as opposed to English words, with how often each occurs."""
+        self.prose_names = set(terms.names(prose))
+        self.paths = _paths(text)
+        """Anything that could be a path or a dotted module, with `/` between its parts."""
+        frames = [(a or b).replace("\\", "/") for a, b in _FRAME.findall(text)]
+        self.frames = frames[::-1] if "most recent call last" in text else frames
+        """The files of a stack trace, the innermost first."""
+        self.roles = {role for role, pattern in _ABOUT.items() if pattern.search(title)}
+        """The kinds of file, besides source code, that the task says it is about."""
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(word for name in terms.names(text) for word in terms.words(name))
+
+
+def _compounds(text: str) -> Counter[str]:
+    return Counter(terms.joined(name) for name in terms.names(text) if len(terms.parts(name)) > 1)
+
+
+def _phrases(text: str) -> Counter[str]:
+    parts = [part for name in terms.names(text[:1500]) for part in terms.parts(name)]
+    kept = [part for part in parts if part not in terms.STOP_WORDS and len(part) > 1]
+    return _compounds(text) | Counter(terms.pairs(kept))
+
+
+def _code_names(text: str) -> Counter[str]:
+    quoted = set(terms.names(" ".join(map("".join, _QUOTED.findall(text)))))
+    return Counter(
+        name
+        for name in terms.names(text)
+        if len(name) > 2 and (name in quoted or len(terms.parts(name)) > 1)
+    )
+
+
+def _paths(text: str) -> list[str]:
+    found = []
+    for word in _PATH.findall(text):
+        word = re.sub(r"(:\d+)+$", "", word[:300].strip(".:-")).replace("\\", "/")
+        if "/" in word or "." in word:
+            found.append(word)
+        if "/" not in word and ("." in word or "::" in word) and not paths.is_code(word):
+            found.append(word.replace("::", "/").replace(".", "/"))
+    return list(dict.fromkeys(found))[:150]
