@@ -96,7 +96,7 @@ def test_kept_objects_are_pruned_and_the_repository_gains_none(project):
     before = project.git("count-objects")
     project.write({"new.py": "x = 1\n"})
     project.prompt("Work")
-    kept = turns._objects(turns._folder(project.repo, "s1"))
+    kept = turns._objects(turns.folder_of(project.repo, "s1"))
     assert os.listdir(kept)
 
     project.hook("session-end", reason="exit")

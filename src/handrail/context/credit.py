@@ -44,7 +44,7 @@ class Span:
             path
             for record in activity.read(self.ledger.activity_file(session))
             if record["kind"] == "tool_call" and record["time"] >= since
-            if record["data"].get("action", "edit") == "edit"
+            if record["data"].get("action") == "edit"
             for path in record["data"].get("paths", ())
         }
 
@@ -69,14 +69,13 @@ def files_of(
         shown_now = {name for change in changes for name in (change.path, change.renamed_from)}
         paths = [path for path in shown if path in shown_now]
     entries, room = [], MOST_LINES
-    for change in sorted(changes, key=lambda change: sum(len(m) for _, m in change.hunks)):
+    for change in sorted(changes, key=FileChange.size):
         certain = change.path in own and change.path not in theirs
         entries.append(entry := _entry(change, "" if certain else "overlap" if others else doubt))
-        size = sum(len(marks) + 2 for _, marks in change.hunks)
-        if size > room or detector.is_sensitive_path(change.path):
-            entry["hunks"] = None
+        if change.size() > room or detector.is_sensitive_path(change.path):
+            entry |= {"hunks": None, "removed": None}
         else:
-            room -= size
+            room -= change.size()
     renamed = {change.renamed_from for change in changes}
     return sorted(entries, key=lambda e: e["path"]), [p for p in paths if p not in renamed]
 
@@ -89,6 +88,7 @@ def _entry(change: FileChange, doubt: str) -> dict[str, Any]:
         "blob": change.blob[:12],
         "added": sum(1 for _ in change.added()),
         "hunks": [[start, " ".join(marks)] for start, marks in change.hunks],
+        "removed": "" if change.deleted else " ".join(change.removed),
         "doubt": doubt,
     }
     return {key: value for key, value in entry.items() if value}

@@ -22,6 +22,10 @@ class FileChange:
     deleted: bool = False
     hunks: list[tuple[int, list[str]]] = field(default_factory=list)
     """The first line's number, and a hash for it and for each line after it."""
+    removed: list[str] = field(default_factory=list)
+
+    def size(self) -> int:
+        return len(self.removed) * (not self.deleted) + sum(len(m) + 2 for _, m in self.hunks)
 
     def added(self) -> Iterator[str]:
         return (mark for _, marks in self.hunks for mark in marks if mark[0] != KEPT)
@@ -42,6 +46,7 @@ def parse_diff(patch: bytes, most_lines: int) -> list[FileChange]:
         room = most_lines
         for hunk in hunks:
             span, *lines = hunk.split(b"\n")
+            change.removed += [fingerprint(line[1:]) for line in lines[:room] if line[:1] == b"-"]
             present = [line for line in lines if line[:1] in (b"+", b" ")][:room]
             if any(line[:1] == b"+" for line in present):
                 marks = [KEPT * (line[:1] == b" ") + fingerprint(line[1:]) for line in present]

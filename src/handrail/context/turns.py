@@ -24,7 +24,7 @@ _STATE = "turn.json"
 def prompt(event: Event) -> None:
     if not _is_followed(event):
         return
-    folder = _folder(event.repo, event.session)
+    folder = folder_of(event.repo, event.session)
     turn = state.load_cache(os.path.join(folder, _STATE))
     # A turn that is still open was interrupted, or this prompt arrived in the middle of it.
     if turn.get("open") or turn.get("hashes", 0) < _HASHES_PER_STORE:
@@ -45,7 +45,7 @@ def prompt(event: Event) -> None:
 def stop(event: Event) -> None:
     if not _is_followed(event):
         return
-    folder = _folder(event.repo, event.session)
+    folder = folder_of(event.repo, event.session)
     turn = state.load_cache(os.path.join(folder, _STATE))
     if not turn.get("tree"):
         return
@@ -58,7 +58,7 @@ def stop(event: Event) -> None:
 def session_end(event: Event) -> None:
     if not _is_followed(event):
         return
-    folder = _folder(event.repo, event.session)
+    folder = folder_of(event.repo, event.session)
     turn = state.load_cache(path := os.path.join(folder, _STATE))
     if turn.get("open"):
         _hash(event, folder, turn)
@@ -73,7 +73,7 @@ def _is_followed(event: Event) -> bool:
     return bool(event.session) and not event.subagent
 
 
-def _folder(repo: Repo, session: str) -> str:
+def folder_of(repo: Repo, session: str) -> str:
     return repo.worktree_state("turns", files.safe_name(session))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from handrail.context.code import search, terms
 from handrail.core import git
@@ -29,8 +30,9 @@ class History(search.Searchable):
         {search.STAMP}{search.table("messages")}"""
 
     def __init__(self, repo: Repo) -> None:
-        super().__init__(repo.worktree_state(), "history")
-        self.repo = repo
+        super().__init__(repo, "history")
+        with suppress(OSError):
+            self.seed(wait=False)
 
     def refresh(self) -> None:
         head = git.commit(self.repo) or "none"

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import os
 import posixpath
-import sqlite3
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 from handrail.context.code import analysis, listing, paths, search, terms
@@ -59,8 +58,8 @@ class CodeIndex(search.Searchable):
         {search.STAMP}{"".join(map(search.table, _TABLES))}"""
 
     def __init__(self, repo: Repo, *, build: bool = True, progress: Progress | None = None):
-        super().__init__(repo.worktree_state(), "code")
-        self.repo, self.build, self.progress = repo, build, progress
+        super().__init__(repo, "code")
+        self.build, self.progress = build, progress
         self.read = 0
         """How many files this refresh had to read."""
 
@@ -69,7 +68,7 @@ class CodeIndex(search.Searchable):
             try:  # builders queue here; a hook must not wait behind one
                 lock = files.Lock(self.path + ".lock", shared=not self.build, wait=self.build)
                 held.enter_context(lock)
-                self._seed()
+                self.seed(wait=self.build)
             except BlockingIOError:
                 raise Cold("it is being built") from None
             except OSError as error:
@@ -82,21 +81,6 @@ class CodeIndex(search.Searchable):
             except Cold:
                 self.db.close()
                 raise
-
-    def _seed(self) -> None:
-        """Start a new worktree's index as a copy of another's."""
-        if os.path.exists(self.path):
-            return
-        others = (CodeIndex(other).path for other in self.repo.worktrees()[1:])
-        if source := next(filter(os.path.exists, others), None):
-            os.close(files.open_private(self.path, os.O_RDWR))
-            with (
-                files.Lock(source + ".lock", shared=True, wait=self.build),
-                closing(sqlite3.connect(source)) as theirs,
-                closing(sqlite3.connect(self.path)) as ours,
-                suppress(sqlite3.DatabaseError),
-            ):
-                theirs.backup(ours)
 
     def refresh(self) -> None:
         if not (self.build or self.stamp()):
@@ -226,6 +210,11 @@ class CodeIndex(search.Searchable):
             if row[1] != path
             if any(t.endswith(name) and paths.is_import_of(row[1], t, path) for t in listed.split("\n"))
         ]
+
+    def largest(self, limit: int) -> list[File]:
+        order = "role != 'source', role = 'generated', size DESC, path"
+        sql = f"SELECT id, path, role, size FROM files WHERE left_out = '' ORDER BY {order} LIMIT ?"
+        return list(map(File._make, self.rows(sql, limit)))
 
     def left_out(self) -> dict[str, list[str]]:
         """The files that stay out, by reason."""

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import math
+import os
+import sqlite3
 from collections.abc import Mapping
+from contextlib import closing, suppress
 
+from handrail.core import files
 from handrail.core.index import Index
+from handrail.core.repo import Repo
 
 _MOST_TERMS = 40
 _MOST_POSTINGS = 12_000
@@ -21,6 +26,26 @@ def table(name: str) -> str:
 
 
 class Searchable(Index):
+    def __init__(self, repo: Repo, name: str) -> None:
+        super().__init__(repo.worktree_state(), name)
+        self.repo, self._name = repo, name
+
+    def seed(self, *, wait: bool) -> None:
+        """Start a new worktree's index as a copy of another's."""
+        if os.path.exists(self.path):
+            return
+        others = (Searchable(other, self._name).path for other in self.repo.worktrees()[1:])
+        if source := next(filter(os.path.exists, others), None):
+            with files.Lock(source + ".lock", shared=True, wait=wait):
+                os.close(files.open_private(self.path, os.O_RDWR))
+                with (
+                    closing(sqlite3.connect(source)) as theirs,
+                    closing(sqlite3.connect(self.path)) as ours,
+                    suppress(sqlite3.DatabaseError),
+                ):
+                    theirs.execute("PRAGMA user_version")  # a backup would wait on a lock for ever
+                    theirs.backup(ours)
+
     def stamp(self) -> str:
         """What the tables were last made from; empty before the first build."""
         return str(self.db.execute("SELECT coalesce(max(value), '') FROM stamp").fetchone()[0])

@@ -1,0 +1,49 @@
+"""Around one file: its symbols that matter to a task, and the tests that reach it."""
+
+from __future__ import annotations
+
+from handrail.context.code import paths, terms
+from handrail.context.code.index import CodeIndex, File
+from handrail.context.ranking.signals import Signals
+from handrail.context.ranking.task import Task
+
+Symbol = tuple[int, int, str, str, str]
+
+
+def relevant(task: Task, symbols: list[Symbol], limit: int) -> list[Symbol]:
+    """The definitions whose names the task's words cover best."""
+    scored = {}
+    for symbol in symbols:
+        _, _, kind, name, _ = symbol
+        words = terms.words(name)
+        hits = sum((word in task.words) + (word in task.title) for word in words)
+        score = hits**2 / (len(words) + 1) + 6 * (name in task.code_names)
+        if score >= 1 and kind != "impl" and name not in scored:
+            scored[name] = (-score / (2 if kind == "value" else 1), symbol)
+    return [symbol for _, symbol in sorted(scored.values())[:limit]]
+
+
+def tests_of(code: CodeIndex, signals: Signals, path: str, importers: list[File]) -> list[str]:
+    """Tests named after the file, then those that import it, the closest to the task first."""
+    folders = set(path.split("/")[:-1])
+    importing = {file.path for file in importers if file.role == "test"}
+    same_name = code.files("subject", [terms.joined(paths.subject(path))])
+
+    def closeness(other: str, to: set[str]) -> int:
+        return len(to.intersection(other.split("/")[:-1]))
+
+    rivals = [set(f.path.split("/")[:-1]) for f in same_name if f.role == "source"]
+    named = {
+        file.path
+        for file in same_name
+        if file.role == "test" and paths.is_code(file.path)
+        # Of several files with one name, a test belongs to the nearest.
+        if file.path in importing
+        or all(closeness(file.path, folders) >= closeness(file.path, rival) for rival in rivals)
+    }
+
+    def order(test: str) -> tuple[bool, float, int, str]:
+        match = signals.values[test].get("body_words", 0) if test in signals.values else 0
+        return test not in named, -match, -closeness(test, folders), test
+
+    return sorted(named | importing, key=order)
