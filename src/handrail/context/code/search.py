@@ -50,6 +50,10 @@ class Searchable(Index):
         """What the tables were last made from; empty before the first build."""
         return str(self.db.execute("SELECT coalesce(max(value), '') FROM stamp").fetchone()[0])
 
+    def is_saved(self) -> bool:
+        """False when the answers come from a private copy, because the file takes no writes."""
+        return bool(self.db.execute("PRAGMA database_list").fetchone()[2])
+
     def size(self) -> int:
         return int(self.rows("SELECT coalesce(max(size), 0) FROM stamp")[0][0])
 

@@ -26,7 +26,7 @@ _REASONS = {
 class Ranked(NamedTuple):
     path: str
     role: str
-    score: float
+    score: float | None
     reasons: list[str]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from handrail.context.code import paths, terms
-from handrail.context.code.index import CodeIndex, File
+from handrail.context.code.index import File
 from handrail.context.ranking.signals import Signals
 from handrail.context.ranking.task import Task
 
@@ -23,11 +23,11 @@ def relevant(task: Task, symbols: list[Symbol], limit: int) -> list[Symbol]:
     return [symbol for _, symbol in sorted(scored.values())[:limit]]
 
 
-def tests_of(code: CodeIndex, signals: Signals, path: str, importers: list[File]) -> list[str]:
+def tests_of(signals: Signals, path: str, importers: list[File]) -> list[str]:
     """Tests named after the file, then those that import it, the closest to the task first."""
     folders = set(path.split("/")[:-1])
     importing = {file.path for file in importers if file.role == "test"}
-    same_name = code.files("subject", [terms.joined(paths.subject(path))])
+    same_name = signals.code.files("subject", [terms.joined(paths.subject(path))])
 
     def closeness(other: str, to: set[str]) -> int:
         return len(to.intersection(other.split("/")[:-1]))

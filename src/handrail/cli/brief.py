@@ -1,0 +1,97 @@
+"""`brief`, `map` and `index`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from handrail.cli import kit
+from handrail.context import progress
+from handrail.core import prose, repo
+
+_MOST_READ = 1024 * 1024
+
+
+def _task(words: tuple[str, ...]) -> str:
+    if words == ("-",):
+        return sys.stdin.buffer.read(_MOST_READ).decode("utf-8-sig", "replace")
+    return " ".join(words).encode(errors="surrogateescape").decode(errors="replace")
+
+
+# A task may start with a dash, as in "--force is ignored".
+@kit.command("brief", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("task", nargs=-1, required=True)
+@click.option("--budget", type=click.IntRange(256, 65536), metavar="BYTES", help="Default: 2048.")
+def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
+    """How to test, which files to open, and what governs them. A TASK of - is read from stdin."""
+    from handrail.context import brief as briefs
+
+    _refuse_stray_options(task)
+    packet = briefs.for_task(repo.require(), _task(task), budget=budget, progress=progress.on_terminal)
+    return kit.Reply(packet, briefs.render(packet))
+
+
+def _refuse_stray_options(words: tuple[str, ...]) -> None:
+    if "-h" in words:
+        click.echo((context := click.get_current_context()).get_help())
+        context.exit()
+    for word in words:
+        if word.startswith("-") and word != "-" and len(word.split()) == 1:
+            raise click.NoSuchOption(word, ctx=click.get_current_context())
+
+
+@kit.command("map")
+@click.argument("words", nargs=-1, metavar="[TASK]...")
+@click.option("--task", help="What is to be done; - reads it from stdin.")
+@click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True)
+@click.option(
+    "--level",
+    type=click.Choice(["outline", "names", "signatures"]),
+    default="outline",
+    show_default=True,
+    help="Paths only, or with each file's symbols, importers and tests.",
+)
+def map_(words: tuple[str, ...], task: str | None, limit: int, level: str) -> kit.Reply:
+    """Rank the files by how likely a task is to change them."""
+    from handrail.context import survey
+
+    text = _task((task, *words) if task else words)
+    found = survey.ranking(repo.require(), text, limit=limit, level=level, progress=progress.on_terminal)
+    rows = [[prose.one_line(f["path"]), ", ".join(f["reasons"])] for f in found["files"]]
+    lines = []
+    for number, (line, file) in enumerate(zip(prose.columns(rows).splitlines(), found["files"], strict=True), 1):
+        lines += [f"{number:3}  {line}", *(f"       {prose.one_line(text)}" for text in _details(file))]
+    return kit.Reply(found, "\n".join(lines) or "No file matches this task.")
+
+
+def _details(file: dict[str, Any]) -> list[str]:
+    if "symbols" not in file:
+        return []
+    symbols = file["symbols"]
+    lines = [f"{s['line']}: {s['signature']}" for s in symbols if "signature" in s]
+    lines = lines or [", ".join(f"{s['name']}:{s['line']}" for s in symbols)]
+    if more := file["symbolCount"] - len(symbols):
+        lines[-1] += f" (and {more} more)"
+    if file["importers"]:
+        others = file["importerCount"] - len(shown := file["importers"][:3])
+        lines.append(f"imported by {', '.join(shown)}" + f" and {others} more" * bool(others))
+    if file["tests"]:
+        lines.append(f"tested by {', '.join(file['tests'][:3])}")
+    return [line for line in lines if line]
+
+
+@kit.command("index")
+def index() -> kit.Reply:
+    """Bring the code index up to date. `brief` and `map` do this for themselves."""
+    from handrail.context import survey
+
+    found = survey.refresh(repo.require(), progress.on_terminal)
+    held = f"{prose.count(found['files'], 'file')} and {prose.count(found['commits'], 'commit')}"
+    read = f"{prose.count(found['read'], 'file')} had to be read" if found["read"] else "it was current"
+    lines = [f"The index holds {held}; {read}."]
+    for why, names in found["leftOut"].items():
+        lines.append(f"  left out as {why}: {prose.one_line(prose.some(names, 3))}")
+    unsaved = "The index could not be saved, because .git is read-only here."
+    return kit.Reply(found, "\n".join(lines), warnings=[] if found["saved"] else [unsaved])
