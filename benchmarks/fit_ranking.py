@@ -30,7 +30,9 @@ CHORE = re.compile(r"(?i)^\W*(bump|release|revert|merge|polish|chore|docs?|style
 
 
 def mine(git_dir, name, count):
-    log = git.text(git_dir, "log", "--no-merges", "-n1500", "--name-status", "--format=%x00%H %P%n%B%x00")
+    log = git.text(
+        git_dir, "log", "--no-merges", "-n1500", "--name-status", "--format=%x00%H %P%n%B%x00"
+    )
     fields, tasks = log.split("\0")[1:], []
     for header, listed in zip(fields[::2], fields[1::2], strict=True):
         ids, _, message = header.partition("\n")
@@ -38,7 +40,11 @@ def mine(git_dir, name, count):
         changes = [line.split("\t")[:2] for line in listed.splitlines() if line]
         source = {p: how for how, p in changes if paths.role(p) == "source" and paths.language(p)}
         usable = set(source.values()) == {"M"} and len(source) <= 3 and len(message.split()) > 4
-        if usable and not CHORE.search(message) and not any(Path(p).name in message for p in source):
+        if (
+            usable
+            and not CHORE.search(message)
+            and not any(Path(p).name in message for p in source)
+        ):
             commit, base = ids.split()
             task = {"id": f"{name.replace('/', '__')}@{commit[:10]}", "repo": name, "base": base}
             tasks.append(task | {"query": message, "files": list(source), "kind": "commit"})
@@ -56,11 +62,15 @@ def index(tasks_file, git_dirs, cache):
             git.run(clone, "init", "-q")
             objects = Path(git_dirs, name.replace("/", "+"), "repo", "objects")
             Path(clone, ".git/objects/info/alternates").write_text(f"{objects}\n")
-            for task in sorted(group, key=lambda t: git.text(clone, "log", "-1", "--format=%ct", t["base"])):
+            for task in sorted(
+                group, key=lambda t: git.text(clone, "log", "-1", "--format=%ct", t["base"])
+            ):
                 git.run(clone, "checkout", "-qf", task["base"])
                 here, kept = repo.require(clone), repo.Repo(clone, str(Path(cache, task["id"])))
                 with CodeIndex(here), History(here):
-                    shutil.copytree(here.worktree_state(), kept.worktree_state(), dirs_exist_ok=True)
+                    shutil.copytree(
+                        here.worktree_state(), kept.worktree_state(), dirs_exist_ok=True
+                    )
         print("indexed", name, flush=True)
 
 
@@ -71,7 +81,7 @@ def frozen(kind, cache, task):
 
 
 def measure(cache, task):
-    """A task's short list: each file's signals, its prior, and whether the real change touched it."""
+    """A task's short list: each file's signals, its prior and its path."""
     with frozen(CodeIndex, cache, task) as code, frozen(History, cache, task) as history:
         signals = Signals(Task(task["query"]), code, history)
         listed = [file.path for file in rank.rank(signals, 150)]

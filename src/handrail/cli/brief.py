@@ -21,7 +21,9 @@ def _task(words: tuple[str, ...]) -> str:
 
 
 # A task may start with a dash, as in "--force is ignored".
-@kit.command("brief", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@kit.command(
+    "brief", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("task", nargs=-1, required=True)
 @click.option("--budget", type=click.IntRange(256, 65536), metavar="BYTES", help="Default: 2048.")
 def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
@@ -29,7 +31,9 @@ def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
     from handrail.context import brief as briefs
 
     _refuse_stray_options(task)
-    packet = briefs.for_task(repo.require(), _task(task), budget=budget, progress=progress.on_terminal)
+    packet = briefs.for_task(
+        repo.require(), _task(task), budget=budget, progress=progress.on_terminal
+    )
     return kit.Reply(packet, briefs.render(packet))
 
 
@@ -58,11 +62,18 @@ def map_(words: tuple[str, ...], task: str | None, limit: int, level: str) -> ki
     from handrail.context import survey
 
     text = _task((task, *words) if task else words)
-    found = survey.ranking(repo.require(), text, limit=limit, level=level, progress=progress.on_terminal)
+    found = survey.ranking(
+        repo.require(), text, limit=limit, level=level, progress=progress.on_terminal
+    )
     rows = [[prose.one_line(f["path"]), ", ".join(f["reasons"])] for f in found["files"]]
     lines = []
-    for number, (line, file) in enumerate(zip(prose.columns(rows).splitlines(), found["files"], strict=True), 1):
-        lines += [f"{number:3}  {line}", *(f"       {prose.one_line(text)}" for text in _details(file))]
+    for number, (line, file) in enumerate(
+        zip(prose.columns(rows).splitlines(), found["files"], strict=True), 1
+    ):
+        lines += [
+            f"{number:3}  {line}",
+            *(f"       {prose.one_line(text)}" for text in _details(file)),
+        ]
     return kit.Reply(found, "\n".join(lines) or "No file matches this task.")
 
 
@@ -89,7 +100,11 @@ def index() -> kit.Reply:
 
     found = survey.refresh(repo.require(), progress.on_terminal)
     held = f"{prose.count(found['files'], 'file')} and {prose.count(found['commits'], 'commit')}"
-    read = f"{prose.count(found['read'], 'file')} had to be read" if found["read"] else "it was current"
+    read = (
+        f"{prose.count(found['read'], 'file')} had to be read"
+        if found["read"]
+        else "it was current"
+    )
     lines = [f"The index holds {held}; {read}."]
     for why, names in found["leftOut"].items():
         lines.append(f"  left out as {why}: {prose.one_line(prose.some(names, 3))}")

@@ -47,7 +47,10 @@ def render(found: Item) -> str:
     recorded = [item for item in items if item["kind"] not in (*_STORY, *_GOVERNS, "turn")]
     sections = {
         "": list(_story(found)) if found["line"] else [],
-        "Governed by": [*map(_governing, governs), *([_row("Everywhere", names, "built-in rules")] if names else [])],
+        "Governed by": [
+            *map(_governing, governs),
+            *([_row("Everywhere", names, "built-in rules")] if names else []),
+        ],
         "On record": list(map(_recorded, recorded)),
         "Changed by agents": [_turn(item) for item in items if item["kind"] == "turn"],
     }
@@ -64,9 +67,13 @@ def _heading(found: Item) -> str:
     line = found["line"]
     name = prose.one_line(found["path"]) + (f":{line['number']}" if line else "")
     notes = [] if found["exists"] else ["no such path yet"]
-    notes += [f"was {prose.one_line(', '.join(found['earlierNames']))}"] * bool(found["earlierNames"])
+    notes += [f"was {prose.one_line(', '.join(found['earlierNames']))}"] * bool(
+        found["earlierNames"]
+    )
     heading = click.style(name, bold=True) + (_dim(f"  ({'; '.join(notes)})") if notes else "")
-    return f"{heading}\n  {click.style(line['text'], fg='cyan')}" if line and line["text"] else heading
+    return (
+        f"{heading}\n  {click.style(line['text'], fg='cyan')}" if line and line["text"] else heading
+    )
 
 
 def _story(found: Item) -> Iterator[str]:
@@ -75,7 +82,9 @@ def _story(found: Item) -> Iterator[str]:
         yield _row("Asked", f"“{prompt['detail']}”" if prompt["recorded"] else prompt["detail"])
     for session in by_kind["session"]:
         if session["id"]:
-            yield _row("Written by", f"{session['detail']}, {_when(session)}", f"session {session['id']}")
+            yield _row(
+                "Written by", f"{session['detail']}, {_when(session)}", f"session {session['id']}"
+            )
             continue
         yield _row("Written by", session["detail"], colour="yellow")
         for one in session.get("candidates", ()):
@@ -83,12 +92,17 @@ def _story(found: Item) -> Iterator[str]:
     for goal in by_kind["goal"]:
         yield _row("For goal", goal["detail"], f"{goal['id']}, {goal['status']}")
     for check in by_kind["check"]:
-        who = {"goal": f"goal check {check['criterion'] or ''}", "gate": f"gate {check['gate'] or ''}"}
+        who = {
+            "goal": f"goal check {check['criterion'] or ''}",
+            "gate": f"gate {check['gate'] or ''}",
+        }
         note = f"{(who | _RAN_BY).get(check['origin'], 'run').strip()}, {_when(check)}"
         label, colour = ("Proved by", "green") if check["passed"] else ("Not proved", "red")
         yield _row(label, check["detail"], note, colour)
     if not by_kind["check"] and found["line"]["status"] == "recorded":
-        yield _row("Proved by", "not recorded: no check is known to have run on this line", colour="yellow")
+        yield _row(
+            "Proved by", "not recorded: no check is known to have run on this line", colour="yellow"
+        )
     for commit in by_kind["commit"]:
         shallow = "; this clone is shallow, so the line may be older" * commit["shallow"]
         note = f"{commit['author']}, {_when(commit)}{shallow}"
@@ -111,7 +125,11 @@ def _recorded(item: Item) -> str:
         return _row("", item["detail"])
     if item["kind"] == "work":
         return _row("Work", item["detail"], item["source"], _colour(item))
-    rows = [_row(item["kind"].capitalize(), item["detail"], f"{_when(item)}, {item['id']}", _colour(item))]
+    rows = [
+        _row(
+            item["kind"].capitalize(), item["detail"], f"{_when(item)}, {item['id']}", _colour(item)
+        )
+    ]
     if item["live"]:
         rows += [_row("  because", item["rationale"])] * bool(item["rationale"])
         rows += [_row("  not", text) for text in item["rejected"][:3]]
@@ -143,7 +161,11 @@ def _dim(text: str) -> str:
 def _row(label: str, text: str, note: str = "", colour: str | None = None) -> str:
     """A label, its text and a fainter note. On a terminal, long text wraps under itself."""
     indent = " " * (_LABEL + 2)
-    width = max(30, min(shutil.get_terminal_size().columns, 110) - len(indent)) if sys.stdout.isatty() else 10_000
+    width = (
+        max(30, min(shutil.get_terminal_size().columns, 110) - len(indent))
+        if sys.stdout.isatty()
+        else 10_000
+    )
     plain = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
     lines = [click.style(line, fg=colour) if colour else line for line in plain]
     if note := prose.one_line(note):

@@ -55,13 +55,21 @@ class Sources:
     def decisions(self) -> Iterator[Item]:
         for record in self._bearing("adr"):
             proposed = " (proposed)" if record.status in ("proposed", "draft") else ""
-            yield {"id": record.id, "title": record.title[:_TITLE] + proposed, "path": record.source}
+            yield {
+                "id": record.id,
+                "title": record.title[:_TITLE] + proposed,
+                "path": record.source,
+            }
         ledger, seen = self.survey.ledger, set()
         if not remembered.has_records(ledger):
             return
-        anchored = (e for p in self.paths[:_LEADING] for e in entries.for_path(ledger, p, self.level))
+        anchored = (
+            e for p in self.paths[:_LEADING] for e in entries.for_path(ledger, p, self.level)
+        )
         matching = entries.search(ledger, self.survey.text, _MOST_PER_SECTION, self.level)
-        alike = [entry for entry in matching if self.survey.likeness(entry.title) >= remembered.ALIKE]
+        alike = [
+            entry for entry in matching if self.survey.likeness(entry.title) >= remembered.ALIKE
+        ]
         for entry in (*anchored, *alike):
             if entry.in_force and entry.kind != "progress" and entry.id not in seen:
                 seen.add(entry.id)
@@ -80,8 +88,16 @@ class Sources:
     def _file(self, file: Ranked) -> Item:
         symbols = related.relevant(self.survey.task, self.survey.code.symbols(file.path), 2)
         places = [f"{name}:{line}" for line, _, _, name, _ in symbols]
-        reasons = [reason for reason in file.reasons if not (places and reason.startswith(("defines", "its sym")))]
-        return {"path": file.path, "symbols": places, "reason": ", ".join(reasons[: 2 - bool(places)])}
+        reasons = [
+            reason
+            for reason in file.reasons
+            if not (places and reason.startswith(("defines", "its sym")))
+        ]
+        return {
+            "path": file.path,
+            "symbols": places,
+            "reason": ", ".join(reasons[: 2 - bool(places)]),
+        }
 
     def _bearing(self, kind: str) -> list[Notice]:
         """Those that name a listed file, then those about the task, then the general ones."""
@@ -89,7 +105,9 @@ class Sources:
         for notice in (notice for notice in self.notices if notice.kind == kind):
             covered = next((at for at, path in enumerate(self.paths) if notice.covers(path)), None)
             has_keyword = any(word in text for word in notice.keywords.casefold().splitlines())
-            alike = 1.0 if has_keyword else 0 if kind == "gate" else self.survey.likeness(notice.title)
+            alike = (
+                1.0 if has_keyword else 0 if kind == "gate" else self.survey.likeness(notice.title)
+            )
             if covered is not None and notice.scope:
                 ranked.append(((0, covered - 2 * alike), notice))
             elif alike >= remembered.ALIKE or covered is not None:
@@ -134,9 +152,11 @@ def for_task(
 
 
 def fit(packet: Item, offered: dict[str, list[Item]]) -> Item:
-    """Fill a packet to its budget: five files whatever they take, then from each section in turn."""
+    """Fill a packet to its budget: five files whatever they take, then each section in turn."""
     packet["files"] = offered["files"][:LEAST_FILES]
-    waiting = {name: items[:_MOST_PER_SECTION] for name, items in offered.items() if name != "files"}
+    waiting = {
+        name: items[:_MOST_PER_SECTION] for name, items in offered.items() if name != "files"
+    }
     turns = [zip(waiting, row, strict=True) for row in zip_longest(*waiting.values())]
     queue = [(name, item) for turn in turns for name, item in turn if item]
     packet["omitted"] = total = sum(len(offered[name]) for name in waiting)

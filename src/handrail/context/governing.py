@@ -99,5 +99,7 @@ def _read(repo: Repo) -> list[list[Any]]:
     for gate in (gate for stage in stages.STAGES for gate in declared.of_stage(repo, stage)):
         folder = "." if gate.paths else gate.cwd or "."
         about = (gate.name, gate.command, CONFIG, list(gate.paths), [folder])
-        found.append(Notice("gate", *about, gate.stage, gate.problem and f"cannot run: {gate.problem}"))
+        found.append(
+            Notice("gate", *about, gate.stage, gate.problem and f"cannot run: {gate.problem}")
+        )
     return [list(notice) for notice in found]

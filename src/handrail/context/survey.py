@@ -41,7 +41,9 @@ class Survey:
         if len(found) < at_least:
             listed = {file.path for file in found}
             rest = [file for file in self.code.largest(at_least) if file.path not in listed]
-            found += [Ranked(f.path, f.role, None, [UNMATCHED]) for f in rest][: at_least - len(found)]
+            found += [Ranked(f.path, f.role, None, [UNMATCHED]) for f in rest][
+                : at_least - len(found)
+            ]
         return found
 
 
@@ -82,7 +84,8 @@ def _described(survey: Survey, file: Ranked, level: str) -> dict[str, Any]:
     users = [importer.path for importer in importers if importer.role != "test"]
     return found | {
         "symbols": [
-            {"name": name, "kind": kind, "line": line} | ({"signature": text} if level == "signatures" else {})
+            {"name": name, "kind": kind, "line": line}
+            | ({"signature": text} if level == "signatures" else {})
             for line, _, kind, name, text in sorted(shown)
         ],
         "symbolCount": sum(symbol[2] != "impl" for symbol in symbols),

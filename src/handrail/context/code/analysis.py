@@ -16,7 +16,7 @@ _FILES_PER_WORKER = 40
 
 
 class Analysis(NamedTuple):
-    """What depends on content and language alone, so that it can be kept by blob."""
+    """What depends on content and extension alone, so that it can be kept by blob."""
 
     left_out: str = ""
     """`binary`, `huge`, `secret` or `unreadable`; empty for a file that is indexed."""
@@ -43,8 +43,12 @@ def of_content(path: str, data: bytes) -> Analysis:
     if b"\0" in data:
         return Analysis("binary")
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    if any(True for _ in detector.scan(text)):
-        return Analysis("secret")
+    if suspects := detector.scan(text):
+        if not paths.is_code(path) or detector.scan(text, certain=True):
+            return Analysis("secret")
+        # Code is full of what merely looks like a secret, so there only the value stays out.
+        ends, starts = [0, *(s.end for s in suspects)], [*(s.start for s in suspects), None]
+        text = "…".join(text[end:start] for end, start in zip(ends, starts, strict=True))
     body = terms.document(terms.names(text))
     is_minified = len(text) > _LONGEST_MEAN_LINE * (text.count("\n") + 1)
     if not (language := paths.language(path)) or is_minified or len(data) > _LARGEST_PARSED:

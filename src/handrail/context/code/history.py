@@ -16,7 +16,15 @@ _WIDEST_COMMIT = 25
 _LONGEST_MESSAGE = 600
 _TRAILER = re.compile(r"^[A-Z][\w-]+-[Bb]y: .*$", re.MULTILINE)
 # Only exact renames are looked for, because that needs no blob, which a partial clone would fetch.
-_LOG = ("log", "--no-walk=unsorted", "--stdin", "-z", "--name-status", "-M100%", "--no-show-signature")
+_LOG = (
+    "log",
+    "--no-walk=unsorted",
+    "--stdin",
+    "-z",
+    "--name-status",
+    "-M100%",
+    "--no-show-signature",
+)
 
 
 class History(search.Searchable):

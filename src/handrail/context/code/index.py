@@ -10,7 +10,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from handrail.context.code import analysis, listing, paths, search, terms
 from handrail.context.code.analysis import Analysis
@@ -151,7 +151,7 @@ class CodeIndex(search.Searchable):
 
     def _remove(self, gone: dict[str, str]) -> None:
         sql = "DELETE FROM files WHERE path = ? RETURNING id, left_out"
-        rows = [(*self.db.execute(sql, (path,)).fetchone(), path) for path in gone]
+        rows: list[Any] = [(*self.db.execute(sql, (path,)).fetchone(), path) for path in gone]
         for number, left_out, path in sorted(rows):  # FTS5 flushes whenever the row ids go down
             if not left_out and (found := self._analysis(path, gone[path])):
                 for name, text in _documents(path, found).items():
@@ -176,7 +176,10 @@ class CodeIndex(search.Searchable):
         return list(map(File._make, self.rows(sql, *listed)))
 
     def definers(self, exact_name: str, limit: int) -> list[int]:
-        return [n for (n,) in self.rows("SELECT rowid FROM defined(?) LIMIT ?", f'"{exact_name}"', limit)]
+        return [
+            n
+            for (n,) in self.rows("SELECT rowid FROM defined(?) LIMIT ?", f'"{exact_name}"', limit)
+        ]
 
     def symbols(self, path: str) -> list[tuple[int, int, str, str, str]]:
         """Line, depth, kind, name and signature of each definition."""
@@ -208,7 +211,9 @@ class CodeIndex(search.Searchable):
             File(*row)
             for *row, listed in self.rows(sql + " ORDER BY path", f'"{term}"')
             if row[1] != path
-            if any(t.endswith(name) and paths.is_import_of(row[1], t, path) for t in listed.split("\n"))
+            if any(
+                t.endswith(name) and paths.is_import_of(row[1], t, path) for t in listed.split("\n")
+            )
         ]
 
     def largest(self, limit: int) -> list[File]:
@@ -219,13 +224,15 @@ class CodeIndex(search.Searchable):
     def left_out(self) -> dict[str, list[str]]:
         """The files that stay out, by reason."""
         found: dict[str, list[str]] = {}
-        for why, path in self.rows("SELECT left_out, path FROM files WHERE left_out != '' ORDER BY 1, 2"):
+        for why, path in self.rows(
+            "SELECT left_out, path FROM files WHERE left_out != '' ORDER BY 1, 2"
+        ):
             found.setdefault(why, []).append(path)
         return found
 
 
 def _key(path: str, version: str) -> str:
-    return f"{version} {paths.language(path) if listing.is_blob(version) else path}"
+    return f"{version} {paths.extension(path) if listing.is_blob(version) else path}"
 
 
 def module_term(module: str) -> str:

@@ -23,7 +23,9 @@ class Listing:
         flags = ["-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]
         caches = [f"--exclude={name}" for name in tree.CACHES]
         self._raw = git.run(repo, "ls-files", *flags, *caches, *self._ignoring)
-        names = (name.decode(errors="replace") for name in _NOT_AS_STAGED.findall(b"\0" + self._raw))
+        names = (
+            name.decode(errors="replace") for name in _NOT_AS_STAGED.findall(b"\0" + self._raw)
+        )
         self.edited = {name: _stat(repo.path(name)) for name in names if not tree.is_left_out(name)}
         """Files that may differ from what is staged, each with its version; empty if it is gone."""
         rest = repr((VERSION, ignore, self.edited)).encode()

@@ -34,7 +34,9 @@ _GENERATED = re.compile(
 _TEST_NAME = re.compile(
     r"^test_|^conftest$|^tests?$|[._-](tests?|spec|test-d|tst)$|(?<=[A-Za-z0-9])Tests?$|(?<=[a-z])IT$"
 )
-_TEST_FOLDER = re.compile(r"(^|/)(\w+[-_])?(tests?|__tests__|testdata|testFixtures|e2e)/|^(spec|testing)/")
+_TEST_FOLDER = re.compile(
+    r"(^|/)(\w+[-_])?(tests?|__tests__|testdata|testFixtures|e2e)/|^(spec|testing)/"
+)
 _EXAMPLE = re.compile(r"(^|/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|jmh|fixtures)/")
 _DOC = re.compile(r"(^|/)(\w+-)?(docs?|documentation)/")
 

@@ -1,4 +1,4 @@
-"""What only Handrail knows: the files that earlier prompts, goals and decisions like this led to."""
+"""What only Handrail knows: the files that similar prompts, goals and decisions led to."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MATCHES = 8
 
 
 class Likeness:
-    """How alike a text and the task are, from 0 to 1. Words that are rare in the code count more."""
+    """How alike a text and the task are, from 0 to 1. Rare words count for more."""
 
     def __init__(self, task: Task, code: CodeIndex) -> None:
         self._code = code
@@ -35,14 +35,16 @@ class Likeness:
         new = [*(words | self._words) - self._weights.keys()]
         known = self._code.rarity("body", new)
         self._weights |= {w: known[w][1] if w in known else _UNSEEN_WEIGHT for w in new}
-        both, theirs, ours = (sum(map(self._weights.__getitem__, sorted(s))) for s in (shared, words, self._words))
+        both, theirs, ours = (
+            sum(map(self._weights.__getitem__, sorted(s))) for s in (shared, words, self._words)
+        )
         return float(both / (theirs * ours) ** 0.5)
 
 
 def has_records(ledger: Ledger) -> bool:
     from handrail.core import outbox
 
-    return any(map(os.path.isdir, ledger.folders())) or bool(outbox.waiting_records(ledger.repo))
+    return any(map(os.path.isdir, ledger.folders())) or bool(outbox.waiting_records(ledger))
 
 
 def files(ledger: Ledger, text: str, likeness: Likeness) -> dict[str, float]:
@@ -62,9 +64,10 @@ def _earlier_work(ledger: Ledger, text: str) -> Iterator[tuple[str, list[str]]]:
             yield f"{entry.title} {entry.text('chosen')}", entry.paths
     with Records(ledger) as records:
         sql = (
-            "SELECT session, json_extract(body, '$.data.prompt'), json_extract(body, '$.data.goal'),"
-            " json_extract(value, '$.path') FROM (SELECT session, body FROM records"
-            " WHERE kind = 'turn_change' ORDER BY time DESC LIMIT ?), json_each(body, '$.data.files')"
+            "SELECT session, prompt, goal, json_extract(value, '$.path') FROM ("
+            " SELECT session, body, json_extract(body, '$.data.prompt') AS prompt,"
+            " json_extract(body, '$.data.goal') AS goal FROM records WHERE kind = 'turn_change'"
+            " ORDER BY time DESC LIMIT ?), json_each(body, '$.data.files') WHERE prompt NOT NULL"
         )
         touched = records.rows(sql, _RECENT_TURNS)
         for goal in sorted({goal for _, _, goal, _ in touched if goal}):

@@ -99,7 +99,7 @@ class Signals:
         self.add("frame", frames)
 
     def _resolve(self, mention: str) -> dict[str, float]:
-        """The files that share the longest ending with a path or module; a tie divides the score."""
+        """The files that share the longest ending with a path or module; ties divide the score."""
         names = [name for name in mention.split("/") if name]
         for end in (len(names), len(names) - 1, len(names) - 2):  # `pkg.module.Class.method`
             if end < 1 or (end < len(names) and (end < 2 or "." in names[-1])):
@@ -168,7 +168,9 @@ class Signals:
                 for file in imported:
                     scores[f"imported_by_{role}"][file.path] += weight / len(imported) ** 0.25
                 if role == "test":
-                    for file in self.code.files("subject", [terms.joined(paths.subject(path))])[:20]:
+                    for file in self.code.files("subject", [terms.joined(paths.subject(path))])[
+                        :20
+                    ]:
                         scores["tested"][file.path] += weight * (file.role == "source")
         for signal, found in scores.items():
             self.add(signal, found)

@@ -19,7 +19,9 @@ _QUOTED = re.compile(r"`([^`\n]{1,120})`|(?<=\w)(?:\.|::|#)(\w+)|\b(\w+)(?=\()")
 _PATH = re.compile(r"[\w@.+/\\:-]+")
 _FRAME = re.compile(r'File "([^"\n]+)"|([\w@.+/\\-]{1,300}\.\w{1,4}):\d+')
 _ABOUT = {
-    "test": re.compile(r"(?i)\b(flaky|(add|write|fix|update|more|missing)( \w+){0,2} tests?)\b|^tests?\b"),
+    "test": re.compile(
+        r"(?i)\b(flaky|(add|write|fix|update|more|missing)( \w+){0,2} tests?)\b|^tests?\b"
+    ),
     "doc": re.compile(r"(?i)\b(docs?|documentation|document|readme|changelog|guide|tutorial)\b"),
     "example": re.compile(r"(?i)\b(examples?|demo|benchmarks?)\b"),
     "other": re.compile(r"(?i)\b(ci|workflow|docker\w*|makefile|bump|dependenc\w+|ya?ml|toml)\b"),

@@ -31,8 +31,13 @@ def about(repo: Repo, target: str | None, cwd: str | None = None) -> Item:
         return {"schemaVersion": 1, "path": None, "line": None, "items": list(_unresolved(repo))}
     path, number = _locate(repo, target, cwd or repo.root)
     line = None if number is None else _read_line(repo, path, number)
-    ledger, items = Ledger.of(repo), []
-    head: Item = {"schemaVersion": 1, "path": path, "exists": os.path.lexists(repo.path(path)), "line": None}
+    ledger = Ledger.of(repo)
+    head: Item = {
+        "schemaVersion": 1,
+        "path": path,
+        "exists": os.path.lexists(repo.path(path)),
+        "line": None,
+    }
     with Records(ledger) as records:
         in_head = commits.name_in_head(repo, path) if os.path.isfile(repo.path(path)) else path
         commit = commits.blame(repo, path, number, in_head) if number else None
@@ -57,7 +62,11 @@ def _locate(repo: Repo, target: str, cwd: str) -> tuple[str, int | None]:
         raise Refused("outside-project", f"`{given}` is not in this repository.", hint=hint)
     file, colon, rest = given.rpartition(":")
     if colon and not os.path.lexists(repo.path(path)) and os.path.isfile(os.path.join(cwd, file)):
-        raise Refused("bad-line", f"`{rest}` is not a line number.", hint=f"Ask for one line, as in `{file}:1`.")
+        raise Refused(
+            "bad-line",
+            f"`{rest}` is not a line number.",
+            hint=f"Ask for one line, as in `{file}:1`.",
+        )
     return path, int(place[2]) if place else None
 
 
@@ -70,18 +79,24 @@ def _read_line(repo: Repo, path: str, number: int) -> Line:
         raise Refused("too-large", f"{path} is larger than the limit of {limit} MiB.", hint=hint)
     content = files.read_bytes(repo.path(path)) or b""
     if b"\0" in content:
-        raise Refused("binary", f"{path} is binary or UTF-16, so git sees no lines in it.", hint=hint)
+        raise Refused(
+            "binary", f"{path} is binary or UTF-16, so git sees no lines in it.", hint=hint
+        )
     count = content.count(b"\n") + (content[-1:] not in (b"", b"\n"))
     if not 1 <= number <= count:
         message = f"{path} has {prose.count(count, 'line')}, so there is no line {number}."
-        raise Refused("bad-line", message, hint="Lines are counted from 1, in the file as it is now.")
+        raise Refused(
+            "bad-line", message, hint="Lines are counted from 1, in the file as it is now."
+        )
     return Line(content, number)
 
 
 def _shown(path: str, line: Line) -> str:
     if detector.is_sensitive_path(path):
         return redaction.MARK
-    return prose.one_line(redaction.redact(line.texts[line.at][:4000].decode("utf-8-sig", "replace")), 200)
+    return prose.one_line(
+        redaction.redact(line.texts[line.at][:4000].decode("utf-8-sig", "replace")), 200
+    )
 
 
 def _past(repo: Repo, records: Records, known: list[str]) -> tuple[list[str], list[Record]]:
@@ -91,7 +106,9 @@ def _past(repo: Repo, records: Records, known: list[str]) -> tuple[list[str], li
         known = known + commits.earlier_names(repo, known[1], first)
     names, turns = list(dict.fromkeys(known)), {}
     for name in names:  # which grows, as turns tell of renames that git never saw
-        for turn in stories.turns_holding(records, fastjson.dumps(name)[:-1] if name != "." else '"', 50):
+        for turn in stories.turns_holding(
+            records, fastjson.dumps(name)[:-1] if name != "." else '"', 50
+        ):
             for file in turn["data"]["files"]:
                 if name == "." or f"{file['path']}/".startswith(f"{name}/"):
                     doubt = bool(file.get("doubt"))
@@ -124,7 +141,13 @@ def _entries(ledger: Ledger, names: list[str]) -> Iterator[Item]:
     found = {e.id: e for name in reversed(names) for e in reversed(entries.for_path(ledger, name))}
     newest = sorted(found.values(), key=lambda entry: (entry.in_force, entry.time), reverse=True)
     for entry in newest[:_MOST_ENTRIES]:
-        gone = "expired" if entry.live else "retracted" if entry.outcome == "invalidated" else "superseded"
+        gone = (
+            "expired"
+            if entry.live
+            else "retracted"
+            if entry.outcome == "invalidated"
+            else "superseded"
+        )
         mark = "stale" * entry.stale if entry.in_force else gone
         chosen = entry.text("chosen")
         said = f"{entry.title} → {chosen}" if chosen not in ("", entry.title) else entry.title

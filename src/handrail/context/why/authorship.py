@@ -39,7 +39,9 @@ class Line:
         copies = [at for at, mark in enumerate(self.marks) if mark == self.mark and at != self.at]
         self.copies = sorted(copies, key=lambda at: abs(at - self.at))[:_MOST_COPIES]
         header = b"blob %d\0" % len(content)
-        self.blobs = {hashlib.new(name, header + content).hexdigest()[:12] for name in ("sha1", "sha256")}
+        self.blobs = {
+            hashlib.new(name, header + content).hexdigest()[:12] for name in ("sha1", "sha256")
+        }
 
     def length(self, at: int) -> int:
         return len(b"".join(self.texts[at].split()))
@@ -64,7 +66,9 @@ class Claim(NamedTuple):
     doubt: str
 
 
-def claims(line: Line, turns: list[Record], names: set[str], is_gone: Callable[[str], bool]) -> list[Claim]:
+def claims(
+    line: Line, turns: list[Record], names: set[str], is_gone: Callable[[str], bool]
+) -> list[Claim]:
     """The turns that may have written the line, of `turns`, which come newest first.
 
     One claim without a doubt is an answer. `names` are the file's known names.
@@ -90,14 +94,18 @@ def claims(line: Line, turns: list[Record], names: set[str], is_gone: Callable[[
     ]
     ranked = sorted([latest, *rivals], key=lambda claim: (bool(claim.doubt), -claim.strength))
     first = ranked[0]
-    equals = [c for c in ranked[1:] if first.doubt or (not c.doubt and c.strength == first.strength)]
+    equals = [
+        c for c in ranked[1:] if first.doubt or (not c.doubt and c.strength == first.strength)
+    ]
     return [first._replace(doubt=first.doubt or "rivals"), *equals] if equals else [first]
 
 
 def _side_by_side(earlier: Claim, later: Claim) -> bool:
     """Neither turn can have seen the other's work."""
     before, after = earlier.turn["data"], later.turn["data"]
-    return bool(before.get("branch") != after.get("branch") or earlier.turn["time"] > after["since"])
+    return bool(
+        before.get("branch") != after.get("branch") or earlier.turn["time"] > after["since"]
+    )
 
 
 def _matches(line: Line, file: dict[str, Any]) -> Iterator[tuple[int, bool]]:
@@ -124,7 +132,9 @@ def trees_holding(line: Line, turn: Record, later: list[Record], names: set[str]
         data = record["data"]
         ours = [file for file in data["files"] if file["path"] in names]
         lost = data.get("filesLeftOut") or any(
-            file.get("deleted") or (removed := file.get("removed", "")) is None or line.mark in removed
+            file.get("deleted")
+            or (removed := file.get("removed", "")) is None
+            or line.mark in removed
             for file in ours
         )
         if data["before"] in trees and not lost:

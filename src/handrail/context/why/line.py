@@ -41,7 +41,9 @@ def story(
     turns = turns_holding(records, line.mark)
     if commit:  # a turn that began after the commit cannot have written what is in it
         turns = [t for t in turns if t["data"]["since"] < clock.iso(commit.committed * 1000 + 1000)]
-    claims = authorship.claims(line, turns, set(names), lambda path: not os.path.lexists(repo.path(path)))
+    claims = authorship.claims(
+        line, turns, set(names), lambda path: not os.path.lexists(repo.path(path))
+    )
     items, trees = [], []
     if not claims:
         verdict = {"status": "not recorded", "reason": _why_not(records, names, commit)}
@@ -52,15 +54,20 @@ def story(
         candidates = [turn_item("candidate", records, turn) for turn in maybe.values()]
         others = sorted({*claims[0].turn["data"].get("overlaps", ())} - maybe.keys())
         candidates += [item("candidate", session, "at work at the same time") for session in others]
-        items.append(item("session", None, f"ambiguous: {verdict['reason']}", candidates=candidates))
+        items.append(
+            item("session", None, f"ambiguous: {verdict['reason']}", candidates=candidates)
+        )
     else:
         verdict, turn = {"status": "recorded", "reason": ""}, claims[0].turn
         items += [_prompt(records, turn), _session(turn), *_goal(records, turn)]
         later = records.rows(
-            "SELECT body FROM records WHERE kind = 'turn_change' AND time >= ? ORDER BY time LIMIT ?",
+            "SELECT body FROM records WHERE kind = 'turn_change' AND time >= ?"
+            " ORDER BY time LIMIT ?",
             *(turn["time"], _MOST_TURNS // 4),
         )
-        trees = authorship.trees_holding(line, turn, [fastjson.loads(b) for (b,) in later], set(names))
+        trees = authorship.trees_holding(
+            line, turn, [fastjson.loads(b) for (b,) in later], set(names)
+        )
     items += _checks(repo, records, trees, commit)
     return verdict, [*items, *([_commit(commit)] if commit else [])]
 
@@ -106,7 +113,7 @@ def _goal(records: Records, turn: Record) -> list[Item]:
     events = records.find("goal_event", subject=goal)
     # An id can be used again, so keep to the run that was going at the time.
     run = next((e["data"].get("runId") for e in events if e["time"] <= turn["time"]), None)
-    latest = next((e["data"] for e in events if run in (None, e["data"].get("runId"))), {})
+    latest: Item = next((e["data"] for e in events if run in (None, e["data"].get("runId"))), {})
     return [item("goal", goal, latest.get("title") or goal, status=latest.get("status", "unknown"))]
 
 
@@ -132,12 +139,21 @@ def _check(run: Record) -> Item:
     data = run["data"]
     outcome = "passed" if data.get("passed") else "failed" if data.get("exit") else "did not pass"
     summary = f": {prose.one_line(data['summary'], 80)}" if data.get("summary") else ""
-    about = {key: data.get(key) for key in ("cmd", "exit", "tree", "origin", "goal", "criterion", "gate")}
+    about = {
+        key: data.get(key) for key in ("cmd", "exit", "tree", "origin", "goal", "criterion", "gate")
+    }
     detail = f"`{prose.one_line(str(data.get('cmd')), 120)}` {outcome}{summary}"
-    return item("check", run["id"], detail, passed=bool(data.get("passed")), time=run["time"], **about)
+    return item(
+        "check", run["id"], detail, passed=bool(data.get("passed")), time=run["time"], **about
+    )
 
 
 def _commit(commit: Commit) -> Item:
     time = clock.iso(max(0, commit.authored) * 1000)
-    about = {"author": commit.author, "time": time, "path": commit.path, "shallow": commit.is_boundary}
+    about = {
+        "author": commit.author,
+        "time": time,
+        "path": commit.path,
+        "shallow": commit.is_boundary,
+    }
     return item("commit", commit.id, commit.summary, **about)

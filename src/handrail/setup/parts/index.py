@@ -20,7 +20,9 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
 
     try:
         with CodeIndex(repo, build=False) as code:
-            yield Finding("ok", "index", f"The code index holds {prose.count(code.size(), 'file')}.")
+            yield Finding(
+                "ok", "index", f"The code index holds {prose.count(code.size(), 'file')}."
+            )
     except Cold as cold:
         detail = f"{cold.message} Sessions get no brief."
         yield Finding("warning", cold.code, detail, cold.hint, fix=_build)
