@@ -82,3 +82,27 @@ def test_a_tracked_outbox_file_is_ignored(project):
     outbox.put_record(project.repo, project.ledger().envelope("decision", {}))
     project.git("add", "-f", outbox.FOLDER)
     assert ids(project) == []
+
+
+def test_a_settled_ledger_still_sees_its_own_appends_and_a_lost_index(project):
+    ledger = project.ledger()
+    ledger.append("decision", {}, id="d1")
+    with Records(ledger) as records:
+        records.settle()
+    os.remove(records.path)
+    with Records(ledger) as records:
+        assert records.get("d1")
+    ledger.append("decision", {}, id="d2")
+    with Records(ledger) as records:
+        assert records.get("d2")
+
+
+def test_a_record_that_cannot_be_stored_does_not_block_the_outbox(project):
+    ledger = project.ledger()
+    outbox.put_record(project.repo, ledger.envelope("decision", {}) | {"workspace": "../x"})
+    outbox.put_record(project.repo, ledger.envelope("decision", {}, id="next"))
+
+    project.hook("subagent-stop")
+
+    assert [path.suffix for path in (project.root / outbox.FOLDER).iterdir()] == [".refused"]
+    assert ids(project) == ["next"]

@@ -17,7 +17,7 @@ def session_start(event: Event) -> None:
 
     data = {"harness": event.harness, "cwd": event.cwd, "branch": event.repo.branch()}
     _record(event, data)
-    reminders.refresh(event.ledger)
+    reminders.refresh(event.ledger, settle=True)
 
 
 def session_end(event: Event) -> None:

@@ -27,7 +27,7 @@ _UNSEARCHED = ("reversibility", "enforcement", "checked", "confidence", "outcome
 class Records(Index):
     """All records of a workspace, those waiting in the outbox included."""
 
-    VERSION = 2
+    VERSION = 3
     SCHEMA = f"""
         CREATE TABLE files (
             file INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, inode TEXT,
@@ -44,6 +44,7 @@ class Records(Index):
         CREATE INDEX events_kind ON events (kind, time);
         CREATE INDEX events_session ON events (session, kind);
         CREATE INDEX events_subject ON events (subject, kind) WHERE subject IS NOT NULL;
+        CREATE INDEX events_newest ON events (time, id) WHERE kind IN {ENTRY_KINDS};
         CREATE INDEX events_source ON events (source, epoch, time);
         CREATE TABLE keys (
             n INTEGER REFERENCES events ON DELETE CASCADE, key TEXT, via INTEGER,
@@ -118,7 +119,7 @@ class Records(Index):
 
     def select(self, clause: str, *values: Any) -> list[Record]:
         """The records that the rest of a query picks from `records r`."""
-        rows = self.rows(f"SELECT body FROM records r {clause}", *values)
+        rows = self.rows(f"SELECT r.body FROM records r {clause}", *values)
         return [json.loads(body) for (body,) in rows]
 
     def in_merge_order(self, events: list[Record]) -> list[Record]:
@@ -156,14 +157,30 @@ class Records(Index):
         )
         return [os.fsdecode(path) for (path,) in rows]
 
+    def settle(self) -> None:
+        """Let later readers of this `Ledger` object trust the index, until something is added.
+
+        Looking at every segment is the one cost that grows with the ledger, and a session start
+        has several readers. This is only for a process that will not wait for others' records.
+        """
+        self.ledger.settled = None if self.unreadable else self._mark()
+
+    def _mark(self) -> int | None:
+        mark: int | None = self.db.execute("SELECT max(n) FROM events").fetchone()[0]
+        return mark
+
     def refresh(self) -> None:
         self.unreadable = []
+        if self.ledger.settled and self.ledger.settled == self._mark():
+            return
+        # Read before the walk, so that a file which another process adds meanwhile is not "gone".
+        before = dict(self.db.execute("SELECT path, stamp FROM files"))
         on_disk = dict(self._stamps())
-        if on_disk == dict(self.db.execute("SELECT path, stamp FROM files")):
+        if on_disk == before:
             return
         with self.writing() as db:
             known = dict(db.execute("SELECT path, stamp FROM files"))
-            gone = [(path,) for path in known.keys() - on_disk.keys()]
+            gone = [(path,) for path in before.keys() - on_disk.keys()]
             db.executemany("DELETE FROM files WHERE path = ?", gone)
             self._dropped = any(os.fsencode(outbox.FOLDER) not in path for (path,) in gone)
             for path in sorted(path for path in on_disk if on_disk[path] != known.get(path)):

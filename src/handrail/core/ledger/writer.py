@@ -86,13 +86,15 @@ class Actor:
 class Ledger:
     """One workspace's records and activity, as written by one actor."""
 
-    __slots__ = ("actor", "folder", "repo", "workspace")
+    __slots__ = ("actor", "folder", "repo", "settled", "workspace")
 
     def __init__(self, workspace: str, actor: Actor | None = None, repo: Repo | None = None):
         self.workspace = workspace
         self.folder = workspace_dir(workspace)
         self.actor = actor or Actor()
         self.repo = repo
+        self.settled: int | None = None
+        """See `Records.settle`."""
 
     @classmethod
     def of(cls, repo: Repo, actor: Actor | None = None) -> Ledger:
@@ -183,7 +185,7 @@ class Ledger:
 
     def store(self, event: dict[str, Any], *, durable: bool = True) -> None:
         """Append a finished event to its session's segment."""
-        line = _line(event)
+        line, self.settled = _line(event), None
         names = (os.uname().nodename, event["session"], event["agent"])
         stem = os.path.join(self.folder, "segments", *map(files.safe_name, names))
         with self.lock(shared=True):

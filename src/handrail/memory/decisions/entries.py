@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 _TITLES = ("question", "statement", "claim", "assumed", "blocked", "did")
 _LAST_RESORTS = ("chosen", "next", "on", "ifWrong", "rationale")
 _IS_ENTRY = f"kind IN {ENTRY_KINDS}"
+# Left to choose, SQLite would fetch every entry by its kind and then sort them all.
+_NEWEST = (
+    "JOIN events e INDEXED BY events_newest USING (n)"
+    f" WHERE e.{_IS_ENTRY} ORDER BY e.time DESC, e.id DESC"
+)
 _PAGE = 50
 
 
@@ -128,12 +133,13 @@ def entries(
     with Records(ledger) as records:
         if ids is None and limit is None:
             return every(records, level, Outcomes.of_all(records))
-        where, values = _IS_ENTRY, []
-        if ids is not None:
-            where = f"+{where} AND id IN (SELECT value FROM json_each(?))"
-            values = [fastjson.dumps(list(ids))]
-        clause = f"WHERE {where} ORDER BY time DESC, id DESC"
-        return _first(records, level, limit, clause, values)
+        if ids is None:
+            return _first(records, level, limit, _NEWEST, [])
+        clause = (
+            f"WHERE +{_IS_ENTRY} AND id IN (SELECT value FROM json_each(?))"
+            " ORDER BY time DESC, id DESC"
+        )
+        return _first(records, level, limit, clause, [fastjson.dumps(list(ids))])
 
 
 def every(records: Records, level: str, outcomes: Outcomes) -> list[Entry]:

@@ -20,12 +20,14 @@ _SHOWN = 3
 _MEMO_SECONDS = 30 * 86400
 
 
-def refresh(ledger: Ledger) -> None:
+def refresh(ledger: Ledger, *, settle: bool = False) -> None:
     """List the paths that writing an entry did not: other tools' entries, and renamed files."""
     if not ledger.repo:
         return
     files.remove(ledger.repo.worktree_state(hooks.MOVED))
     with Records(ledger) as records:
+        if settle:
+            records.settle()
         locator = Locator(ledger.repo, records)
         moved = [path for path in locator.moves(governing=True).values() if path.isprintable()]
         governed.add(ledger.folder, [*locator.named(governing=True), *moved])
