@@ -18,7 +18,7 @@ class ChatIndex(Index):
     """It lies beside the previews, not in the clone, so that `chat clear` finds the only copy."""
 
     VERSION = 1
-    SCHEMA = """
+    SCHEMA = f"""
         CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT);
         CREATE TABLE previews (
             n INTEGER PRIMARY KEY, path BLOB REFERENCES files ON DELETE CASCADE,
@@ -26,7 +26,7 @@ class ChatIndex(Index):
         );
         CREATE INDEX previews_path ON previews (path);
         CREATE VIRTUAL TABLE words USING fts5 (
-            text, content = previews, content_rowid = n, tokenize = 'porter unicode61'
+            text, content = previews, content_rowid = n, tokenize = '{fts.TOKENIZER}'
         );
         CREATE TRIGGER added AFTER INSERT ON previews BEGIN
             INSERT INTO words (rowid, text) VALUES (new.n, new.text);
@@ -66,8 +66,7 @@ class ChatIndex(Index):
 
     def search(self, query: str, limit: int, since: str) -> list[dict[str, Any]]:
         """The age limit is for what hooks logged; the cooperative log has limits of its own."""
-        if not (match := fts.match_any(query)):
-            return []
+        match = fts.match_any(query)
         rows = self.rows(
             "SELECT session, harness, time, role, previews.text, rank"
             " FROM words JOIN previews ON n = words.rowid"

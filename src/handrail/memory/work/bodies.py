@@ -11,7 +11,8 @@ TIMELINE = "Project Timeline"
 STATE = "Current State"
 WORK_DONE = "Work Done This Session"
 NEXT_STEPS = "Next Steps"
-EVIDENCE = "Evidence"
+NOT_RECORDED = "Not recorded."
+"""Stands in a required section that the writer left out."""
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(\S.*)")
@@ -50,7 +51,14 @@ def is_named(heading: str, name: str) -> bool:
 
 
 def section(parts: list[tuple[str, str]], name: str) -> str:
-    return next((text.strip() for heading, text in parts if is_named(heading, name)), "")
+    found = next((text.strip() for heading, text in parts if is_named(heading, name)), "")
+    return "" if found == NOT_RECORDED else found
+
+
+def without_timeline(body: str) -> str:
+    """What the entry itself says. Its timeline only repeats the titles of others."""
+    _, lead, parts = split(body)
+    return "\n".join([lead, *(text for heading, text in parts if not is_named(heading, TIMELINE))])
 
 
 def steps(text: str) -> list[str]:
@@ -66,6 +74,7 @@ def steps(text: str) -> list[str]:
 def opening(text: str, limit: int = 240) -> str:
     """The first sentence or two of a text's first paragraph."""
     first = next((step for step in steps(text) if not step.startswith(("#", "```"))), "")
+    first = first.removeprefix(NOT_RECORDED)
     return prose.one_line(" ".join(re.split(r"(?<=[.!?]) ", first)[:2]), limit)
 
 

@@ -16,32 +16,32 @@ _NOT_WORK = [
 ]
 
 
-def since(repo: Repo, time: str, metadata: dict[str, Any]) -> dict[str, Any]:
-    """`commits` (`hash`, `subject`; newest first) and the `files` changed after an entry.
+def unjournaled(repo: Repo, time: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    """`commits` (`hash`, `subject`; newest first) and `files` that came after an entry.
 
-    An entry is usually written before its work is committed. So a file that the entry names and
-    that is untouched since is not new work, and nor is a commit of only such files.
+    An entry is usually written before its work is committed, so a commit of files that are
+    untouched since the entry is not new work.
     """
-    named = metadata.get("codeReferences")
-    listed = named if isinstance(named, list) else []
-    known = {str(item.get("path")) for item in listed if isinstance(item, dict)}
-    has_more = "filesNotListed" in metadata
-
-    def is_new(path: str) -> bool:
-        if not (path in known or has_more):
-            return True
-        try:
-            return clock.iso(os.lstat(repo.path(path)).st_mtime_ns // 1_000_000) > time
-        except OSError:
-            return False
-
     found = commits(repo, time, metadata.get("head"))
-    fresh = [commit for commit in found if any(map(is_new, commit["files"]))]
-    paths = [*uncommitted(repo), *(path for commit in fresh for path in commit["files"])]
+    files = touched(repo, found, time)
+    fresh = [commit for commit in found if not set(files).isdisjoint(commit["files"])]
     return {
         "commits": [{"hash": commit["hash"], "subject": commit["subject"]} for commit in fresh],
-        "files": [path for path in dict.fromkeys(paths) if is_new(path)],
+        "files": files,
     }
+
+
+def touched(repo: Repo, made: list[dict[str, Any]], time: str) -> list[str]:
+    """The files, uncommitted or in these commits, that were last written after `time`."""
+    paths = [*_uncommitted(repo), *(path for commit in made for path in commit["files"])]
+    return [path for path in dict.fromkeys(paths) if _written(repo.path(path)) > time]
+
+
+def _written(path: str) -> str:
+    """When a file was last written. For a deleted one, its folder is the best witness."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return clock.iso(os.lstat(path).st_mtime_ns // 1_000_000)
 
 
 def commits(repo: Repo, time: str, head: object) -> list[dict[str, Any]]:
@@ -63,7 +63,7 @@ def commits(repo: Repo, time: str, head: object) -> list[dict[str, Any]]:
     return found
 
 
-def uncommitted(repo: Repo) -> list[str]:
+def _uncommitted(repo: Repo) -> list[str]:
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
     listing = git.call(repo, "status", *flags, "--", *_NOT_WORK).stdout.decode(errors="replace")
     return [line[3:] for line in listing.split("\0")[:-1]]

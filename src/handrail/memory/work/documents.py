@@ -16,7 +16,7 @@ from handrail.memory.work.store import FOLDER_OF, SPINE, WORK_FILE, Store
 
 MAX_BYTES = 1024 * 1024
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:-(\d{2,9})(?!\d))?-?(.*)", re.S)
-_NUMBERED = re.compile(r"(?:Entry\s+#?(\d{1,9})|Decision)\s*[:.-]\s*(.*)", re.I)
+_NUMBERED = re.compile(r"(?:Entry\s+#?(\d{1,9})\s*[:.-]|Decision:)\s*(.*)", re.I)
 _DEFAULT_TYPE = {SPINE: "manual", "_research": "research", "docs": "doc", "decisions": "decision"}
 _LEGACY_OFFSET = {SPINE: 0, "_research": 1000, "docs": 2000, "decisions": 2000}
 
@@ -84,9 +84,7 @@ class Entry(Document):
         return "plan" if is_plan else _DEFAULT_TYPE[self.folder]
 
     def _heading(self) -> tuple[str | None, str]:
-        """The number and the title in the first heading."""
-        title = next((mark[1] for mark in bodies.headings(self.body) if mark[0] == 1), "")
-        return (found[1], found[2]) if (found := _NUMBERED.match(title)) else (None, title)
+        return heading_parts(next((m[1] for m in bodies.headings(self.body) if m[0] == 1), ""))
 
     @property
     def number(self) -> int | None:
@@ -131,6 +129,12 @@ def _mappings(value: object) -> list[dict[str, Any]]:
 
 def path_between(source: str, target: str) -> str:
     return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{source}"))
+
+
+def heading_parts(heading: str) -> tuple[str | None, str]:
+    """The entry number and the title in a first heading."""
+    text = re.sub(r"\\([^\w\s]|_)", r"\1", heading)
+    return (found[1], found[2]) if (found := _NUMBERED.match(text)) else (None, text)
 
 
 def name_parts(name: str) -> tuple[str, int, str]:

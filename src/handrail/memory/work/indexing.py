@@ -40,12 +40,12 @@ def insert(db: sqlite3.Connection, store: Store, folder: str, key: str, stamp: i
     if "/" not in folder:
         item = documents.item(store, folder)
         summary = item.text("description") or documents.summary_of(item.body)
-        facts = {"status": item.status, "visibility": item.visibility}
-        add(item, "work", None, summary, _searchable(*bodies.split(redact(item.body))[1:]), facts)
+        facts = {"status": item.status, "visibility": item.visibility, "legacy": item.is_legacy}
+        add(item, "work", None, summary, redact(item.body), facts)
         return
     entry = documents.entry(store, key)
-    _, lead, parts = bodies.split(redact(entry.body))
-    text = _searchable(lead, parts)
+    body = redact(entry.body)
+    parts, text = bodies.split(body)[2], bodies.without_timeline(body)
     details = {
         "state": bodies.section(parts, bodies.STATE)[:_SECTION_CHARS],
         "timeline": bodies.steps(bodies.section(parts, bodies.TIMELINE)[-_SECTION_CHARS * 4 :]),
@@ -65,9 +65,3 @@ def insert(db: sqlite3.Connection, store: Store, folder: str, key: str, stamp: i
         path = prose.one_line(reference["path"]).removeprefix("./").rstrip("/")
         paths[path] = str(reference.get("relation") or "mentions")
     db.executemany("INSERT INTO paths VALUES (?, ?, ?)", [(n, *pair) for pair in paths.items()])
-
-
-def _searchable(lead: str, parts: list[tuple[str, str]]) -> str:
-    """Without the timeline, which would make each entry match every earlier entry's title."""
-    texts = [text for heading, text in parts if not bodies.is_named(heading, bodies.TIMELINE)]
-    return "\n".join([lead, *texts])

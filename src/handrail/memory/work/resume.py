@@ -36,7 +36,7 @@ def summary(repo: Repo, session: str = "", slug: str | None = None) -> dict[str,
     if latest and repo.git_dir:
         from handrail.memory.work import changed
 
-        since = changed.since(repo, latest["updated"], details["metadata"])
+        since = changed.unjournaled(repo, latest["updated"], details["metadata"])
     warnings = _warnings(recent, since, broken)
     if index.store.problem:
         warnings.append(index.store.problem.message)

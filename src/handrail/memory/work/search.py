@@ -31,7 +31,7 @@ class WorkIndex(Index):
     """
 
     VERSION = 1
-    SCHEMA = """
+    SCHEMA = f"""
         CREATE TABLE folders (folder TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
         CREATE TABLE documents (
             n INTEGER PRIMARY KEY, folder TEXT, stamp INTEGER, key TEXT UNIQUE, work TEXT, id TEXT,
@@ -51,7 +51,7 @@ class WorkIndex(Index):
         );
         CREATE INDEX paths_source ON paths (n);
         CREATE INDEX paths_path ON paths (path);
-        CREATE VIRTUAL TABLE words USING fts5 (title, summary, body, tokenize = 'porter unicode61');
+        CREATE VIRTUAL TABLE words USING fts5 (title, summary, body, tokenize = '{fts.TOKENIZER}');
         CREATE TRIGGER removed AFTER DELETE ON documents BEGIN
             DELETE FROM words WHERE rowid = old.n;
         END;
@@ -64,15 +64,14 @@ class WorkIndex(Index):
 
     def search(self, query: str, limit: int = 10) -> list[Row]:
         """The best matches for plain words, with `excerpt`, `supersededBy` and the bm25 `rank`."""
-        if not (match := fts.match_any(query)):
-            return []
+        match = fts.match_any(query)
         best = "SELECT rowid, bm25(words, 6, 3, 1) AS score FROM words WHERE words MATCH ?"
         found = []
         for n, score in self.rows(f"{best} ORDER BY score, rowid DESC LIMIT ?", match, limit):
             excerpt = "SELECT snippet(words, 2, '', '', '…', 24) FROM words"
             ((text,),) = self.rows(f"{excerpt} WHERE words MATCH ? AND rowid = ?", match, n)
             (row,) = self._find("WHERE d.n = ?", n)
-            found.append(self._marked(row) | {"excerpt": " ".join(text.split()), "rank": score})
+            found.append(self.marked(row) | {"excerpt": " ".join(text.split()), "rank": score})
         return found
 
     def for_path(self, path: str, limit: int = 20) -> list[Row]:
@@ -87,7 +86,7 @@ class WorkIndex(Index):
             *(*names, limit),
         )
         found = [(self._find("WHERE d.n = ?", n)[0], relation) for n, relation in rows]
-        return [self._marked(row) | {"relation": relation} for row, relation in found]
+        return [self.marked(row) | {"relation": relation} for row, relation in found]
 
     def entries(self, slug: str, folder: str, limit: int = -1) -> list[Row]:
         """The entries in one folder of a work item, newest first."""
@@ -99,7 +98,7 @@ class WorkIndex(Index):
         return int(self.rows(sql, f"{slug}/{folder}")[0][0])
 
     def item(self, slug: str) -> Row:
-        """A work item's row, with its `status` and `visibility`."""
+        """A work item's row, with its `status`, its `visibility` and whether it is `legacy`."""
         key = f"{slug}/{WORK_FILE}"
         return self._find("WHERE d.key = ?", key)[0] | self.details(key)
 
@@ -113,9 +112,13 @@ class WorkIndex(Index):
         where = "WHERE d.type != 'work' AND (instr(d.id, ?1) = 1 OR instr(d.key, ?1))"
         return self._find(f"{where} ORDER BY d.key", text)
 
+    def exactly(self, name: str) -> list[Row]:
+        """The entries that have this id or this key."""
+        return self._find("WHERE (d.id = ?1 OR d.key = ?1) AND d.type != 'work'", name)
+
     def linked_from(self, key: str) -> list[Row]:
         join = f"JOIN links l ON {_POINTS_AT_D} JOIN documents s ON s.n = l.n"
-        return list(map(self._marked, self._find(f"{join} WHERE s.key = ? ORDER BY l.rowid", key)))
+        return list(map(self.marked, self._find(f"{join} WHERE s.key = ? ORDER BY l.rowid", key)))
 
     def linking_to(self, row: Row, relation: str = "%") -> list[Row]:
         where = "WHERE l.target IN (?, ?) AND l.relation LIKE ? GROUP BY d.n ORDER BY d.created"
@@ -129,6 +132,12 @@ class WorkIndex(Index):
             f"{slug}/{stores.SPINE}",
         )
 
+    def milestones(self, slug: str) -> set[str]:
+        """The keys of spine entries that were marked as milestones."""
+        marked = "json_extract(details, '$.metadata.milestone') IS NOT NULL"
+        sql = f"SELECT key FROM documents WHERE folder = ? AND {marked}"
+        return {key for (key,) in self.rows(sql, f"{slug}/{stores.SPINE}")}
+
     def broken(self, slug: str) -> list[Row]:
         return self._find("WHERE d.work = ? AND d.broken ORDER BY d.key", slug)
 
@@ -140,7 +149,7 @@ class WorkIndex(Index):
             found.append(row | {"path": path, "id": row["id"] or path})
         return found
 
-    def _marked(self, row: Row) -> Row:
+    def marked(self, row: Row) -> Row:
         newer = self.linking_to(row, "supersedes")
         return row | {"supersededBy": [entry["id"] for entry in newer]}
 

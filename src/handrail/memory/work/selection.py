@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _NAME = "work.json"
 _OWNER = "unknown"
 """The session of a person's own shell."""
+NOTHING = "."
+"""The choice to work on no item. No folder can have this name."""
 _SESSIONS_KEPT = 200
 
 

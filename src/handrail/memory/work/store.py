@@ -107,7 +107,8 @@ class Store:
             raise self.problem
         return FolderLock(self.work)
 
-    def write(self, key: str, data: bytes) -> None:
+    def prepare(self, key: str) -> str:
+        """The file's path, once its folder exists and is known to be inside the journal."""
         folder = os.path.dirname(path := self.file(key))
         inside = os.path.realpath(self.root) if self.is_external else self.root
         if not os.path.realpath(folder).startswith(inside + "/"):
@@ -117,6 +118,10 @@ class Store:
                 hint=f"Replace the link with a folder, or name the other store in {POINTER}.",
             )
         os.makedirs(folder, exist_ok=True)
+        return path
+
+    def write(self, key: str, data: bytes) -> None:
+        path = self.prepare(key)
         mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o644
         files.write_atomic(path, data, mode=mode)
 

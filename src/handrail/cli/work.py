@@ -1,0 +1,303 @@
+"""`handrail work`: the work journal."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.cli import kit, work_text
+from handrail.core import prose, repo
+from handrail.core.errors import Refused
+from handrail.memory.work import selection
+from handrail.memory.work import store as stores
+from handrail.memory.work.store import FOLDER_OF, RELATIONS, SPINE, STATUSES, VISIBILITIES
+
+if TYPE_CHECKING:
+    from handrail.memory.work.store import Store
+
+_work_option = click.option("--work", metavar="NAME", help="Default: the selected work item.")
+_all_option = click.option("--all", "every", is_flag=True, help="Every work item.")
+
+
+def _open(session: str | None) -> tuple[Store, str]:
+    here = repo.find_or_folder()
+    return stores.open(here), kit.actor(here, session).session
+
+
+def _reply(data: dict[str, Any], text: str, **more: Any) -> kit.Reply:
+    return kit.Reply({"schemaVersion": 1, "ok": True} | data, text, **more)
+
+
+@kit.group("work")
+def work() -> None:
+    """Keep the work journal: Markdown under .journal/. You give the prose; ids, links, the
+    timeline and the evidence are filled in.
+
+    An ENTRY is named by its id, its path, or any part of its file name that only it has.
+    """
+
+
+@work.command("new")
+@click.argument("title", nargs=-1, required=True)
+@click.option("--objective", default="", help="What the work is for, in a sentence or two.")
+@click.option("--draft", is_flag=True, help="Start it as a draft.")
+@kit.session_option
+def new(title: tuple[str, ...], objective: str, draft: bool, session: str | None) -> kit.Reply:
+    """Start a work item, and select it."""
+    from handrail.core import settings
+    from handrail.memory.work import items, visibility
+
+    store, session = _open(session)
+    seen_by = settings.current(store.repo)["journal"]["visibility"]
+    item = items.create(store, " ".join(title), objective, "draft" if draft else "active", seen_by)
+    selection.choose(store.repo, session, item.work)
+    note = visibility.explain(store, item.work, seen_by)
+    data = item.fields | {"path": store.shown(item.key), "note": note}
+    return _reply(data, f"Started and selected {item.work}.\n{note}")
+
+
+@work.command("list")
+@click.argument("name", required=False)
+@kit.session_option
+def list_(name: str | None, session: str | None) -> kit.Reply:
+    """List the work items, or the entries of the one named."""
+    from handrail.memory.work import items
+    from handrail.memory.work.search import WorkIndex
+
+    store, session = _open(session)
+    warnings = [store.problem.message] if store.problem else []
+    if name is None:
+        found = items.listing(store, session)
+        return _reply({"items": found}, work_text.items(found), warnings=warnings)
+    slug = items.find(store, name)
+    with WorkIndex(store.repo) as index:
+        rows = [index.marked(r) for at in stores.FOLDERS for r in index.entries(slug, at)[::-1]]
+    return _reply({"slug": slug, "entries": rows}, work_text.entries(slug, rows), warnings=warnings)
+
+
+@work.command("switch")
+@click.argument("name", nargs=-1)
+@click.option("--none", is_flag=True, help="Select no work item.")
+@kit.session_option
+def switch(name: tuple[str, ...], none: bool, session: str | None) -> kit.Reply:
+    """Select a work item, by its slug or by part of its slug or title."""
+    from handrail.memory.work import items
+
+    if bool(name) == none:
+        raise click.UsageError("Give the name of a work item, or --none.")
+    store, session = _open(session)
+    slug = None if none else items.find(store, " ".join(name))
+    selection.choose(store.repo, session, slug or selection.NOTHING)
+    return _reply({"slug": slug}, f"Selected {slug or 'no work item'}.")
+
+
+@work.command("status")
+@click.argument("status", required=False, type=click.Choice(STATUSES))
+@_work_option
+@kit.session_option
+def status_(status: str | None, work: str | None, session: str | None) -> kit.Reply:
+    """Show where a work item stands, or set its status."""
+    from handrail.memory.work import items, resume
+
+    store, session = _open(session)
+    if status:
+        slug = items.named_or_selected(store, work, session)
+        changed = items.update(store, slug, "status", status)
+        text = f"{slug} is {'now' if changed else 'already'} {status}."
+        return _reply({"slug": slug, "status": status, "changed": changed}, text)
+    found = resume.summary(store.repo, session, None if work is None else items.find(store, work))
+    return _reply(found or {"slug": None}, work_text.summary(found))
+
+
+@work.command("visibility")
+@click.argument("value", required=False, type=click.Choice(VISIBILITIES))
+@_work_option
+@kit.session_option
+def visibility_(value: str | None, work: str | None, session: str | None) -> kit.Reply:
+    """Show who may see a work item, or (the owner only) change it.
+
+    Git ignores an item unless it is team_shared.
+    """
+    from handrail.memory.work import documents, items, visibility
+
+    store, session = _open(session)
+    slug = items.named_or_selected(store, work, session)
+    changed = value is not None and items.update(store, slug, "visibility", value)
+    now = documents.item(store, slug).visibility
+    note = visibility.explain(store, slug, now)
+    data = {"slug": slug, "visibility": now, "changed": changed, "note": note}
+    return _reply(data, f"{slug}\n{note}")
+
+
+def _prose(file: str | None) -> str | None:
+    from handrail.memory.work import entries
+
+    if file in (None, "-"):
+        waits = file is None and (sys.stdin is None or sys.stdin.isatty())
+        data = b"" if waits else sys.stdin.buffer.read(entries.PROSE_BYTES + 1)
+        return entries.prose_from(data, "Standard input") if data or file else None
+    return entries.prose_in_file(str(file))
+
+
+@work.command("entry")
+@click.argument("kind", metavar="[TYPE]", required=False, type=click.Choice(tuple(FOLDER_OF)))
+@click.option("--title", help="Default: the text's `# ` heading.")
+@click.option("--summary", help="A sentence or two. Default: how the text opens.")
+@click.option("--file", "-f", metavar="PATH", help="Read the Markdown here, not from stdin.")
+@click.option("--update", metavar="ENTRY", help="Change this entry; its id and createdAt stay.")
+@click.option("--references", metavar="ENTRY", multiple=True, help="An entry that this one used.")
+@click.option("--supersedes", metavar="ENTRY", multiple=True, help="An entry that this replaces.")
+@click.option("--relates-to", metavar="ENTRY", multiple=True, help="A loosely related entry.")
+@click.option("--from", "linked_from", metavar="ENTRY", help="Also link to this one from there.")
+@click.option(
+    "--milestone",
+    type=click.Choice(("decision", "regression", "release", "architecture")),
+    help="Never fold it into a range in later timelines.",
+)
+@click.option("--web", is_flag=True, help="The research is from the web, not the codebase.")
+@_work_option
+@kit.session_option
+def entry(
+    file: str | None, update: str | None, work: str | None, session: str | None, **given: Any
+) -> kit.Reply:
+    """Write an entry from Markdown on standard input, and print the closing marker.
+
+    TYPE is plan, implementation, status or manual (the spine), or research, doc or decision.
+    Default: implementation if files changed, else status. A spine entry should have
+    `## Current State` and `## Next Steps`; a decision needs `## Decision` and `## Rationale`.
+    """
+    from handrail.memory.work import closure, entries, items
+
+    store, session = _open(session)
+    wanted = [(relation, name) for relation in RELATIONS for name in given.pop(relation)]
+    draft = entries.Draft(text=_prose(file), links=wanted, **given)
+    ledger = kit.ledger(store.repo, session)
+    if update is None:
+        written = entries.write(store, ledger, items.named_or_selected(store, work, session), draft)
+    elif draft == entries.Draft():
+        hint = "Give new text on standard input, or --title, --summary or a link."
+        raise Refused("nothing-to-update", "There is nothing to change.", hint=hint)
+    else:
+        within = store.selected(session) if work is None else items.find(store, work)
+        written = entries.update(store, ledger, update, within, draft)
+    made = written.entry
+    data = {
+        **{key: made.text(key) for key in ("id", "title", "summary", "createdAt", "updatedAt")},
+        "entryType": made.type,
+        "entryNumber": made.number,
+        "path": store.shown(made.key),
+        "links": made.links,
+        "evidence": written.evidence and vars(written.evidence),
+        "marker": closure.closed(made.key) if made.folder == SPINE else None,
+        "notes": written.notes,
+    }
+    return _reply(data, work_text.written(data, is_new=update is None))
+
+
+@work.command("link")
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+@click.option("--relation", type=click.Choice(RELATIONS), default=RELATIONS[0], show_default=True)
+@click.option("--reciprocal", is_flag=True, help="Add it although TO has the same link back.")
+@kit.session_option
+def link(source: str, target: str, relation: str, reciprocal: bool, session: str) -> kit.Reply:
+    """Link one entry to another."""
+    from handrail.memory.work import links
+
+    store, session = _open(session)
+    within = store.selected(session)
+    start, end, added = links.add(store, (source, target), relation, within, reciprocal=reciprocal)
+    data = {"fromEntryId": start.id, "toEntryId": end.id, "relation": relation, "changed": added}
+    text = f"{'Linked' if added else 'Already linked'}: “{start.title}” {relation} “{end.title}”."
+    return _reply(data, text)
+
+
+@work.command("unlink")
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+@click.option("--relation", type=click.Choice(RELATIONS), help="Default: every relation.")
+@kit.session_option
+def unlink(source: str, target: str, relation: str | None, session: str | None) -> kit.Reply:
+    """Remove the links from one entry to another. TO may also be a link's id."""
+    from handrail.memory.work import links
+
+    store, session = _open(session)
+    start, removed = links.remove(store, (source, target), relation, store.selected(session))
+    text = f"Removed {prose.count(removed, 'link')} from “{start.title}”."
+    return _reply({"fromEntryId": start.id, "removed": removed}, text)
+
+
+@work.command("move")
+@click.argument("entry")
+@click.argument("name", required=False)
+@click.option("--to", metavar="WORK", help="Move it to this work item.")
+@kit.session_option
+def move(entry: str, name: str | None, to: str | None, session: str | None) -> kit.Reply:
+    """Rename an entry's file, or move it to another work item, and mend the links."""
+    from handrail.memory.work import items, links
+
+    if name is None and to is None:
+        raise click.UsageError("Give a new name, or --to.")
+    store, session = _open(session)
+    slug = None if to is None else items.find(store, to)
+    old, new, mended = links.move(store, entry, name, slug, store.selected(session))
+    data = {"from": store.shown(old), "to": store.shown(new), "mended": [*map(store.shown, mended)]}
+    count = prose.count(len(mended), "entry", "entries")
+    return _reply(data, f"It is now {data['to']}.\nMended the links in {count}.")
+
+
+def _scope(name: str | None, every: bool, session: str | None) -> tuple[Store, list[str]]:
+    from handrail.memory.work import items
+
+    store, session = _open(session)
+    slug = store.selected(session) if name is None else items.find(store, name)
+    return store, store.slugs() if every or slug is None else [slug]
+
+
+def _audited(store: Store, slugs: list[str]) -> dict[str, Any]:
+    from handrail.memory.work import audit
+    from handrail.memory.work.graph import Graph
+
+    findings = [vars(finding) for finding in audit.run(Graph(store), slugs)]
+    ok = all(finding["severity"] != "error" for finding in findings)
+    return {"ok": ok, "workItems": slugs, "findings": findings}
+
+
+@work.command("audit")
+@click.argument("name", required=False)
+@_all_option
+@kit.session_option
+def audit_(name: str | None, every: bool, session: str | None) -> kit.Reply:
+    """Check ids, links, front matter and bodies. Exit 1 on an error.
+
+    Default: the selected work item, or all if none is selected.
+    """
+    found = _audited(*_scope(name, every, session))
+    return _reply(found, work_text.audit(found), exit_code=int(not found["ok"]))
+
+
+@work.command("reconcile")
+@click.argument("name", required=False)
+@_all_option
+@click.option("--migrate", is_flag=True, help="Also give legacy files front matter.")
+@click.option("--dry-run", is_flag=True, help="Say what would be repaired, and change nothing.")
+@click.option("--diff", is_flag=True, help="Show the changes line by line.")
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@kit.session_option
+def reconcile_(
+    name: str | None, every: bool, migrate: bool, dry_run: bool, diff: bool, session: str | None
+) -> kit.Reply:
+    """Make the repairs that have only one reading. No body is rewritten; `undo` takes it back."""
+    from handrail.memory.work import reconcile
+
+    store, slugs = _scope(name, every, session)
+    plan, repairs = reconcile.run(store, slugs, migrate=migrate, dry_run=dry_run)
+    data = {
+        "applied": not dry_run,
+        "repairs": repairs,
+        "notWritten": plan.not_written,
+        "findings": _audited(store, slugs)["findings"],
+    } | ({"diff": plan.diff()} if diff else {})
+    return _reply(data, work_text.reconciled(data))
