@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,10 +17,12 @@ from handrail.core.ledger.writer import Ledger
 from handrail.memory.chat import cooperative, dispatch, options, previews, reports, retention
 from handrail.memory.chat.cooperative import EXIT_OF, Log, Options, fingerprint
 
+_Function = Callable[..., Any]
+
 _INPUT_BYTES = 8 * 1024 * 1024
 
 
-def _message(*, required: bool = True) -> Any:
+def _message(*, required: bool = True) -> Callable[[_Function], _Function]:
     text = "The conversation's first user message, which names it."
     return click.option("--first-user-msg", "message", required=required, help=text)
 
@@ -29,7 +31,7 @@ _settings = click.option("--settings", "path", metavar="PATH", help="Default: .a
 _frequency = click.option("--freq", type=click.Choice(options.FREQUENCIES))
 
 
-def _entries_options(function: Any) -> Any:
+def _entries_options(function: _Function) -> _Function:
     function = click.option("--entries-stdin", is_flag=True, help="Read the list there.")(function)
     return click.option("--entries-json", metavar="LIST", help="A JSON list of entries.")(function)
 
@@ -60,7 +62,9 @@ def _parsed(text: str | None, name: str, shape: type) -> Any:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Refused("bad-json", f"{name} is not JSON: {error}.", hint="Check its quotes.") from None
+        raise Refused(
+            "bad-json", f"{name} is not JSON: {error}.", hint="Check its quotes."
+        ) from None
     if not isinstance(value, shape):
         wanted = "list" if shape is list else "object"
         raise Refused("bad-json", f"{name} must be a JSON {wanted}.", hint="Nothing was written.")
@@ -295,7 +299,9 @@ def prepend(entries_json: str | None, entries_stdin: bool) -> kit.Reply:
 @_message()
 @_frequency
 @_entries_options
-def reset(message: str, freq: str | None, entries_json: str | None, entries_stdin: bool) -> kit.Reply:
+def reset(
+    message: str, freq: str | None, entries_json: str | None, entries_stdin: bool
+) -> kit.Reply:
     """Replace the log with only these entries."""
     log, entries = _log(), _entries(entries_json, entries_stdin)
     return _off(log) or _document(log.reset(message, freq or Options(log.repo).frequency, entries))

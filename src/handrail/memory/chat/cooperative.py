@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from handrail.core import clock, files, prose, settings
+from handrail.core import clock, files, git, prose, settings
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 from handrail.core.secrets.redaction import redact, redact_values
@@ -253,15 +253,19 @@ class Log:
         every = [_line(header), *lines] if header else lines
         files.write_atomic(path or self.path, b"".join(line + b"\n" for line in every))
 
+    def open_to_git(self) -> str | None:
+        """The log's path in the repository, if git tracks it or would add it."""
+        inside = self.repo.git_dir and self.repo.relative(self.path)
+        return inside if inside and not git.maybe(self.repo, "check-ignore", "--", inside) else None
+
     def _hide_from_git(self) -> None:
         """Private text must not be committed by a careless `git add -A`."""
-        from handrail.core import git
-
-        inside = self.repo.relative(self.path)
-        if self.repo.git_dir and inside and not git.maybe(self.repo, "check-ignore", "--", inside):
+        if inside := self.open_to_git():
             exclude = os.path.join(self.repo.common_dir, "info", "exclude")
+            pattern = f"/{prose.one_line(inside)}*"
             try:
-                files.append_line(exclude, f"/{prose.one_line(inside)}*")
+                if pattern.encode() not in (files.read_bytes(exclude) or b"").splitlines():
+                    files.append_line(exclude, pattern)
             except OSError as error:
                 if not files.is_forbidden(error):  # in a sandbox, `doctor` reports it
                     raise

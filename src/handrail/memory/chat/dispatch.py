@@ -26,7 +26,11 @@ EVENTS: dict[str, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
         ("afterAgentResponse", "AfterAgent", "post_cascade_response"),
     ),
     "stop": ("agent", ("per_turn", "per_phase"), ("Stop",)),
-    "tool_use": ("tool", ("per_tool",), ("PostToolUse", "postToolUse", "AfterTool", "post_tool_use")),
+    "tool_use": (
+        "tool",
+        ("per_tool",),
+        ("PostToolUse", "postToolUse", "AfterTool", "post_tool_use"),
+    ),
     "phase": ("phase", ("per_phase",), ("PreCompact", "post_setup_worktree")),
     "session_end": ("", (), ("SessionEnd", "sessionEnd", "TaskComplete")),
 }
@@ -60,7 +64,9 @@ def run(
         return {"action": "skipped_unmapped_event"}
     event = _NEUTRAL[known[0]]
     native = next(found for found in names if found in known and _NEUTRAL[found] == event)
-    return {"event": event} | _act(log, options, event, f"hook:{platform}:{native}", payload, message)
+    return {"event": event} | _act(
+        log, options, event, f"hook:{platform}:{native}", payload, message
+    )
 
 
 def _act(

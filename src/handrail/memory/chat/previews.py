@@ -76,8 +76,7 @@ def _edited(lines: list[bytes]) -> list[str]:
     calls = [line for line in lines if b'"paths"' in line and b'"paths":[]' not in line]
     for record in filter(None, map(retention.parsed, reversed(calls[-_CALLS_READ:]))):
         named = record["data"].get("paths")
-        edits = record["kind"] == "tool_call" and record["data"].get("action") != "read"
-        if edits and isinstance(named, list):
+        if record["kind"] == "tool_call" and isinstance(named, list):
             paths |= dict.fromkeys(map(str, named))
         if len(paths) >= _FILES_NAMED:
             break

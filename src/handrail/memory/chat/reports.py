@@ -68,7 +68,9 @@ def hook_session(ledger: Ledger, log: Log, message: str | None = None) -> str | 
             return None
     if message is None and os.path.exists(log.path):
         return None
-    recent = [s for s in previews.sessions(ledger, _RECENT) if s["source"] == "hooks" and s["count"]]
+    recent = [
+        s for s in previews.sessions(ledger, _RECENT) if s["source"] == "hooks" and s["count"]
+    ]
     if message is not None:
         if log.state(fingerprint(message)) == "match":
             return None
@@ -142,7 +144,11 @@ def heartbeat(ledger: Ledger, log: Log, options: Options, message: str | None) -
         detail = "missing — run init" if state == "missing" else state
     is_drift = state not in ("ok", "disabled")
     shown = options.heartbeat == "on" or (options.heartbeat == "hybrid" and is_drift)
-    return beat | {"mode": options.heartbeat, "marker": f"📒 chat-history: {detail}", "shown": shown}
+    return beat | {
+        "mode": options.heartbeat,
+        "marker": f"📒 chat-history: {detail}",
+        "shown": shown,
+    }
 
 
 def _age(times: list[str]) -> str:

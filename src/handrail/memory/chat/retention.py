@@ -6,6 +6,7 @@ import os
 
 from handrail.core import clock, files, prose, state
 from handrail.core.ledger import activity, envelope
+from handrail.memory.chat import options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from handrail.core.ledger.envelope import Record
     from handrail.core.ledger.writer import Ledger
+    from handrail.core.repo import Repo
 
 INDEX = "chat"
 _DAY_MS = 86_400_000
@@ -133,13 +135,30 @@ def clear(ledger: Ledger, session: str | None = None) -> int:
     name = session and os.path.basename(ledger.activity_file(session))
     paths = [entry.path for entry in activity.session_files(ledger) if name in (None, entry.name)]
     removed = sum(_remove(ledger, path) for path in paths)
-    forget_copies(ledger)
+    _forget_copies(ledger)
     return removed
 
 
-def forget_copies(ledger: Ledger) -> None:
+def switch_off(ledger: Ledger, repo: Repo) -> None:
+    options.switch(repo, on=False)
+    _forget_copies(ledger)
+
+
+def _forget_copies(ledger: Ledger) -> None:
     """Delete what was made from previews. A full-text index keeps the words of deleted rows."""
     for folder in ledger.folders():
         for suffix in ("", "-journal"):
             if os.path.exists(path := os.path.join(folder, "index", f"{INDEX}.sqlite{suffix}")):
                 files.remove(path)
+    for worktree in ledger.repo.worktrees() if ledger.repo else ():
+        _drop_undelivered(worktree)
+
+
+def _drop_undelivered(repo: Repo) -> None:
+    """A resume packet quotes previews, and may be waiting for a hook call that can carry it."""
+    if not os.path.isdir(folder := repo.worktree_state("relay")):
+        return
+    with files.Lock(repo.worktree_state("relay.lock")):
+        for entry in os.scandir(folder):
+            if (notes := state.load_cache(entry.path)).pop("waiting", None):
+                state.save(entry.path, notes, durable=False)

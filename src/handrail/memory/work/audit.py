@@ -42,7 +42,10 @@ CODES = {
     "secret": ("error", "Replace it with [REDACTED], and revoke it."),
     "reciprocal-link": ("warning", "Keep both only if each means something of its own."),
     "supersedes-newer": ("warning", "Link from the newer entry to the older one."),
-    "unlinked-mention": ("warning", "Run `handrail work reconcile`, or `handrail work link FROM TO`."),
+    "unlinked-mention": (
+        "warning",
+        "Run `handrail work reconcile`, or `handrail work link FROM TO`.",
+    ),
     "orphan": ("warning", "Link it from the entry that used it: `handrail work link FROM TO`."),
     "duplicate-number": ("warning", "Nothing to do: links go by id, and numbers are kept."),
     "timeline-omission": ("warning", "The next `handrail work entry` lists the whole spine."),

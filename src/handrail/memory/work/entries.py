@@ -149,7 +149,7 @@ class _Writer:
         return "implementation" if self.evidence.files else "status"
 
     def _key(self, slug: str, kind: str, title: str, tag: str) -> str:
-        """`tag` is for an item in git, where another branch may use the same day, number and title."""
+        """`tag` is for an item in git: another branch may use the same day, number and title."""
         lead = {"research": "web" if self.draft.web else "codebase"}.get(kind, "")
         lead = kind if kind in ("plan", "decision") else lead
         words = prose.slug(title).removeprefix(f"{lead}-") or "entry"

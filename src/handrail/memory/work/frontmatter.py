@@ -81,7 +81,8 @@ def read(data: bytes, name: str) -> dict[str, Any]:
             return {key.value: build(item) for key, item in node.value}
         if isinstance(node, yaml.SequenceNode):
             return [build(item) for item in node.value]
-        return node.value if node.style or "\n" in node.value else _Bare(node.value)
+        is_bare = isinstance(node, yaml.ScalarNode) and not node.style and "\n" not in node.value
+        return _Bare(node.value) if is_bare else node.value
 
     return dict(build(_parsed(data, name)[0].nodes[()]))
 
@@ -95,7 +96,9 @@ def change(data: bytes, name: str, fields: dict[str, Any], body: str | None = No
         for key, _ in document.nodes[()].value
     }
     closing = len(lines) - 1
-    for (key, start), end in zip(starts.items(), [*list(starts.values())[1:], closing], strict=True):
+    for (key, start), end in zip(
+        starts.items(), [*list(starts.values())[1:], closing], strict=True
+    ):
         while end > start + 1 and lines[end - 1].lstrip(" ")[:1] in "#\r\n":
             end -= 1  # comments and blank lines before the next key are not this one's
         if key in fields and end > start:

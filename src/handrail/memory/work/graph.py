@@ -32,11 +32,12 @@ class Graph:
 
     def targets(self, source: Entry) -> set[str]:
         """The keys that an entry links to. Ids are authoritative over paths."""
-        ends = (self.named_by(link) or [self.at_path(source, link)] for link in source.links)
-        return {entry.key for end in ends for entry in end if entry}
+        by_id = {entry.key for link in source.links for entry in self.named_by(link)}
+        by_path = (self.at_path(source, link) for link in source.links if not self.named_by(link))
+        return by_id | {entry.key for entry in by_path if entry}
 
     def unlinked_citations(self, source: Entry) -> Iterator[tuple[str, list[Entry]]]:
-        """Each entry that a body names with no link either way, and all that the name could mean."""
+        """Each entry that a body names with no link either way, and what the name could mean."""
         linked = self.targets(source) | {source.key}
         for name, meanings in links.citations(source.key, bodies.without_timeline(source.body)):
             found = [self.by_key[key] for key in dict.fromkeys(meanings) if key in self.by_key]

@@ -55,7 +55,7 @@ def create(store: Store, title: str, objective: str, status: str, seen_by: str) 
                 raise Refused(
                     "work-exists",
                     f"“{other.title}” is already a work item: {other.work}.",
-                    hint=f"Carry on with `handrail work switch {other.work}`, or use another title.",
+                    hint=f"Carry on with `handrail work switch {other.work}`, or retitle this.",
                 )
         name, names = prose.slug(title) or "work", [documents.name_parts(s)[2] for s in slugs]
         choices = (name, *(f"{name}-{number}" for number in range(2, len(names) + 2)))

@@ -40,7 +40,7 @@ def find(index: WorkIndex, text: str, within: str | None = None) -> Row:
     raise Refused(
         "no-such-entry",
         f"No entry matches “{text}”.",
-        hint="Give its id, its path or part of its file name. `handrail work list NAME` shows them.",
+        hint="Give its id, its path or part of its name. `handrail work list NAME` shows them.",
     )
 
 
@@ -103,7 +103,7 @@ def require_allowed(source: Entry, target: Entry, relation: str, *, reciprocal: 
         raise Refused(
             "supersedes-newer",
             f"“{source.title}” cannot supersede “{target.title}”, which is the newer entry.",
-            hint="To go back to an earlier choice, write a new entry that supersedes the newer one.",
+            hint="To go back to an earlier choice, write a new entry with --supersedes.",
         )
     if points_back and not reciprocal:
         raise Refused(

@@ -71,7 +71,9 @@ class _Repairs:
         self.made += [{"file": self.store.shown(key), "detail": detail} for detail in details]
 
     def _migrate_item(self, item: Item) -> None:
-        fields = items.new_fields(self.store, item.work, redact(item.title), item.created or self.now)
+        fields = items.new_fields(
+            self.store, item.work, redact(item.title), item.created or self.now
+        )
         item.fields = fields | {"metadata": {"source": "imported_markdown"}}
         if existing := self._bytes(item.key):
             self._put(item.key, frontmatter.add(existing, item.fields), "added front matter")
@@ -109,7 +111,12 @@ class _Repairs:
         for name, (target, *others) in self.graph.unlinked_citations(entry):
             lines = [line for line in entry.body.split("\n") if name in line]
             is_clear = not _OTHER_RELATION.search(" ".join(lines).replace(name, ""))
-            if is_clear and not others and self._is_unique(target) and not links.exists(entry, target):
+            if (
+                is_clear
+                and not others
+                and self._is_unique(target)
+                and not links.exists(entry, target)
+            ):
                 linked.append(links.make(entry, target, "references", self.now))
                 details.append(f"linked {name}, which its text names")
         if not entry.text("workItemId") and (owner := self.graph.items[entry.work].id):

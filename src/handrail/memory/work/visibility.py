@@ -62,8 +62,10 @@ def explain(store: Store, slug: str, visibility: str) -> str:
         where = f"the store that {POINTER} names" if store.is_external else "a folder without git"
         return f"It is {visibility}, and kept in {where}."
     if visibility == SHARED:
-        return f"It is {SHARED}: commit it with your work, and all who can read the repository see it."
+        return (
+            f"It is {SHARED}: commit it with your work, and all who can read the repository see it."
+        )
     return (
-        f"It is {visibility}: git ignores it, so it stays in this worktree and `git clean -x` would "
-        f"delete it.\nTo commit it, the owner runs `handrail work visibility {SHARED}`."
+        f"It is {visibility}: git ignores it, so it stays in this worktree and `git clean -x` "
+        f"would delete it.\nTo commit it, the owner runs `handrail work visibility {SHARED}`."
     )

@@ -1,0 +1,109 @@
+"""The work journal and chat previews in `init`, `doctor` and `status`. Neither installs a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import prose, settings, state
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+from handrail.memory.chat import logfile
+from handrail.memory.chat import options as chat
+from handrail.memory.work import selection, store
+from handrail.setup import repairs
+from handrail.setup.options import Finding, Options
+
+
+def _why_off(repo: Repo) -> str:
+    return chat.why_off(repo, settings.last_good(repo)[0]["chat"])
+
+
+def install(plan: Plan, options: Options) -> None:
+    if reason := _why_off(plan.repo):
+        plan.note(f"Chat previews stay off: {reason}.")
+    else:
+        plan.note(
+            "Hooks keep redacted previews of prompts and replies on this machine, so that the next "
+            "session can carry on. `handrail chat off` stops that."
+        )
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    yield from _journal(repo)
+    yield from _previews(repo)
+    yield from _chat_log(repo)
+
+
+def _error(error: HandrailError, file: str) -> Finding:
+    return Finding("error", error.code, error.message, error.hint, file)
+
+
+def _journal(repo: Repo) -> Iterator[Finding]:
+    for path in selection.places(repo):
+        try:
+            state.load(path)
+        except state.Damaged as error:
+            yield repairs.damaged(error, "Select the work item again afterwards.")
+        except HandrailError as error:
+            yield _error(error, path)
+    journal = store.open(repo)
+    if journal.problem:
+        yield _error(journal.problem, store.POINTER)
+    if not (slugs := journal.slugs()):
+        return
+    from handrail.memory.work.search import WorkIndex
+
+    with WorkIndex(repo) as index:
+        broken = [row["path"] for slug in slugs for row in index.broken(slug)]
+    for path in broken:
+        remedy = "`handrail work audit --all` says what to fix."
+        yield Finding("warning", "journal-unreadable", f"{path} cannot be read.", remedy, path)
+    chosen = journal.selected() or "none"
+    count = prose.count(len(slugs), "work item")
+    yield Finding("ok", "journal", f"The work journal has {count}; selected: {chosen}.")
+
+
+def _previews(repo: Repo) -> Iterator[Finding]:
+    reason = _why_off(repo)
+    detail = f"Chat previews are off: {reason}." if reason else "Chat previews are on."
+    if "problem" in (chat.agent_settings(repo) or {}):
+        yield Finding("warning", "chat", detail, "Fix that file.", chat.AGENT_SETTINGS)
+    else:
+        yield Finding("ok", "chat", detail)
+
+
+def _chat_log(repo: Repo) -> Iterator[Finding]:
+    if not os.path.isfile(path := logfile.locate(repo)):
+        return
+    from handrail.memory.chat.cooperative import Log
+
+    try:
+        header = logfile.header(path)
+    except HandrailError as error:
+        yield _error(error, path)
+        return
+    if header is None:
+        remedy = "Run `handrail chat init --backup --first-user-msg TEXT`, which keeps the old log."
+        yield Finding("warning", "chat-log-header", f"{path} has no valid header.", remedy, path)
+    if name := Log(repo).open_to_git():
+        remedy = f"Add `{name}*` to .gitignore, and `git rm --cached` it if it is tracked."
+        detail = f"{name} holds private chat text, and git does not ignore it."
+        yield Finding("warning", "chat-log-in-git", detail, remedy, name)
+
+
+def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    data: dict[str, Any] = {"work": None, "chat": {"enabled": not _why_off(repo)}}
+    lines = [] if data["chat"]["enabled"] else ["Chat: previews are off"]
+    if slug := store.open(repo).selected():
+        from handrail.memory.work.search import WorkIndex
+
+        with WorkIndex(repo, only=slug) as index:
+            item, count = index.item(slug), index.count(slug, store.SPINE)
+        facts = {key: item[key] for key in ("title", "status", "visibility")}
+        data["work"] = {"slug": slug, **facts, "spineCount": count}
+        entries = prose.count(count, "entry", "entries")
+        lines.insert(0, f"Work: {item['title']} ({slug}, {item['status']}, {entries})")
+    return data, lines

@@ -1,0 +1,1 @@
+from tests.work.calling import handrail  # noqa: F401
