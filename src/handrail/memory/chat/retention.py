@@ -78,8 +78,8 @@ def add(ledger: Ledger, chat: dict[str, Any], role: str, text: str) -> None:
     if dropped and os.path.exists(os.path.join(ledger.folder, "index", f"{INDEX}.sqlite")):
         from handrail.memory.chat.search import ChatIndex
 
-        with ChatIndex(ledger):  # opening it is what takes the removed text out
-            pass
+        with ChatIndex(ledger) as index:
+            index.purge()
 
 
 def _within(lines: list[bytes], budget: int, oldest: str) -> set[bytes]:

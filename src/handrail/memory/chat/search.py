@@ -59,6 +59,11 @@ class ChatIndex(Index):
                     [(path, *(_storable(p[key]) for key in _FIELDS)) for p in self._read(path)],
                 )
 
+    def purge(self) -> None:
+        """Drop the words of removed previews, which the full-text table keeps until it merges."""
+        with self.writing() as db:
+            db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
     def _read(self, path: bytes) -> list[dict[str, Any]]:
         if self._repo and path == self._log:
             return previews.in_log(self._repo)

@@ -42,6 +42,10 @@ class Document:
     def is_legacy(self) -> bool:
         return not self.fields and not self.problem
 
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return found if isinstance(found := self.fields.get("metadata"), dict) else {}
+
     def text(self, name: str) -> str:
         value = self.fields.get(name)
         return prose.one_line(value) if isinstance(value, str) else ""
@@ -107,10 +111,6 @@ class Entry(Document):
     @property
     def links(self) -> list[dict[str, Any]]:
         return _mappings(self.fields.get("links"))
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        return found if isinstance(found := self.fields.get("metadata"), dict) else {}
 
     @property
     def code_references(self) -> list[dict[str, Any]]:

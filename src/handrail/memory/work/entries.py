@@ -161,8 +161,9 @@ class _Writer:
     def _gather(self, slug: str, earlier: list[Row]) -> evidence.Evidence:
         """Since the last entry that carries evidence, which a plan does not."""
         last = next((row for row in earlier if row["type"] != "plan"), None)
-        head = self.index.details(last["key"])["metadata"].get("head") if last else None
-        since = last["updated"] if last else self.index.item(slug)["created"]
+        start = last or self.index.item(slug)
+        head = self.index.details(start["key"])["metadata"].get("head")
+        since = start["updated" if last else "created"]
         return evidence.gather(self.store.repo, self.ledger, since, head, is_first=last is None)
 
     def _parts(

@@ -40,7 +40,7 @@ def insert(db: sqlite3.Connection, store: Store, folder: str, key: str, stamp: i
     if "/" not in folder:
         item = documents.item(store, folder)
         summary = item.text("description") or documents.summary_of(item.body)
-        facts = {"status": item.status, "visibility": item.visibility, "legacy": item.is_legacy}
+        facts = {"status": item.status, "visibility": item.visibility, "metadata": item.metadata}
         add(item, "work", None, summary, redact(item.body), facts)
         return
     entry = documents.entry(store, key)

@@ -62,6 +62,8 @@ def create(store: Store, title: str, objective: str, status: str, seen_by: str) 
         slug = dated_name(slugs, now[:10], next(n for n in choices if n not in names))
         visibility.tell_git(store, slug, seen_by)
         fields = new_fields(store, slug, title, now) | {"status": status, "visibility": seen_by}
+        if store.repo.git_dir and (head := git.commit(store.repo)):
+            fields["metadata"] = {"head": head}  # the first entry lists the commits after it
         store.write(f"{slug}/{WORK_FILE}", new_file(fields, objective or prose.markdown(title)))
         for folder in FOLDERS:
             os.makedirs(store.file(slug, folder), exist_ok=True)

@@ -98,7 +98,7 @@ class WorkIndex(Index):
         return int(self.rows(sql, f"{slug}/{folder}")[0][0])
 
     def item(self, slug: str) -> Row:
-        """A work item's row, with its `status`, its `visibility` and whether it is `legacy`."""
+        """A work item's row, with its `status`, `visibility` and `metadata`."""
         key = f"{slug}/{WORK_FILE}"
         return self._find("WHERE d.key = ?", key)[0] | self.details(key)
 
