@@ -17,6 +17,7 @@ from handrail.core.ledger.writer import ENTRY_KINDS, Ledger
 
 _TAIL = 256
 _REPORTED_PER_FILE = 32
+_FILES_PER_COMMIT = 200
 VIA = ("id", "subject", "anchor", "influence")
 """How a key can name an event, the closest first."""
 REVERSIBILITY = ("one-way", "hard", "moderate", "trivial")
@@ -27,7 +28,7 @@ _UNSEARCHED = ("reversibility", "enforcement", "checked", "confidence", "outcome
 class Records(Index):
     """All records of a workspace, those waiting in the outbox included."""
 
-    VERSION = 3
+    VERSION = 4
     SCHEMA = f"""
         CREATE TABLE files (
             file INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, inode TEXT,
@@ -42,8 +43,8 @@ class Records(Index):
         CREATE INDEX events_file ON events (file);
         CREATE INDEX events_id ON events (id);
         CREATE INDEX events_kind ON events (kind, time);
-        CREATE INDEX events_session ON events (session, kind);
-        CREATE INDEX events_subject ON events (subject, kind) WHERE subject IS NOT NULL;
+        CREATE INDEX events_session ON events (session, kind, time);
+        CREATE INDEX events_subject ON events (subject, kind, time) WHERE subject IS NOT NULL;
         CREATE INDEX events_newest ON events (time, id) WHERE kind IN {ENTRY_KINDS};
         CREATE INDEX events_source ON events (source, epoch, time);
         CREATE TABLE keys (
@@ -178,20 +179,29 @@ class Records(Index):
         on_disk = dict(self._stamps())
         if on_disk == before:
             return
-        with self.writing() as db:
-            known = dict(db.execute("SELECT path, stamp FROM files"))
-            gone = [(path,) for path in before.keys() - on_disk.keys()]
-            db.executemany("DELETE FROM files WHERE path = ?", gone)
-            self._dropped = any(os.fsencode(outbox.FOLDER) not in path for (path,) in gone)
-            for path in sorted(path for path in on_disk if on_disk[path] != known.get(path)):
-                try:
-                    self._take_in(db, path)
-                except OSError as error:
-                    db.execute("DELETE FROM files WHERE path = ?", (path,))
-                    if not isinstance(error, FileNotFoundError) or os.path.islink(path):
-                        self.unreadable.append(os.fsdecode(path))
-            if self._dropped:  # or the words of purged entries would stay in the file
-                db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        gone = [path for path in before if path not in on_disk]
+        stale = sorted(path for path, stamp in on_disk.items() if stamp != before.get(path))
+        self._dropped = any(os.fsencode(outbox.FOLDER) not in path for path in gone)
+        # In steps, so that a hook which is cut off during a first build leaves its work behind.
+        for start in range(0, len(stale) or 1, _FILES_PER_COMMIT):
+            with self.writing() as db:
+                db.execute("PRAGMA cache_size = -32000")
+                db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+                for path in stale[start : start + _FILES_PER_COMMIT]:
+                    self._update(db, path, on_disk[path])
+                if self._dropped:  # or the words of purged entries would stay in the file
+                    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            gone, self._dropped = [], False
+
+    def _update(self, db: sqlite3.Connection, path: bytes, stamp: str) -> None:
+        if db.execute("SELECT 1 FROM files WHERE (path, stamp) = (?, ?)", (path, stamp)).fetchone():
+            return  # another process was quicker
+        try:
+            self._take_in(db, path)
+        except OSError as error:
+            db.execute("DELETE FROM files WHERE path = ?", (path,))
+            if not isinstance(error, FileNotFoundError) or os.path.islink(path):
+                self.unreadable.append(os.fsdecode(path))
 
     def _stamps(self) -> Iterator[tuple[bytes, str]]:
         pending = [os.fsencode(f"{folder}/segments") for folder in self.ledger.folders()]
@@ -274,7 +284,7 @@ class Records(Index):
 
 def storable(text: str) -> str:
     """JSON can hold half of a surrogate pair, and SQLite cannot."""
-    return text.encode(errors="backslashreplace").decode()
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def gravity(data: dict[str, Any]) -> int:

@@ -12,7 +12,7 @@ from handrail.memory.decisions import coverage, digest
 
 FOLDER = "docs/decisions"
 _LIMIT = 256 * 1024 * 1024
-_ADR_NAME = re.compile(r"(?:adr[-_]?\d+|\d{3,4}[-_][^\W\d]|readme\.|template\.)", re.IGNORECASE)
+_ADR_NAME = re.compile(r"(?:adr[-_]?\d+|0\d{2,3}[-_]|readme\.|template\.)", re.IGNORECASE)
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
 _BULLETS = "".join(
     rf"- {re.escape(label)}: (?:\d+|not assessed)\n" for label in coverage.LABELS.values()

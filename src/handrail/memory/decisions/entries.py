@@ -101,7 +101,8 @@ class Entry:
 
     def summary(self, limit: int = 160) -> str:
         """One line: the title, what was chosen, and whether it still stands."""
-        chosen = self.text("chosen")
+        is_retraction = self.text("invalidates") and not self.text("question")
+        chosen = self.text("chosen") or (self.text("rationale") if is_retraction else "")
         said = f"{self.title} → {chosen}" if chosen not in ("", self.title) else self.title
         standing = "" if self.in_force else "expired" if self.live else self.outcome
         notes = prose.one_line("; ".join(filter(None, [standing, self.staleness])), limit)
