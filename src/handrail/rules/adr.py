@@ -7,20 +7,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from handrail.core import files, globs, yamlio
+from handrail.core import files, globs, places, yamlio
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.rules import markdown
 
-FOLDERS = (
-    "docs/decisions",
-    "docs/adr",
-    "docs/adrs",
-    "doc/adr",
-    "docs/architecture/decisions",
-    "doc/architecture/decisions",
-    "adr",
-)
 KINDS = ("superseded", "narrowed", "withdrawn")
 _RETIRED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "retired")
 _FILE = re.compile(r"(?:adr[-_ ]?)?(\d{1,6})(?!\d|-\d\d-\d\d\b).*\.md", re.I)
@@ -54,6 +45,8 @@ class Adr:
     """The ids of the records that replace this one as a whole."""
     amended_by: tuple[tuple[str, Supersession], ...] = ()
     """The ids of the records that change a part of it, each with that part."""
+    entry: str = ""
+    """The ledger entry that it was promoted from."""
     first_line: int = 1
     problem: str = ""
     """Why a part of the file could not be read."""
@@ -87,18 +80,11 @@ def references(text: str) -> list[int]:
     return list(dict.fromkeys(int(a or b) for a, b in REFERENCE.findall(text)))
 
 
-def folders(repo: Repo) -> list[str]:
-    """The folders of records that exist; the one named in adr-tools' `.adr-dir` comes first."""
-    named = (files.read_bytes(repo.path(".adr-dir")) or b"").decode("utf-8-sig", "replace").strip()
-    inside = (repo.relative(folder) for folder in (named, *FOLDERS) if folder)
-    return list(dict.fromkeys(f for f in inside if f and os.path.isdir(repo.path(f))))
-
-
 def load(repo: Repo) -> list[Adr]:
     """Every record, by number. One that is partly unreadable says so in `problem`."""
     records = [
         _read(repo, f"{folder}/{file}", number)
-        for folder in folders(repo)
+        for folder in places.adr_folders(repo)
         for file in sorted(os.listdir(repo.path(folder)))
         if (number := number_in(file)) is not None and os.path.isfile(repo.path(folder, file))
     ]
@@ -153,6 +139,7 @@ def parse(text: str, path: str, number: int) -> Adr:
     affects = (markdown.words(keys.get("affects")) or []) + (
         re.findall(r"`([^`]+)`", line) or markdown.words(line) or []
     )
+    title = re.sub(r"\\([^\w\s]|_)", r"\1", title)
     return Adr(
         id=name(number),
         number=number,
@@ -166,6 +153,7 @@ def parse(text: str, path: str, number: int) -> Adr:
         superseded_by=tuple(
             name(other) for other in dict.fromkeys(by) if other and other != number
         ),
+        entry=str(keys.get("entry") or ""),
         first_line=text.count("\n") - body.lstrip("\n").count("\n") + 1,
         problem=problem,
     )

@@ -37,10 +37,10 @@ def findings(
     except lock.Damaged as error:
         yield Finding(Code.LOCK_INVALID, lock.PATH, error.message, error.hint)
         return
-    if frozen and locked is None:
-        yield Finding(Code.LOCK_MISMATCH, lock.PATH, "there is no lock file")
+    if frozen and not (locked and locked.inputs):
+        yield Finding(Code.LOCK_MISMATCH, lock.PATH, "no projection has been locked")
     has_rules = any(one.source != catalogue.BUILT_IN for one in found.active)
-    if found.problems or not (locked or has_rules):
+    if found.problems or not ((locked and locked.inputs) or has_rules):
         return
     projection = Projection(plan, known, Choice(detect=False))
     try:
@@ -50,7 +50,7 @@ def findings(
         file = error.message.partition(" has ")[0].partition(":")[0]
         yield Finding(Code.REGION_INVALID, file, error.message, error.hint)
         return
-    if frozen and locked and locked != projection.new_lock():
+    if frozen and locked and locked.inputs and locked != projection.new_lock():
         detail = "it was not made from the present rules and settings"
         yield Finding(Code.LOCK_MISMATCH, lock.PATH, detail, identity=projection.new_lock().inputs)
 
@@ -152,11 +152,7 @@ def _own_files(
     placed = projection.layout.placed
     ours = [one for one in projection.rules if agents in placed.get(one.id, ())]
     for file in loaded:
-        if file.path.endswith(AGENTS) or render.NOTICE in file.text:
-            own = outputs.own_text(file.text, file.path)
-        else:
-            own = file.text
-        typed = " ".join((own or "").split())
+        typed = " ".join((outputs.own_text(file.text, file.path) or "").split())
         for one in ours:
             if len(one.body) > 20 and " ".join(one.body.split()) in typed:
                 detail = f"{reader} loads the text of rule `{one.id}` from this file too"

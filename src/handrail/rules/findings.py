@@ -6,6 +6,8 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+from handrail.core.errors import Refused
+
 
 class Code(enum.Enum):
     """Each is what it means, why that matters, the fix, and one way to cause it."""
@@ -136,6 +138,12 @@ class Code(enum.Enum):
         "Delete the lesson, or move its `expires` date if it still holds.",
         "Set a lesson's `expires` to yesterday.",
     )
+    LESSON_INVALID = (
+        "A file in docs/lessons/ cannot be read as a lesson.",
+        "It would never be shown to an agent, and never expire.",
+        "Fix its front matter.",
+        "Write `expires: soon` in a lesson.",
+    )
 
     def __init__(self, meaning: str, reason: str, fix: str, trigger: str) -> None:
         self.meaning = meaning
@@ -146,6 +154,21 @@ class Code(enum.Enum):
     @property
     def label(self) -> str:
         return self.name.replace("_", "-")
+
+    def as_json(self) -> dict[str, str]:
+        said = {"meaning": self.meaning, "decision": self.reason, "fix": self.fix}
+        return {"code": self.label} | said | {"trigger": self.trigger}
+
+
+def named(text: str) -> Code:
+    name = text.strip().upper().replace("-", "_")
+    if name in Code.__members__:
+        return Code[name]
+    import difflib
+
+    close = difflib.get_close_matches(name, Code.__members__, n=1)
+    hint = f"Did you mean {Code[close[0]].label}?" if close else "`handrail explain` lists them."
+    raise Refused("no-such-code", f"`check` has no code {text}.", hint=hint)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from handrail.core.errors import BadConfig
 
 PATH = ".handrail/lock.json"
 FORMAT = 1
+_OPTIONAL = ("denied", "variants")
 
 
 class Lock(msgspec.Struct, kw_only=True):
@@ -25,6 +26,8 @@ class Lock(msgspec.Struct, kw_only=True):
     """By folder. `check` trusts these, so that a file on one machine cannot cause drift."""
     files: dict[str, str] = {}
     """The digest of each region."""
+    denied: dict[str, list[str]] = {}
+    """By settings file: the entries that `ignore` added to it."""
     variants: dict[str, Any] = {}
     """By slot: the winner's key, or an object with it under `winner` and the evidence beside it."""
 
@@ -79,8 +82,7 @@ def write(plan: Plan, lock: Lock) -> None:
     except (ValueError, TypeError, RecursionError):
         before = {}
     after = before | msgspec.to_builtins(lock)
-    if not lock.variants:
-        del after["variants"]
+    after = {key: value for key, value in after.items() if value or key not in _OPTIONAL}
     if after != before:
         plan.write(PATH, json.dumps(after, indent=2) + "\n")
 

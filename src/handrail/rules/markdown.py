@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from handrail.core import globs
+from handrail.core.prose import one_line
+
 HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?!.*`)|~{3,})")
@@ -61,3 +64,14 @@ def expand_braces(glob: str, most: int = 64) -> list[str]:
         else:
             done.append(current)
     return done + waiting
+
+
+def scope_globs(word: str) -> list[str]:
+    """Spelled so that we and the harnesses agree: `*.py` is any such file, `src/` all in it."""
+    found = []
+    for glob in expand_braces(one_line(word)):
+        tidy = "/".join(globs.parts(glob)) or "**"
+        if glob.endswith("/") and not tidy.endswith("**"):
+            tidy += "/**"
+        found.append(f"**/{tidy}" if "/" not in glob and "*" in glob and "**" not in tidy else tidy)
+    return found

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 
 from handrail.core import regions
 from handrail.core.changes import Plan
+from handrail.core.errors import Refused
 
 BASELINES = (".editorconfig", ".gitattributes")
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.S)
@@ -63,3 +65,22 @@ def take_out(plan: Plan, path: str, *, head: bool = False) -> None:
     text = plan.read(path)
     if (rest := own_text(text, path, head=head)) != text:
         plan.write(path, rest)
+
+
+def has_region(plan: Plan, path: str) -> bool:
+    if os.path.isdir(plan.repo.path(path)):
+        return False
+    data = plan.read_bytes(path) or b""
+    marks = markers(path)
+    if marks.begin.encode() not in data:
+        return False
+    try:
+        return regions.find(data.decode("utf-8-sig", "replace"), marks, path) is not None
+    except Refused:
+        return True  # damaged markers are ours too, and whoever reads them next says so
+
+
+def only_region(text: str, path: str) -> str | None:
+    """The file without the user's part; None when it has no other."""
+    span = regions.find(text, markers(path), path)
+    return text[span[0] : span[1]] + regions.newline_of(text) if span else None

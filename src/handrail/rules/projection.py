@@ -9,8 +9,8 @@ from functools import cached_property
 
 import msgspec
 
-from handrail.core import config, git, regions
-from handrail.core.changes import Outside, Plan
+from handrail.core import config, git
+from handrail.core.changes import Plan
 from handrail.core.errors import Refused
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
 from handrail.rules import catalogue, layout, loading, lock, outputs
@@ -95,7 +95,7 @@ class Projection:
             path: head
             for path, head in _places(repo, self.known.values(), folders).items()
             if repo.relative(path) not in wanted
-            and _has_region(self.plan, path)
+            and outputs.has_region(self.plan, path)
             and not self._obstacle(path)
         }
 
@@ -153,38 +153,28 @@ def into_folder(folder: str, known: Known, choice: Choice) -> list[str]:
     return [plan.name(change) for change in plan.changes]
 
 
-def remove(plan: Plan, known: Known, *, keep: Iterable[str] = ()) -> None:
+def remove(plan: Plan, known: Known) -> None:
     """Take out every region, found by its markers. Rules, packs and variant winners stay."""
-    repo, kept = plan.repo, set(keep)
-    listing = ("ls-files", "-z", "--cached", "--others", "--", f":(glob)*/**/{AGENTS}")
-    ignoring = ("--exclude-per-directory=.gitignore",)
-    nested = git.fields(repo, *listing[:4], *ignoring, *listing[4:]) if repo.git_dir else []
+    repo = plan.repo
     try:
         locked = lock.read(plan) or lock.Lock()
     except lock.Damaged as error:
         locked = lock.Lock(variants={"": ""} if error.has_winners else {})
-    folders = [".", *locked.stacks, *map(os.path.dirname, nested)]
+    folders = [".", *locked.stacks, *map(os.path.dirname, nested_agents_files(repo))]
     for path, head in _places(repo, known.values(), folders).items():
-        if path not in kept and _has_region(plan, path):
+        if outputs.has_region(plan, path):
             try:
                 outputs.take_out(plan, path, head=head)
-            except (Outside, Refused) as error:
+            except Refused as error:
                 plan.skip(path, error.message)
-    if not locked.variants and lock.PATH not in kept:
+    if not locked.variants:
         plan.delete(lock.PATH)
 
 
-def _has_region(plan: Plan, path: str) -> bool:
-    if not os.path.isfile(plan.repo.path(path)):
-        return False
-    data = plan.read_bytes(path) or b""
-    marks = outputs.markers(path)
-    if marks.begin.encode() not in data:
-        return False
-    try:
-        return regions.find(data.decode("utf-8-sig", "replace"), marks, path) is not None
-    except Refused:
-        return True  # damaged markers are ours too, and whoever reads them next says so
+def nested_agents_files(repo: Repo) -> list[str]:
+    """Tracked or not. `info/exclude` is not obeyed, since a local set-up hides its files there."""
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-per-directory=.gitignore")
+    return git.fields(repo, *listing, "--", f":(glob)*/**/{AGENTS}") if repo.git_dir else []
 
 
 def _places(repo: Repo, readers: Iterable[Reader], folders: Iterable[str]) -> dict[str, bool]:

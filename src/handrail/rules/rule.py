@@ -146,24 +146,13 @@ def parse(text: str, source: str) -> Rule:
         title=prose.one_line(keys.text("title") or heading or rule_id),
         priority=priority,
         applies=tuple(tag.lower() for tag in keys.words("applies")) or ("always",),
-        scope=tuple(glob for word in keys.words("scope") for glob in _scope(word)),
+        scope=tuple(glob for word in keys.words("scope") for glob in markdown.scope_globs(word)),
         body=plain,
         source=source,
         adrs=tuple(dict.fromkeys([*keys.words("adr"), *re.findall(r"\bADR-\d+", plain)])),
         units=units,
         whole=Slot(rule_id, {"a": plain} | wordings) if wordings else None,
     )
-
-
-def _scope(word: str) -> list[str]:
-    """Spelled so that we and the harnesses agree: `*.py` is any such file, `src/` all in it."""
-    found = []
-    for glob in markdown.expand_braces(prose.one_line(word)):
-        tidy = "/".join(globs.parts(glob)) or "**"
-        if glob.endswith("/") and not tidy.endswith("**"):
-            tidy += "/**"
-        found.append(f"**/{tidy}" if "/" not in glob and "*" in glob and "**" not in tidy else tidy)
-    return found
 
 
 class _FrontMatter:

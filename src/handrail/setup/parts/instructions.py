@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from handrail.core import prose
+from handrail.core import clock, prose
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
-from handrail.harnesses.instructions import READERS
-from handrail.rules import catalogue, drift, lock, projection
+from handrail.harnesses.instructions import DENY_LISTS, IGNORE_ALWAYS, IGNORE_FILES, READERS
+from handrail.rules import catalogue, drift, ignore, last, lock, outputs, projection, workflow
 from handrail.rules.findings import Code
 from handrail.setup.options import Finding, Options
 
@@ -23,7 +23,15 @@ def install(plan: Plan, options: Options) -> None:
 
 
 def remove(plan: Plan) -> None:
+    ignore.remove(plan, IGNORE_FILES, DENY_LISTS)
+    workflow.remove(plan)
     projection.remove(plan, READERS)
+
+
+def render_ignore(plan: Plan) -> list[str]:
+    served = {*IGNORE_ALWAYS, *catalogue.team_settings(plan).harnesses}
+    files = [f for f in IGNORE_FILES if f.reader in served or outputs.has_region(plan, f.path)]
+    return ignore.render(plan, files, DENY_LISTS)
 
 
 def diagnose(repo: Repo) -> Iterator[Finding]:
@@ -60,4 +68,7 @@ def _sync(plan: Plan) -> None:
 
 
 def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
-    return {}, []
+    if (result := last.result(repo)) is None:
+        return {"check": None}, ["Check: not run yet"]
+    said = "passed" if result["ok"] else f"failed with {prose.count(result['errors'], 'error')}"
+    return {"check": result}, [f"Check: {said}, {clock.span(result['ageSeconds'])} ago"]

@@ -1,0 +1,85 @@
+"""`check` and `explain`."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.cli import kit
+from handrail.core import prose, repo
+
+if TYPE_CHECKING:
+    from handrail.core.repo import Repo
+    from handrail.rules.check import Result
+
+_SHOWN = 20
+
+
+@kit.command("check")
+@click.option("--frozen", is_flag=True, help="Also require that the lock file matches.")
+@click.option("--base", metavar="REF", help="Report only what is new since this commit.")
+def check(frozen: bool, base: str | None) -> kit.Reply:
+    """Check the projection, the rules' checkers, decision records, plans and lessons.
+
+    It runs none of the project's code. Warnings do not change the exit status.
+    """
+    from handrail.harnesses.instructions import IGNORE_FILES, READERS
+    from handrail.rules import check as checking
+
+    found = repo.require()
+    result = checking.run(found, READERS, IGNORE_FILES, frozen=frozen, base=base)
+    checking.remember(found, result, _gates(found))
+    return kit.Reply(result.as_json(), _text(result, base), exit_code=int(not result.ok))
+
+
+def _gates(found: Repo) -> dict[str, Any]:
+    """What `status --line` says about git hooks, which it has no time to find out itself."""
+    from handrail.setup.parts import git_hooks
+
+    stages = git_hooks.survey(found)["stages"]
+    gates = [gate for stage in stages for gate in stage["gates"]]
+    return {
+        "hooks": all(stage["active"] for stage in stages),
+        "gates": len(gates),
+        "runnableGates": sum(not gate["problem"] for gate in gates),
+    }
+
+
+def _text(result: Result, base: str | None) -> str:
+    lines = []
+    for (warning, code), group in groupby(result.findings, lambda f: (f.warning, f.code)):
+        found = [finding.as_json() for finding in group]
+        level = click.style("warning", fg="yellow") if warning else click.style("error", fg="red")
+        lines.append(f"{level} {code.label}")
+        for one in found[:_SHOWN]:
+            place = one["file"] + (f":{one['line']}" if one["line"] else "")
+            lines.append("  " + prose.one_line(f"{place}: {one['detail']}"))
+        if found[_SHOWN:]:
+            lines.append(f"  and {len(found) - _SHOWN} more, which --json lists")
+        remedies = dict.fromkeys(one["remedy"] for one in found[:_SHOWN])
+        lines += [*(f"  → {remedy}" for remedy in remedies), ""]
+    errors, warnings = len(result.errors), len(result.findings) - len(result.errors)
+    said = [prose.count(errors, "error")] * bool(errors)
+    said += [prose.count(warnings, "warning")] * bool(warnings)
+    said = said or [prose.count(result.rules, "rule"), prose.count(result.checkers, "checker")]
+    said += [f"{result.excused} already in {base}"] * bool(result.excused)
+    more = " `handrail explain CODE` says more." if result.findings else ""
+    return "\n".join([*lines, f"{'PASS' if result.ok else 'FAIL'}: {', '.join(said)}.{more}"])
+
+
+@kit.command("explain")
+@click.argument("code", required=False)
+def explain(code: str | None) -> kit.Reply:
+    """What a code from `check` means, why it matters, and the fix. Without one, all codes."""
+    from handrail.rules import findings
+
+    if code is None:
+        rows = [[one.label, one.meaning] for one in findings.Code]
+        listed = [one.as_json() for one in findings.Code]
+        return kit.Reply({"schemaVersion": 1, "codes": listed}, prose.columns(rows))
+    one = findings.named(code)
+    rows = [["Why", one.reason], ["Fix", one.fix], ["To see it", one.trigger]]
+    text = f"{one.label}: {one.meaning}\n\n{prose.columns(rows, '  ')}"
+    return kit.Reply({"schemaVersion": 1} | one.as_json(), text)

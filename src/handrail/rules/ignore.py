@@ -1,0 +1,109 @@
+"""One list of paths to hide from agents, rendered into each program's own ignore file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from handrail.core import jsonc, prose, regions
+from handrail.core.changes import Outside, Plan
+from handrail.core.errors import Refused
+from handrail.rules import lock, outputs
+from handrail.rules.findings import Code, Finding
+from handrail.rules.readers import DenyList, IgnoreFile
+
+PATH = ".handrail/ignore"
+_NOTICE = f"# Generated from {PATH} by `handrail ignore`. Edit there."
+
+
+def patterns_in(text: str) -> list[str]:
+    lines = (line.strip() for line in text.splitlines())
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def add(plan: Plan, patterns: Sequence[str]) -> None:
+    text = plan.read(PATH) or ""
+    newline = regions.newline_of(text)
+    for pattern in patterns:
+        if patterns_in(pattern) != [pattern.strip()]:
+            hint = "Give one gitignore pattern for each argument, such as '*.pem'."
+            raise Refused("bad-pattern", f"`{prose.one_line(pattern)}` is no pattern.", hint=hint)
+        if pattern.strip() not in patterns_in(text):
+            text += newline * (text[-1:] not in ("", "\n")) + pattern.strip() + newline
+    if patterns:
+        plan.write(PATH, text)
+
+
+def render(plan: Plan, files: Sequence[IgnoreFile], lists: Sequence[DenyList]) -> list[str]:
+    if not (patterns := patterns_in(plan.read(PATH) or "")):
+        raise Refused(
+            "no-ignore-list",
+            f"{PATH} is missing or lists nothing.",
+            hint="Name what to hide: `handrail ignore .env '*.pem' --yes`.",
+        )
+    for file in files:
+        try:
+            outputs.put(plan, outputs.Output(file.path, _body(patterns)))
+        except Outside as error:
+            plan.skip(file.path, error.message)
+    for deny in lists:
+        _deny(plan, deny, [pattern for pattern in patterns if not pattern.startswith("!")])
+        if exceptions := [pattern for pattern in patterns if pattern.startswith("!")]:
+            plan.note(f"{deny.path} cannot make exceptions, so it lacks {prose.some(exceptions)}.")
+    return patterns
+
+
+def remove(plan: Plan, files: Sequence[IgnoreFile], lists: Sequence[DenyList]) -> None:
+    for file in files:
+        if plan.repo.relative(file.path) and outputs.has_region(plan, file.path):
+            outputs.take_out(plan, file.path)
+    for deny in lists:
+        try:
+            if lock.read_or_new(plan).denied.get(deny.path):
+                _deny(plan, deny, [])
+        except lock.Damaged as error:
+            plan.skip(deny.path, error.message)
+
+
+def findings(plan: Plan, files: Sequence[IgnoreFile]) -> Iterator[Finding]:
+    wanted = _body(patterns_in(plan.read(PATH) or "")) + "\n"
+    for file in files:
+        if not outputs.has_region(plan, file.path):
+            continue
+        try:
+            now = outputs.present(plan.read(file.path), file.path)
+        except Refused as error:
+            yield Finding(Code.REGION_INVALID, file.path, error.message, error.hint)
+            continue
+        if now != wanted:
+            detail, remedy = f"the region does not match {PATH}", "Run `handrail ignore --yes`."
+            yield Finding(Code.DRIFT, file.path, detail, remedy, identity=f"{now}{wanted}")
+
+
+def _body(patterns: list[str]) -> str:
+    return "\n".join([_NOTICE, *patterns])
+
+
+def _deny(plan: Plan, deny: DenyList, patterns: list[str]) -> None:
+    """JSON has no place for a marker, so the lock says which entries are ours."""
+    locked, key = lock.read_or_new(plan), [*deny.key]
+    wanted = [deny.entry.format(pattern) for pattern in dict.fromkeys(patterns)]
+    ours = locked.denied.get(deny.path, [])
+    before = plan.read(deny.path)
+    document = jsonc.Document(before, deny.path)
+    text = document.text
+    for entry in ours:
+        if entry not in wanted and entry in (entries := _entries(document, deny)):
+            document.remove([*key, entries.index(entry)], prune=True)
+    added = [entry for entry in wanted if entry not in _entries(document, deny)]
+    for entry in added:
+        document.append(key, entry)
+    if document.text != text:
+        plan.write(deny.path, None if document.text.strip() == "{}" else document.text)
+    mine = locked.denied | {deny.path: [e for e in wanted if e in ours or e in added]}
+    locked.denied = {path: entries for path, entries in mine.items() if entries}
+    lock.write(plan, locked)
+
+
+def _entries(document: jsonc.Document, deny: DenyList) -> list[object]:
+    entries = document.get([*deny.key], [])
+    return entries if isinstance(entries, list) else []  # appending names the wrong shape
