@@ -57,6 +57,11 @@ def test_the_body_has_the_core_sections_in_order(work, item):
     assert (made["entryType"], made["summary"]) == ("status", "Rounded each line to cents.")
 
 
+def test_code_left_open_does_not_swallow_the_other_sections(work, item):
+    work.entry("implementation", "Log", text="## Next Steps\n\nShip.\n\n## Current State\n```\nok")
+    assert work("status")["nextSteps"] == ["Ship."]
+
+
 def test_evidence_is_what_git_and_the_ledger_saw(project, work, item):
     project.commit({"src/price.py": "1"}, "Round prices")
     project.write({"tests/test é.py": "2"})

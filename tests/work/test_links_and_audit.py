@@ -73,6 +73,7 @@ def test_moves_mend_paths_in_both_directions(work, pair):
     assert (moved["id"], moved["workItemId"]) == (step["id"], other["id"])
     assert work.codes() == []
     work("visibility", "team_shared")
+    assert work.codes() == ["private-link"]
     assert work("move", doc["id"], "--to", "export", code=2)["code"] == "visibility-differs"
 
 

@@ -195,7 +195,7 @@ def read(every: bool, last: int, session: str | None) -> kit.Reply:
 @_settings
 @kit.session_option
 def heartbeat(message: str | None, path: str | None, session: str | None) -> kit.Reply:
-    """Print the line that ends a reply, if the heartbeat mode calls for one. Always exits 0."""
+    """Print the line that ends a reply, if one is due. Always exits 0."""
     log = _log()
     try:
         beat = reports.heartbeat(_ledger(log, session), log, Options(log.repo, path), message)
@@ -238,7 +238,7 @@ def check(message: str) -> kit.Reply:
 @_frequency
 @click.option("--backup", is_flag=True, help="Keep the old log as .agent-chat-history.bak.")
 def init(message: str, freq: str | None, backup: bool) -> kit.Reply:
-    """Start a new log for this conversation, in place of any other."""
+    """Start a log for this conversation. It replaces any other."""
     log = _log()
     freq = freq or Options(log.repo).frequency
     return _off(log) or _document(log.init(message, freq, backup=backup))
@@ -311,7 +311,7 @@ def reset(
 @click.option("--max-kb", type=click.IntRange(0), help="Default: as configured.")
 @click.option("--mode", type=click.Choice(("rotate", "compress")), help="Default: as configured.")
 def rotate(max_kb: int | None, mode: str | None) -> kit.Reply:
-    """Keep the log within its size: drop the oldest entries, or mark it for compressing."""
+    """Keep the log within its size. Drops the oldest entries, or marks it for compressing."""
     log = _log()
     given = Options(log.repo)
     return _document(log.rotate(given.max_kb if max_kb is None else max_kb, mode or given.overflow))
@@ -332,7 +332,7 @@ def _dispatched(path: str | None, *event: Any) -> kit.Reply:
 @_message(required=False)
 @_settings
 def hook_dispatch(platform: str, event: str | None, message: str | None, path: str) -> kit.Reply:
-    """Log one hook event, given as JSON on standard input, to .agent-chat-history."""
+    """Log a hook event to the file. Its JSON comes on standard input."""
     return _dispatched(path, platform, event, _parsed(None, "The payload", dict), message)
 
 

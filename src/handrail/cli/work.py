@@ -26,6 +26,15 @@ def _open(session: str | None) -> tuple[Store, str]:
     return stores.open(here), kit.actor(here, session).session
 
 
+def _slug(store: Store, name: str | None, session: str) -> str | None:
+    """The work item named, else the one selected, if any."""
+    if name is None:
+        return store.selected(session)
+    from handrail.memory.work import items
+
+    return items.find(store, name)
+
+
 def _reply(data: dict[str, Any], text: str, **more: Any) -> kit.Reply:
     return kit.Reply({"schemaVersion": 1, "ok": True} | data, text, **more)
 
@@ -82,7 +91,7 @@ def list_(name: str | None, session: str | None) -> kit.Reply:
 @click.option("--none", is_flag=True, help="Select no work item.")
 @kit.session_option
 def switch(name: tuple[str, ...], none: bool, session: str | None) -> kit.Reply:
-    """Select a work item, by its slug or by part of its slug or title."""
+    """Select a work item, by part of its slug or title."""
     from handrail.memory.work import items
 
     if bool(name) == none:
@@ -99,15 +108,17 @@ def switch(name: tuple[str, ...], none: bool, session: str | None) -> kit.Reply:
 @kit.session_option
 def status_(status: str | None, work: str | None, session: str | None) -> kit.Reply:
     """Show where a work item stands, or set its status."""
-    from handrail.memory.work import items, resume
+    from handrail.memory.work import resume
 
     store, session = _open(session)
     if status:
+        from handrail.memory.work import items
+
         slug = items.named_or_selected(store, work, session)
         changed = items.update(store, slug, "status", status)
         text = f"{slug} is {'now' if changed else 'already'} {status}."
         return _reply({"slug": slug, "status": status, "changed": changed}, text)
-    found = resume.summary(store.repo, session, None if work is None else items.find(store, work))
+    found = resume.summary(store.repo, session, _slug(store, work, session))
     return _reply(found or {"slug": None}, work_text.summary(found))
 
 
@@ -162,7 +173,9 @@ def _prose(file: str | None) -> str | None:
 def entry(
     file: str | None, update: str | None, work: str | None, session: str | None, **given: Any
 ) -> kit.Reply:
-    """Write an entry from Markdown on standard input, and print the closing marker.
+    """Write an entry from Markdown, or update one.
+
+    The text comes from standard input or --file, and the closing marker is printed.
 
     TYPE is plan, implementation, status or manual (the spine), or research, doc or decision.
     Default: implementation if files changed, else status. A spine entry should have
@@ -180,8 +193,7 @@ def entry(
         hint = "Give new text on standard input, or --title, --summary or a link."
         raise Refused("nothing-to-update", "There is nothing to change.", hint=hint)
     else:
-        within = store.selected(session) if work is None else items.find(store, work)
-        written = entries.update(store, ledger, update, within, draft)
+        written = entries.update(store, ledger, update, _slug(store, work, session), draft)
     made = written.entry
     data = {
         **{key: made.text(key) for key in ("id", "title", "summary", "createdAt", "updatedAt")},
@@ -235,7 +247,7 @@ def unlink(source: str, target: str, relation: str | None, session: str | None) 
 @click.option("--to", metavar="WORK", help="Move it to this work item.")
 @kit.session_option
 def move(entry: str, name: str | None, to: str | None, session: str | None) -> kit.Reply:
-    """Rename an entry's file, or move it to another work item, and mend the links."""
+    """Rename or move an entry, and mend its links."""
     from handrail.memory.work import items, links
 
     if name is None and to is None:
@@ -249,10 +261,8 @@ def move(entry: str, name: str | None, to: str | None, session: str | None) -> k
 
 
 def _scope(name: str | None, every: bool, session: str | None) -> tuple[Store, list[str]]:
-    from handrail.memory.work import items
-
     store, session = _open(session)
-    slug = store.selected(session) if name is None else items.find(store, name)
+    slug = _slug(store, name, session)
     return store, store.slugs() if every or slug is None else [slug]
 
 

@@ -41,10 +41,11 @@ CODES = {
     "wrong-source": ("error", _RECONCILE),
     "secret": ("error", "Replace it with [REDACTED], and revoke it."),
     "reciprocal-link": ("warning", "Keep both only if each means something of its own."),
+    "private-link": ("warning", "Remove the link, or have the owner share that work item."),
     "supersedes-newer": ("warning", "Link from the newer entry to the older one."),
     "unlinked-mention": (
         "warning",
-        "Run `handrail work reconcile`, or `handrail work link FROM TO`.",
+        "Run `handrail work link FROM TO`, or see if `reconcile` can.",
     ),
     "orphan": ("warning", "Link it from the entry that used it: `handrail work link FROM TO`."),
     "duplicate-number": ("warning", "Nothing to do: links go by id, and numbers are kept."),
@@ -220,6 +221,9 @@ def _link(graph: Graph, entry: Entry, link: dict[str, Any]) -> Iterator[Problem]
         (target,) = targets
         if graph.at_path(entry, link) is not target or "\\" in str(link.get("targetPath")):
             yield "broken-path", f"should lead to {documents.path_between(entry.key, target.key)}"
+        ours, theirs = (graph.items[end.work].visibility for end in (entry, target))
+        if ours == visibility.SHARED != theirs:
+            yield "private-link", f"leads to a {theirs} work item, which other clones do not have"
         if relation == "supersedes" and entry.created < target.created:
             yield "supersedes-newer", "supersedes an entry that is newer than this one"
         elif entry.key > target.key and links.exists(target, entry, relation):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -21,14 +22,29 @@ _WORD = re.compile(r"[\w./@+-]+")
 _FILE_NAME = re.compile(r"[^.]\w*\.[A-Za-z]\w{0,7}$")
 
 
+def _fence_after(line: str, fence: str) -> str:
+    """The code fence that is open after a line, given the one open before it."""
+    if not (mark := _FENCE.match(line)):
+        return fence
+    rest = line[mark.end() :].strip()
+    if fence:
+        return "" if mark[1].startswith(fence) and not rest else fence
+    return "" if "`" in rest else mark[1]
+
+
+def fences_closed(text: str) -> str:
+    """Code left open would swallow every section put after it."""
+    fence = functools.reduce(lambda held, line: _fence_after(line, held), text.split("\n"), "")
+    return f"{text.rstrip()}\n{fence}\n" if fence else text
+
+
 def headings(text: str) -> Iterator[tuple[int, str, int, int]]:
     """Level, title, start and end of each heading of level 1 or 2 outside fenced code."""
     fence, start = "", 0
     for line in text.split("\n"):
         end = start + len(line) + 1
-        if mark := _FENCE.match(line):
-            fence = ("" if mark[1].startswith(fence) else fence) if fence else mark[1]
-        elif not fence and (found := _HEADING.match(line)):
+        fence = _fence_after(line, fence)
+        if not fence and (found := _HEADING.match(line)):
             yield len(found[1]), found[2].strip(), start, end
         start = end
 

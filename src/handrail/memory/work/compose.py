@@ -13,7 +13,7 @@ _OVERVIEW = "Feature Overview"
 
 def own_words(text: str) -> str:
     """The prose without the parts that Handrail writes, in case it began as a whole entry."""
-    _, lead, parts = bodies.split(text)
+    _, lead, parts = bodies.split(bodies.fences_closed(text))
     kept = [
         (heading, section.partition(HEADING)[0])
         for heading, section in parts
