@@ -76,7 +76,7 @@ def assigned(text: str, starts: list[int], eager: bool) -> Iterator[Span]:
             value = _trimmed(value, in_query=before.removesuffix(name[: -len(found["rest"])]))
             end = begin + len(value)
         link = found["link"].strip()
-        loose = link in ("", "is", ">", "(") or link.endswith(",")
+        loose = link in ("", "is", ">", "(") or (link.endswith(",") and not name.isupper())
         if link == "" and (name.startswith("-") or group == "quoted" or "_" in name):
             loose = False
         in_prose = group == "bare" and link != "=" and re.match(r"[.,]| \w", text[end : end + 2])
@@ -156,12 +156,13 @@ def _may_be_secret(kind: str, value: str, *, quoted: bool, loose: bool) -> bool:
 def in_headers(text: str, starts: list[int], eager: bool) -> Iterator[Span]:
     """`starts` are the places of `bearer ` and `authorization`."""
     pattern = re.compile(
-        r"(?:bearer|authorization\W{1,6}(?:basic|token|bot|apikey)) {1,4}([\w.~+/-]{8,4000}={0,2})",
+        r"(?:bearer|authorization\W{1,6}(?:basic|token|bot|apikey)) {1,4}"
+        r"([\w.:~+/-]{8,4000}={0,2})",
         re.ASCII | re.IGNORECASE,
     )
     for start in starts:
         if found := pattern.match(text, start):
-            value = found[1].rstrip(".")
+            value = found[1].rstrip(".:")
             real = values.is_random(value) and not values.is_made_up(value)
             is_word = _is_plain_word(value) and len(value) < 16
             if (real and not values.is_uuid(value)) or (eager and not is_word):

@@ -29,7 +29,7 @@ def is_reference(value: str) -> bool:
     return bool(
         re.match(
             r"\$[A-Za-z_]+\d?(?:_\w+)*(?:$|[/:.\[-])|\$[A-Z_0-9]+$|%\w+%$|[<\[{(\\]|[*&!@:][a-z_]+$"
-            r"|(?:~|\.\.?)?/[a-z_.-]+(?:/|$)|[a-z][a-z0-9+]{1,20}://|arn:|ENC[\[(]|vault:",
+            r"|(?:~|\.\.?)?/[a-z_.-]+(?:/|$)|[a-z][a-z0-9+]{1,20}://|[au]rn:|ENC[\[(]|vault:",
             value,
         )
         or re.search(r"[$#]\{|\$\(|\{\{|%\(|%s|\{\w*\}|\.(?:pem|key|json|txt|ya?ml|crt)$", value)
