@@ -118,6 +118,8 @@ def test_a_push_is_judged_on_the_commits_that_it_adds(shop):
 
     refused = shop.execute("git", "push", "origin", "main", code=1)
     shop.git("push", "-q", "origin", ":spare")
+    shop.git("update-ref", "refs/handrail/local/outgoing", "HEAD")
+    shop.git("push", "-q", "origin", "refs/handrail/local/outgoing:refs/handrail/team")
 
     assert "api/new.txt:2" in refused.err
     assert "old.txt" not in refused.err

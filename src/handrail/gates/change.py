@@ -12,6 +12,7 @@ from functools import cached_property
 from handrail.core import git
 from handrail.core.repo import Repo
 
+_OWN_REFS = "refs/handrail/local/"  # what `team push` sends: redacted entries, and no code
 _NAMES = ("--name-only", "-z", "--no-renames", "--no-relative")
 
 
@@ -30,7 +31,7 @@ class Change:
         if self.updates is None:
             return ["HEAD", "--not", "--remotes"] if git.commit(self.repo) else []
         rows = [row for line in self.updates.splitlines() if len(row := line.split()) >= 4]
-        tips = [row[-3] for row in rows if row[-3].strip("0")]
+        tips = [row[-3] for row in rows if row[-3].strip("0") and not row[0].startswith(_OWN_REFS)]
         theirs = [row[-1] for row in rows if git.commit(self.repo, row[-1])]
         remote = self.arguments[0] if self.arguments else "*"
         return [*tips, "--not", *theirs, f"--remotes={remote}"] if tips else []
