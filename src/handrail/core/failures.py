@@ -63,7 +63,8 @@ def fingerprint(line: str) -> str:
     if text.startswith("FAILED ") and "::" in text:  # pytest cuts the rest to the terminal's width
         return signature(text.partition(" - ")[0])
     loose = _CHANGING.sub("#", re.sub(r"^E {2,}", "", text))
-    return signature(loose if len(re.findall(r"[^\W\d_]{2,}", loose)) >= _FEWEST_WORDS else text)
+    tells = _NAMES_TEST.match(text) or len(re.findall(r"[^\W\d_]{2,}", loose)) >= _FEWEST_WORDS
+    return signature(loose if tells else text)
 
 
 def tail(output: str, limit: int = 2000) -> str:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+LIMIT = 200_000
+"""The longest line, in characters, that the guards read."""
+
 WRITERS = frozenset(
     {"chmod", "cp", "dd", "install", "ln", "mv", "patch", "rm", "rsync", "shred", "sponge"}
     | {"tee", "touch", "truncate", "unlink"}
@@ -29,6 +32,8 @@ def mentions(text: str, *wanted: str) -> bool:
 
 def may_matter(text: str) -> bool:
     """False only for a line that no policy could refuse."""
+    if len(text) > LIMIT:
+        return True
     for redirect in _HARMLESS_REDIRECTS:
         text = text.replace(redirect, " ")
     lowered = text.translate(_FLATTEN).lower()
@@ -37,7 +42,7 @@ def may_matter(text: str) -> bool:
     found = words(text)
     in_place = any(word[:1] == "-" and ("i" in word or "I" in word) for word in found)
     assigns = "=" in text or "\\" in text  # `g=git; status=1; $g push`, `printf 'ls\ngit push'`
-    for word, following in zip(found, [*found[1:], ""], strict=True):
+    for word, following in zip(found, [*found[1:], ""], strict=False):
         if word in WRITERS or (in_place and word in IN_PLACE_EDITORS):
             return True
         if word.endswith("git") or word.startswith("git-"):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from handrail.guards import syntax, wrappers
+from handrail.guards.prefilter import IN_PLACE_EDITORS, WRITERS
 from handrail.guards.syntax import SPLIT, UNKNOWN, text_of
 from handrail.guards.wrappers import Command
 
@@ -17,10 +18,8 @@ if TYPE_CHECKING:
 
     from tree_sitter import Node
 
-__all__ = ["LIMIT", "UNKNOWN", "Command", "commands"]
+__all__ = ["UNKNOWN", "Command", "commands"]
 
-LIMIT = 200_000
-"""The longest line, in characters, that the guards read."""
 _MOST_STEPS = 20_000
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -43,8 +42,6 @@ def commands(text: str, folder: str = ".", root: str = UNKNOWN) -> list[Command]
 
 
 def _guesses(text: str, folder: str) -> list[Command]:
-    from handrail.guards.prefilter import IN_PLACE_EDITORS, WRITERS
-
     programs = WRITERS | IN_PLACE_EDITORS | {"git", "handrail", "handrail-hook"}
     found = []
     for line in dict.fromkeys(text.replace("\\\n", "").translate(_LOOSE).split("\n")):
@@ -98,7 +95,8 @@ class _Reader:
     def script(self, text: str, scope: _Scope, stdin: str = UNKNOWN) -> str:
         # The grammar takes no NUL, so an unknown part goes in as a variable that is never set.
         source = text.replace(UNKNOWN, "${__unknown}").encode(errors="replace")
-        tree = syntax.parse(source + b"\n")
+        # It also drops a lone dash before a heredoc, unless that is quoted.
+        tree = syntax.parse(source.replace(b" - <<", b" '-' <<") + b"\n")
         self.sure &= not tree.has_error
         return self.visit(tree, scope, stdin)
 
@@ -253,10 +251,11 @@ class _Reader:
             self._keep_redirects(command)
             return "".join([self._run(inner, scope) for inner in started])
         self.sure &= UNKNOWN not in program or bool(arguments)
+        command.stdout = wrappers.output_of(command)
         self.found.append(command)
         if command.words == ["git", "rev-parse", "--show-toplevel"]:
             return self.root
-        return wrappers.output_of(command)
+        return command.stdout
 
     def _keep_redirects(self, wrapper: Command) -> None:
         if wrapper.redirects:

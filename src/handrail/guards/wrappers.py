@@ -44,7 +44,7 @@ _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 class Command:
     """One simple command. A part that only running it would tell is `syntax.UNKNOWN`."""
 
-    __slots__ = ("env", "folder", "guessed", "redirects", "stdin", "words")
+    __slots__ = ("env", "folder", "guessed", "redirects", "stdin", "stdout", "words")
 
     def __init__(
         self,
@@ -60,6 +60,7 @@ class Command:
         self.env = env or {}
         """The variables that the line itself sets for it."""
         self.stdin = stdin
+        self.stdout = UNKNOWN
         self.redirects: list[tuple[str, str]] = []
         """The operator and the path of each redirect that writes."""
         self.guessed = False

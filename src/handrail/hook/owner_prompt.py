@@ -1,0 +1,61 @@
+"""A prompt that is exactly an owner-only command runs that command, as the owner."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from handrail.core.events import Event, Verdict
+
+_OUTPUT_LIMIT = 3000
+_WAIT_SECONDS = 25.0
+"""For a harness that gives no deadline."""
+
+
+def prompt(event: Event) -> Verdict | None:
+    # Under a role, the prompt comes from Handrail's own loop and not from a person.
+    if event.subagent or event.synthetic or os.environ.get("HANDRAIL_ROLE"):
+        return None
+    if "handrail " not in event.prompt[:40]:
+        return None
+    from handrail.guards import owner
+
+    if (arguments := owner.in_prompt(event.prompt)) is None:
+        return None
+    import shlex
+
+    line = shlex.join(["handrail", *arguments])
+    status, output = _run(event, arguments)
+    ending = {None: "it is still running", 0: "it succeeded"}.get(status, "it failed")
+    result = f"Handrail ran `{line}` for the owner, and {ending}.\n{output}".rstrip()
+    advice = "Do not run it again. Tell the owner this result, and go on with any work it frees."
+    return Verdict(context=f"{result}\n{advice}", notice=result)
+
+
+def _run(event: Event, arguments: list[str]) -> tuple[int | None, str]:
+    """A command that outlasts the hook is left to finish, so that it never stops half-way."""
+    import subprocess
+    import tempfile
+
+    from handrail.core import failures
+
+    inside = event.repo.relative(event.cwd) is not None
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            # -P: a `handrail` folder in the project must not stand in for the installed one.
+            [sys.executable, "-P", "-m", "handrail", *arguments],
+            cwd=event.cwd if inside else event.repo.root,
+            env={"HANDRAIL_SESSION": event.session} | dict(os.environ),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            process.wait(event.deadline - time.monotonic() if event.deadline else _WAIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return None, "`handrail status` will show what came of it."
+        output.seek(0)
+        text = output.read().decode(errors="replace")
+    return process.returncode, failures.tail(text, _OUTPUT_LIMIT)

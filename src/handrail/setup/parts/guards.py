@@ -1,0 +1,56 @@
+"""The guards in `doctor` and `status`. They run in the agents' hooks and install nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import clock, prose, settings, state
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+from handrail.guards import leases, policies
+from handrail.lessons import store
+from handrail.setup.options import Finding
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    modes = policies.configured(repo, settings.last_good(repo)[0])
+    yield Finding("ok", "policies", "Policies: " + ", ".join(f"{n} {m}" for n, m in modes.items()))
+    if lifted := policies.lifted_by_environment():
+        detail = f"This shell's environment lifts {', '.join(lifted)} for agents started from it."
+        remedy = f"Unset {' and '.join(policies.ALLOW_VARIABLES)}, unless you mean that."
+        yield Finding("warning", "policies-lifted", detail, remedy)
+    path = repo.worktree_state(policies.FILE)
+    try:
+        state.load(path)
+    except HandrailError as error:
+        remedy = "Delete it. It only holds what `handrail allow` has lifted."
+        yield Finding("warning", "allowed-damaged", error.message, remedy, path)
+    try:
+        leases.live(repo)
+    except HandrailError as error:
+        detail = f"{error.message} Until then every edit by an agent is refused."
+        yield Finding("error", "leases-unreadable", detail, error.hint, leases.file(repo))
+    for file, problem in store.read(repo)[1]:
+        yield Finding("warning", "lesson-malformed", problem, "Mend its front matter.", file)
+
+
+def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
+    lifted = policies.allowed(repo)
+    lines = []
+    if lifted:
+        left = clock.span((max(lifted.values()) - clock.now_ms()) / 1000)
+        lines.append(f"Lifted: {', '.join(lifted)}, for another {left}")
+    try:
+        held = leases.live(repo)
+        if held:
+            lines.append(f"Leased: {prose.some([lease['path'] for lease in held])}")
+    except HandrailError as error:
+        held = None
+        lines.append(f"{error.message} {error.hint}")
+    keys = {
+        "policies": policies.configured(repo, settings.last_good(repo)[0]),
+        "allowed": {name: clock.iso(until) for name, until in lifted.items()},
+        "leases": held,
+    }
+    return keys, lines

@@ -1,0 +1,89 @@
+"""`handrail lease`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from handrail.cli import kit
+from handrail.core import clock, files, prose, repo
+from handrail.core.errors import Refused
+from handrail.guards import leases, leasing, policies
+
+if TYPE_CHECKING:
+    from handrail.guards.leases import Lease
+
+
+@kit.command("lease")
+@click.argument("paths", nargs=-1)
+@kit.session_option
+@click.option("--ttl", default="1h", show_default=True, metavar="TIME", help="How long.")
+@click.option("--release", is_flag=True, help="Give up these paths, or all that you hold.")
+@kit.previews
+def lease(
+    paths: tuple[str, ...], session: str | None, ttl: str, release: bool, yes: bool, diff: bool
+) -> kit.Reply:
+    """Claim files, folders or quoted globs, so that other sessions' edits there are refused.
+
+    Without paths, list what is held. A lease ends by itself; claim it again to extend it.
+    """
+    here = repo.require()
+    if not paths and not release:
+        held = leases.live(here)
+        return kit.Reply(_document(held), _table(held) or "No path is leased.")
+    request = leasing.Request(
+        _holder(here, session),
+        list(dict.fromkeys(leasing.pattern(here, path, os.getcwd()) for path in paths)),
+        policies.duration_ms(ttl, "--ttl"),
+        release,
+    )
+    before = leases.live(here)
+    after = leasing.outcome(here, before, request)
+    try:
+        if yes:
+            before, after = leasing.apply(here, request)
+    except OSError as error:
+        if not files.is_forbidden(error):
+            raise
+        leasing.queue(here, request)
+        text = "queued: .git is read-only here, so the next hook decides and tells you the result."
+        return kit.Reply(_document(before) | {"applied": False, "queued": True}, text)
+    added = [lease for lease in after if lease not in before]
+    removed = [lease for lease in before if lease not in after]
+    changed = removed if release else added
+    verb = ("Released", "Would release") if release else ("Leased", "Would lease")
+    lines = [f"{verb[not yes]}:", _table(changed)] if changed else ["Nothing to release."]
+    data = _document(after if yes else before) | {"applied": yes, "changed": _listed(changed)}
+    if diff:
+        signed = [*(("-", lease) for lease in removed), *(("+", lease) for lease in added)]
+        data["diff"] = "".join(f"{sign}{leases.describe(lease)}\n" for sign, lease in signed)
+        lines.append(data["diff"].rstrip())
+    if changed and not yes:
+        lines += ["", "This was a preview. Add --yes to make these changes."]
+    return kit.Reply(data, "\n".join(lines))
+
+
+def _holder(here: repo.Repo, session: str | None) -> str:
+    actor = kit.actor(here, session)
+    if actor.session != "unknown":
+        return actor.session
+    if actor.harness == "other":
+        return leasing.OWNER
+    message = "Handrail cannot tell which session is calling."
+    raise Refused("no-session", message, hint="Pass --session ID, or run `handrail doctor`.")
+
+
+def _listed(held: list[Lease]) -> list[dict[str, Any]]:
+    return [lease | {"expires": clock.iso(lease["expiresAt"])} for lease in held]
+
+
+def _document(held: list[Lease]) -> dict[str, Any]:
+    ordered = sorted(held, key=lambda lease: lease["path"])
+    return {"schemaVersion": 1, "ok": True, "leases": _listed(ordered)}
+
+
+def _table(held: list[Lease]) -> str:
+    rows = [[item["path"], item["session"], f"until {item['expires']}"] for item in _listed(held)]
+    return prose.columns([[prose.one_line(cell) for cell in row] for row in rows], "  ")

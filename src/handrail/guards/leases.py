@@ -1,0 +1,136 @@
+"""Sessions' claims on paths. Expiry is judged when the file is read. Safe on the hot path."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import clock, fastjson, files, globs, state
+from handrail.core.errors import HandrailError
+from handrail.guards.breach import Breach
+from handrail.guards.edits import LEASES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from handrail.core.events import Event
+    from handrail.core.repo import Repo
+
+    Lease = dict[str, Any]
+    """`path`, `session` and `expiresAt` (epoch milliseconds), with any other keys it came with."""
+
+_LAST_MS = 253_402_300_799_000  # the end of the year 9999
+
+
+def file(repo: Repo) -> str:
+    return repo.worktree_state(LEASES)
+
+
+def live(repo: Repo) -> list[Lease]:
+    try:
+        stored = state.load(file(repo))
+    except (state.Damaged, OSError):
+        raise _unreadable(file(repo)) from None
+    return [] if stored is None else _live_in(stored, file(repo))
+
+
+def _unreadable(path: str) -> HandrailError:
+    return HandrailError(
+        "leases-unreadable",
+        f"The lease file {path} cannot be read.",
+        hint="Repair it, or delete it to drop every lease.",
+    )
+
+
+def _live_in(stored: object, path: str) -> list[Lease]:
+    listed = stored.get("leases") if isinstance(stored, dict) else None
+    if not isinstance(listed, list):
+        raise _unreadable(path)
+    now = clock.now_ms()
+    return [lease for lease in listed if _is_sound(lease) and lease["expiresAt"] > now]
+
+
+def _is_sound(lease: object) -> bool:
+    return (
+        isinstance(lease, dict)
+        and all(isinstance(lease.get(key), str) and lease[key] for key in ("path", "session"))
+        and type(lease.get("expiresAt")) is int
+        and lease["expiresAt"] <= _LAST_MS
+    )
+
+
+def describe(lease: Lease) -> str:
+    return f"{lease['path']} is leased by {lease['session']} until {clock.iso(lease['expiresAt'])}"
+
+
+def names_of(event: Event) -> set[str]:
+    """The names under which the calling session may hold leases."""
+    named = (os.environ.get(name, "") for name in ("HANDRAIL_SESSION", "SIMT_SESSION"))
+    return {event.session, *named} - {""}
+
+
+def breaches(event: Event) -> list[Breach]:
+    try:
+        leases = live(event.repo)
+    except HandrailError as error:
+        what = f"no edit is safe while the lease file {file(event.repo)} cannot be read"
+        return [Breach("lease", what, f"Tell the owner: {error.hint}")]
+    own = names_of(event)
+    return [
+        Breach(
+            "lease",
+            describe(lease) + (f", which covers {path}" if path != lease["path"] else ""),
+            "Work on other files until then; `handrail lease` lists what is held.",
+            path,
+        )
+        for lease in leases
+        for path in event.paths
+        if lease["session"] not in own and globs.matches(lease["path"], path)
+    ]
+
+
+def conflicts(repo: Repo, leases: list[Lease], path: str, session: str) -> list[Lease]:
+    def whole(pattern: str) -> str:
+        return f"{pattern}/**" if os.path.isdir(repo.path(pattern)) else pattern
+
+    others = (lease for lease in leases if lease["session"] != session)
+    return [lease for lease in others if globs.overlap(whole(lease["path"]), whole(path))]
+
+
+def lock(repo: Repo) -> files.Lock:
+    return files.Lock(file(repo) + ".lock")
+
+
+def save(repo: Repo, leases: list[Lease]) -> None:
+    """Call under `lock`, after `live`."""
+    ordered = sorted(leases, key=lambda lease: lease["path"])
+    state.save(file(repo), (state.load(file(repo)) or {}) | {"leases": ordered})
+
+
+def read_simt(path: str) -> list[Lease]:
+    """The live leases in a file of simt's, in either of its schemas."""
+    try:
+        stored = fastjson.loads(files.read_text(path))
+    except ValueError:
+        raise _unreadable(path) from None
+    listed = stored.get("leases") if isinstance(stored, dict) else None
+    for lease in listed if isinstance(listed, list) else ():
+        if isinstance(lease, dict):
+            resource = lease.get("resource")
+            lease.setdefault("path", resource.get("id") if isinstance(resource, dict) else None)
+            lease.setdefault("session", lease.get("holder"))
+    return _live_in(stored, path)
+
+
+def take_in(repo: Repo, path: str) -> int:
+    """Add a simt file's live leases, but none that clashes with one held here. Returns how many."""
+    with lock(repo):
+        held = live(repo)
+        count = len(held)
+        for lease in read_simt(path):
+            is_known = any(other["path"] == lease["path"] for other in held)
+            if not is_known and not conflicts(repo, held, lease["path"], lease["session"]):
+                held.append(lease)
+        if len(held) > count:
+            save(repo, held)
+    return len(held) - count

@@ -1,0 +1,78 @@
+"""The mode that each policy is in right now, and the owner's ways to lift one."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import clock, state
+from handrail.core.errors import Refused
+from handrail.goals import running
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from handrail.core.repo import Repo
+
+NAMES = ("push", "rewrite", "no-verify", "protect", "generated", "lease", "self")
+ALLOW_VARIABLES = ("HANDRAIL_ALLOW", "SIMT_ALLOW")
+LONGEST_SECONDS = 7 * 86400
+FILE = "allowed.json"
+
+
+def configured(repo: Repo, settings: dict[str, Any]) -> dict[str, str]:
+    """The configured modes; while a goal runs, those that it started with."""
+    goal = running.current(repo)
+    return dict(settings["policies"]) | (goal.policies if goal else {})
+
+
+def in_force(repo: Repo, settings: dict[str, Any]) -> dict[str, str]:
+    lifted = [*allowed(repo), *lifted_by_environment()]
+    return configured(repo, settings) | dict.fromkeys(lifted, "off")
+
+
+def lifted_by_environment() -> list[str]:
+    """A hook inherits the harness's environment, which no command of the agent's can change."""
+    listed = ",".join(os.environ.get(name, "") for name in ALLOW_VARIABLES)
+    words = listed.replace(",", " ").lower().split()
+    return [name for name in NAMES if name in words or "all" in words]
+
+
+def allowed(repo: Repo) -> dict[str, int]:
+    """Each policy that `allow` has lifted, and until when. A damaged file lifts nothing."""
+    return _live(state.load_cache(repo.worktree_state(FILE)))
+
+
+def _live(stored: dict[str, Any]) -> dict[str, int]:
+    until, now = stored.get("until"), clock.now_ms()
+    pairs = until.items() if isinstance(until, dict) else ()
+    return {name: end for name, end in pairs if isinstance(end, int) and end > now}
+
+
+def named(word: str) -> list[str]:
+    if word == "all":
+        return list(NAMES)
+    if (name := word.replace("_", "-")) in NAMES:
+        return [name]
+    raise Refused(
+        "unknown-policy",
+        f"There is no policy `{word}`.",
+        hint=f"Name one of {', '.join(NAMES)}, or `all`.",
+    )
+
+
+def duration_ms(text: str, option: str, bare_unit: str = "m") -> int:
+    seconds = clock.parse_span(text, bare_unit)
+    if seconds is None or not 0 < seconds <= LONGEST_SECONDS:
+        raise Refused(
+            "bad-duration",
+            f"{option} takes a length of time above zero and up to 7d, not `{text}`.",
+            hint="Write it like 90s, 10m or 2h.",
+        )
+    return round(seconds * 1000)
+
+
+def allow(repo: Repo, names: list[str], until: int) -> None:
+    """Lift policies in this worktree. A time that has passed puts them back in force."""
+    with state.Update(repo.worktree_state(FILE)) as stored:
+        stored["until"] = _live({"until": _live(stored) | dict.fromkeys(names, until)})

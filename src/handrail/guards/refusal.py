@@ -1,0 +1,58 @@
+"""From breaches to one answer for the agent, and a `denial` record for each policy."""
+
+from __future__ import annotations
+
+from handrail.core import health, prose
+from handrail.core.events import Verdict
+from handrail.guards import policies
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.events import Event
+    from handrail.guards.breach import Breach
+
+_MOST_REASONS = 4
+_MOST_PATHS = 20
+
+
+def verdict(event: Event, breaches: list[Breach]) -> Verdict | None:
+    modes = policies.in_force(event.repo, event.settings)
+    held = [breach for breach in breaches if modes[breach.policy] != "off"]
+    if not held:
+        return None
+    asked = event.can_ask and all(b.owner_may_approve or modes[b.policy] == "ask" for b in held)
+    try:
+        _record(event, held, asked)
+    except Exception as error:  # a ledger that takes no writes must not open the guard
+        health.note_failure(event.repo, "recording a denial", error)
+    by_policy: dict[str, list[Breach]] = {}
+    for breach in held:
+        by_policy.setdefault(breach.policy, []).append(breach)
+    text = "\n".join(_explain(policy, group, asked) for policy, group in by_policy.items())
+    return Verdict(ask=text) if asked else Verdict(deny=text)
+
+
+def _explain(policy: str, breaches: list[Breach], asked: bool) -> str:
+    reasons = list(dict.fromkeys(prose.one_line(b.what, 300) for b in breaches))
+    more = f"; and {len(reasons) - _MOST_REASONS} more" if reasons[_MOST_REASONS:] else ""
+    what = "; ".join(reasons[:_MOST_REASONS]) + more
+    if asked:
+        return f"Handrail needs the owner's approval (policy `{policy}`): {what}."
+    ways = list(dict.fromkeys(breach.way for breach in breaches))[:_MOST_REASONS]
+    if not all(breach.owner_may_approve for breach in breaches):
+        ways.append(f"The owner can lift this by sending `handrail allow {policy}` as a prompt.")
+    return f"Handrail refused this (policy `{policy}`): {what}. {' '.join(ways)}"
+
+
+def _record(event: Event, breaches: list[Breach], asked: bool) -> None:
+    for policy in dict.fromkeys(breach.policy for breach in breaches):
+        own = [breach for breach in breaches if breach.policy == policy]
+        data = {
+            "policy": policy,
+            "tool": event.tool,
+            "paths": list(dict.fromkeys(b.path for b in own if b.path))[:_MOST_PATHS],
+            "asked": asked,
+            "reason": prose.one_line(own[0].what, 300),
+            "remedy": own[0].way,
+        }
+        event.ledger.append("denial", data, subject=policy)

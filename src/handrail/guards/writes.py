@@ -1,0 +1,166 @@
+"""The files that a shell command plainly writes to, as the edits that they amount to."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import globs
+from handrail.core.events import Edit
+from handrail.guards import edits, git_rules
+from handrail.guards.options import Options
+from handrail.guards.prefilter import IN_PLACE_EDITORS
+from handrail.guards.shell import UNKNOWN, Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+MOST_FILES = 5000
+"""How many files of one folder or glob are looked at."""
+_COPY = "-t --target-directory -S --suffix"
+_VALUED = {
+    "cp": _COPY,
+    "install": f"{_COPY} -m --mode -o --owner -g --group",
+    "ln": _COPY,
+    "mv": _COPY,
+    "patch": "-i --input -p --strip -d --directory -o --output",
+    "rsync": "-e --rsh --exclude --include --filter",
+    "shred": "-n -s",
+    "touch": "-d --date -r --reference -t",
+    "truncate": "-s --size -r --reference",
+}
+
+
+class Restore(Edit):
+    """Git puts back the committed or staged content."""
+
+    __slots__ = ()
+
+
+def of(command: Command) -> Iterator[Edit]:
+    """Paths are absolute. An edit with no content and no replacements has an unknown result."""
+    for operator, target in command.redirects:
+        for path in _paths(command.folder, [target]):
+            yield _written(path, command.stdout, appends=operator == ">>")
+    if git_rules.is_git(command):
+        yield from _by_git(git_rules.Call(command))
+    else:
+        yield from _by_program(command.program, command.words[1:], command.folder, command.stdin)
+
+
+def _written(path: str, text: str, *, appends: bool) -> Edit:
+    if UNKNOWN in text:
+        return Edit(path)
+    return Edit(path, replacements=[("", text)]) if appends else Edit(path, content=text)
+
+
+def _by_program(program: str, arguments: list[str], folder: str, stdin: str) -> Iterator[Edit]:
+    options = Options(arguments, _VALUED.get(program, ""))
+    if options.has("--help --version --dry-run") and "--" not in arguments[:1]:
+        return
+    operands = options.operands
+    if program in ("rm", "unlink", "shred"):
+        yield from _deleted(_paths(folder, operands))
+    elif program in ("cp", "mv", "ln", "install", "rsync"):
+        yield from _copied(program, options, folder)
+    elif program in ("tee", "sponge"):
+        for path in _paths(folder, operands):
+            yield _written(path, stdin, appends=options.has("-a --append"))
+    elif program == "touch":
+        yield from (Edit(p, content="") for p in _paths(folder, operands) if not os.path.exists(p))
+    elif program == "patch":
+        given = options.values("-i --input") + operands[1:]
+        yield from map(Edit, _paths(folder, operands[:1] or _patched(folder, given, stdin)))
+    else:
+        yield from map(Edit, _paths(folder, _changed_in_place(program, arguments, operands)))
+
+
+def _changed_in_place(program: str, arguments: list[str], operands: list[str]) -> list[str]:
+    if program in IN_PLACE_EDITORS:
+        is_sed = program.endswith("sed")
+        scripts = "-e --expression -f --file" if is_sed else "-e -E"
+        options = Options(arguments, scripts, "iI" if is_sed else "iIMm")
+        named = [word for word in options.operands if word]  # BSD sed takes `-i ''`
+        in_place = options.has("-i -I --in-place" if is_sed else "-i")
+        return named[not options.has(scripts) :] if in_place else []
+    if program == "chmod":
+        return [] if any("+" in word for word in operands[:1]) else operands
+    if program == "dd":
+        return [word[3:] for word in operands if word.startswith("of=")]
+    return operands if program == "truncate" else []
+
+
+def _copied(program: str, options: Options, folder: str) -> Iterator[Edit]:
+    into = options.values("-t --target-directory") if program != "rsync" else []
+    sources = options.operands if into else options.operands[:-1]
+    targets = into or options.operands[-1:]
+    if program == "mv":
+        yield from _deleted(_paths(folder, sources))
+    for target in _paths(folder, targets)[-1:]:
+        is_folder = os.path.isdir(target) and not options.has("-T --no-target-directory")
+        for word in sources:
+            for source in _paths(folder, [word]) or [os.path.basename(word).replace(UNKNOWN, "_")]:
+                only_contents = word.endswith("/.") or (program == "rsync" and word.endswith("/"))
+                inside = is_folder and not only_contents
+                to = os.path.join(target, os.path.basename(source)) if inside else target
+                if os.path.isdir(source) and program != "ln":
+                    yield from (Edit(to + path[len(source) :]) for path in _files_below(source))
+                else:
+                    yield Edit(to, content=edits.read(source) or None)
+
+
+def _deleted(paths: list[str]) -> Iterator[Edit]:
+    for path in paths:
+        yield Edit(path, deletes=True)
+        if not os.path.islink(path):
+            yield from (Edit(inner, deletes=True) for inner in _files_below(path))
+
+
+def _files_below(folder: str) -> Iterator[str]:
+    count = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name not in ("node_modules", "objects"))
+        for name in sorted(names):
+            if (count := count + 1) > MOST_FILES:
+                return
+            yield os.path.join(parent, name)
+
+
+def _by_git(call: git_rules.Call) -> Iterator[Edit]:
+    options = call.options
+    if call.verb in ("rm", "mv") and not options.has("--cached -n --dry-run"):
+        yield from _by_program(call.verb, ["--", *options.operands], call.folder, UNKNOWN)
+    elif call.verb == "apply" and not options.has("--check --stat --numstat --cached"):
+        patched = _patched(call.folder, options.operands, call.command.stdin)
+        yield from map(Edit, _paths(call.folder, patched))
+    elif call.verb in ("checkout", "restore") and (named := call.restored()):
+        source = options.values("-s --source") or options.operands[: -len(named)]
+        differing = call.ask("diff", "-z", "--name-only", "--relative", *source, "--", *named)
+        kind = Restore if source in ([], ["HEAD"]) else Edit
+        paths = _paths(call.folder, [*named, *filter(None, (differing or "").split("\0"))])
+        yield from map(kind, paths)
+
+
+def _patched(folder: str, patch_files: list[str], stdin: str) -> list[str]:
+    text = "\n".join(map(edits.read, _paths(folder, patch_files))) or stdin
+    names = [line[4:].split("\t")[0] for line in text.split("\n") if line[:4] in ("--- ", "+++ ")]
+    return [name[2:] if name[:2] in ("a/", "b/") else name for name in names]
+
+
+def _paths(folder: str, words: list[str]) -> list[str]:
+    """Where the words lead, globs expanded. A word with an unknown start leads nowhere plain."""
+    found = []
+    for word in words:
+        path = os.path.join(folder, word)
+        if not word or UNKNOWN in (word[0], path[0]):
+            continue
+        path = path.replace(UNKNOWN, "_")
+        if globs.is_literal(word) or os.path.lexists(path):
+            found.append(path.rstrip("/").removesuffix("/.") or "/")
+        else:
+            import glob
+            import itertools
+
+            matches = glob.iglob(os.path.join(glob.escape(folder), word), recursive=True)
+            found += list(itertools.islice(matches, MOST_FILES)) or [path] * ("*" not in word)
+    return found
