@@ -269,7 +269,15 @@ def test_a_first_line_counts_whatever_follows(noise):
 
 
 @pytest.mark.parametrize(
-    "text", ["ls -la", "pytest -q 2>&1 | tail -5", "git status -sb", "sed -n 1,9p a.py >/dev/null"]
+    "text",
+    [
+        "ls -la",
+        "pytest -q 2>&1 | tail -5",
+        "git status -sb",
+        "npm install",
+        "ls /tmp/handrail-x",
+        "sed -n 1,9p a.py >/dev/null",
+    ],
 )
 def test_an_ordinary_call_needs_no_parse(text):
     assert not prefilter.may_matter(text)

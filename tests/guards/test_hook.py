@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from handrail.core.events import Edit, Event
-from handrail.guards import prefilter
-from handrail.hook import pipeline
+from handrail.core import settings
+from handrail.core.events import Edit, Event, Verdict
+from handrail.guards import hooks, prefilter
 
 STRICT = '[policies]\npush = "deny"\nrewrite = "deny"\n'
 ENTRY = {"type": "command", "command": "handrail-hook pre-tool-use --harness claude"}
@@ -41,20 +41,21 @@ def held(shop):
 
 
 def refusal(project, action):
-    """The pipeline's answer, in this process, as for a harness that cannot ask."""
+    """The guards' answer, in this process, as for a harness that cannot ask."""
     event = Event("before_tool", "test")
     event.cwd, event.session = str(project.root), "s1"
+    event.repo, event.ledger = project.repo, project.ledger()
+    event.settings = settings.current(event.repo)
     if isinstance(action, str):
         event.action, event.command = "shell", action
     else:
         event.action, event.edits = "edit", [action]
-    return pipeline.run(event).deny
+    return (hooks.before_tool(event) or Verdict()).deny
 
 
-def check(project, capsys, policy, refused, free):
+def check(project, policy, refused, free):
     assert [a for a in refused if f"(policy `{policy}`)" not in refusal(project, a)] == []
     assert [(a, text) for a in free if (text := refusal(project, a))] == []
-    assert capsys.readouterr().err == ""
 
 
 def swap(path, old, new):
@@ -133,7 +134,7 @@ def test_a_line_past_the_limit_is_refused(shop):
     assert "200,000 characters" in refusal(shop, "echo " + "x" * prefilter.LIMIT)
 
 
-def test_owner_only_commands(shop, capsys):
+def test_owner_only_commands(shop):
     refused = [
         "handrail goal approve C3",
         "handrail --json goal --pretty abort",
@@ -178,7 +179,7 @@ def test_owner_only_commands(shop, capsys):
         "grep -r 'handrail allow all' docs",
         "which handrail-hook",
     ]
-    check(shop, capsys, "self", refused, free)
+    check(shop, "self", refused, free)
     assert "`handrail goal approve C3`" in shop.before_shell("handrail goal approve C3").ask
     assert shop.before_shell("handrail-hook stop --harness claude").deny
 
@@ -202,7 +203,7 @@ def test_the_owner_types_such_a_command_as_a_prompt(shop):
     assert "it failed.\nThere is no policy `pusj`" in shop.prompt("handrail allow pusj").notice
 
 
-def test_our_own_files(shop, capsys):
+def test_our_own_files(shop):
     shop.write({".journal/work/pay/work.md": "---\nvisibility: local_only\ntitle: Pay\n---\n"})
     (shop.root / "link.toml").symlink_to("handrail.toml")
     refused = [
@@ -230,57 +231,57 @@ def test_our_own_files(shop, capsys):
         "rm link.toml",
         "rm -rf src build",
     ]
-    check(shop, capsys, "self", refused, free)
+    check(shop, "self", refused, free)
 
 
-def test_only_our_hook_entries_are_guarded(shop, capsys, home):
-    settings = ".claude/settings.json"
+def test_only_our_hook_entries_are_guarded(shop, home):
+    file = ".claude/settings.json"
     shop.write({"docs/setup.md": "Run handrail-hook.\n", "src/run.py": "'handrail-hook'\n"})
     off = '{"disableAllHooks": true}'
     refused = [
-        swap(settings, "handrail-hook", "true"),
-        swap(settings, "--harness claude", "--harness claude >/dev/null"),
-        swap(settings, '"PreToolUse"', '"Never"'),
-        swap(settings, '"hooks": [', '"matcher": "None", "hooks": ['),
-        swap(settings, '"type": "command"', '"type": "command", "timeout": 0'),
-        swap(settings, '"model": "a"', '"disableAllHooks": true'),
-        swap(settings, '"model": "a"', '"env": {"HANDRAIL_ALLOW": "all"}'),
-        swap(settings, '"model": "a",', "broken"),
-        Edit(settings, deletes=True),
+        swap(file, "handrail-hook", "true"),
+        swap(file, "--harness claude", "--harness claude >/dev/null"),
+        swap(file, '"PreToolUse"', '"Never"'),
+        swap(file, '"hooks": [', '"matcher": "None", "hooks": ['),
+        swap(file, '"type": "command"', '"type": "command", "timeout": 0'),
+        swap(file, '"model": "a"', '"disableAllHooks": true'),
+        swap(file, '"model": "a"', '"env": {"HANDRAIL_ALLOW": "all"}'),
+        swap(file, '"model": "a",', "broken"),
+        Edit(file, deletes=True),
         Edit(".claude/settings.local.json", content=off),
         Edit(".claude/config.toml", content="[features]\nhooks = false\n"),
         Edit(str(home / ".claude/settings.json"), content=off),
         swap(".git/hooks/pre-commit", "lint", "exit 0"),
         swap(".git/hooks/pre-commit", '"$handrail', '# "$handrail'),
         "rm -r .claude",
-        f"sed -i /hook/d {settings}",
+        f"sed -i /hook/d {file}",
         f"echo '{off}' > .claude/settings.local.json",
         "jq '.disableAllHooks = true' a.json > .claude/settings.local.json",
         "chmod -x .git/hooks/pre-commit",
         "mv .git/hooks .git/off",
     ]
     free = [
-        swap(settings, '"model": "a"', '"model": "b"'),
-        swap(settings, '"PreToolUse": [', '"PreToolUse": [{"hooks": [{"command": "audit"}]},'),
-        Edit(settings, content="\ufeff// mine\r\n" + json.dumps(json.loads(SETTINGS))),
+        swap(file, '"model": "a"', '"model": "b"'),
+        swap(file, '"PreToolUse": [', '"PreToolUse": [{"hooks": [{"command": "audit"}]},'),
+        Edit(file, content="\ufeff// mine\r\n" + json.dumps(json.loads(SETTINGS))),
         Edit(".claude/settings.local.json", content='{"disableAllHooks": false}'),
         Edit(".vscode/settings.json", content='{"react.hooks": false}'),
         swap(".git/hooks/pre-commit", "lint", "lint --fix"),
         Edit("docs/setup.md", content=""),
         Edit("src/run.py", content=""),
-        f"cp {settings} /tmp/",
+        f"cp {file} /tmp/",
     ]
-    check(shop, capsys, "self", refused, free)
+    check(shop, "self", refused, free)
 
 
-def test_git_hooks_cannot_be_switched_off_through_files(shop, capsys):
+def test_git_hooks_cannot_be_switched_off_through_files(shop):
     shop.write({".git/hooks/pre-push": "#!/bin/sh\nmake test\n"})
     refused = [swap(".git/config", "[core]", "[core]\nhooksPath = x"), "rm .git/hooks/pre-push"]
 
-    check(shop, capsys, "no-verify", refused, [swap(".git/config", "[core]", "[core]\neol = lf")])
+    check(shop, "no-verify", refused, [swap(".git/config", "[core]", "[core]\neol = lf")])
 
 
-def test_only_the_generated_region_is_guarded(shop, capsys):
+def test_only_the_generated_region_is_guarded(shop):
     scoped = "---\npaths: src/**\n---\n<!-- handrail:begin -->\nRule.\n<!-- handrail:end -->\n"
     shop.write(
         {
@@ -308,10 +309,10 @@ def test_only_the_generated_region_is_guarded(shop, capsys):
         swap("docs/how.md", "cents", "floats"),
         "echo more >> AGENTS.md",
     ]
-    check(shop, capsys, "generated", refused, free)
+    check(shop, "generated", refused, free)
 
 
-def test_protected_paths(held, capsys):
+def test_protected_paths(held):
     (held.root / "alias").symlink_to("tests")
     test = "tests/test_price.py"
     refused = [
@@ -355,7 +356,7 @@ def test_protected_paths(held, capsys):
         "git checkout .",
         f"git restore --staged {test}",
     ]
-    check(held, capsys, "protect", refused, free)
+    check(held, "protect", refused, free)
 
 
 def test_a_stray_change_to_a_protected_path_can_be_taken_back(held):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LEASES = "leases.json"
 _READ_LIMIT = 4 * 1024 * 1024
+_REGION_FILE_LIMIT = 512 * 1024
 _GOAL_STORES = (".handrail/goals", ".opencode/goals")
 _ASK_OWNER = "Tell the owner what should change there, and why."
 _AMEND = "Propose the change with `handrail goal amend`, or run `handrail goal block`."
@@ -96,8 +97,8 @@ class Judge:
         return None
 
     def _by_content(self, edit: Edit, shown: str, real: str) -> Iterator[Breach]:
-        before = read(real)
         is_setting = "/." in f"/{shown}" or "lefthook" in shown or self._is_in_git(real)
+        before = read(real, _READ_LIMIT if is_setting else _REGION_FILE_LIMIT)
         if is_setting or "handrail:begin" in before:
             from handrail.guards import contents
 
@@ -107,13 +108,13 @@ class Judge:
         return is_within(path, self.repo.common_dir)
 
 
-def read(path: str) -> str:
-    """The start of a regular file with `\\n` line ends; empty for anything else."""
+def read(path: str, limit: int = _READ_LIMIT) -> str:
+    """A regular file within the limit, with `\\n` line ends; empty for anything else."""
     try:
-        if not os.path.isfile(path):
+        if not os.path.isfile(path) or os.path.getsize(path) > limit:
             return ""
         with open(path, "rb") as file:
-            data = file.read(_READ_LIMIT)
+            data = file.read()
     except OSError:
         return ""
     return data.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")

@@ -16,7 +16,8 @@ READ_ONLY_GIT = frozenset(
 
 _FLATTEN = str.maketrans(dict.fromkeys("\"'\\") | dict.fromkeys(";&|()<>`{},=$!", " "))
 _HARMLESS_REDIRECTS = (">&1", ">&2", ">/dev/null", "> /dev/null")
-_ALWAYS = ("handrail", "simt_allow", "hookspath", "-delete", "uninstall")
+_ALWAYS = ("handrail_", "handrail-hook", "simt_allow", "hookspath", "-delete", "uninstall")
+_PACKAGERS = ("apt", "brew", "bun", "cargo", "gem", "go", "make", "npm", "pip", "pnpm", "yarn")
 
 
 def words(text: str) -> list[str]:
@@ -42,7 +43,11 @@ def may_matter(text: str) -> bool:
     found = words(text)
     in_place = any(word[:1] == "-" and ("i" in word or "I" in word) for word in found)
     assigns = "=" in text or "\\" in text  # `g=git; status=1; $g push`, `printf 'ls\ngit push'`
-    for word, following in zip(found, [*found[1:], ""], strict=False):
+    for before, word, following in zip(["", *found], found, [*found[1:], ""], strict=False):
+        if word == "install" and before in _PACKAGERS:
+            continue
+        if word.partition(".")[0].partition("@")[0].endswith("handrail"):
+            return True
         if word in WRITERS or (in_place and word in IN_PLACE_EDITORS):
             return True
         if word.endswith("git") or word.startswith("git-"):
