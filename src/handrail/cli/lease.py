@@ -58,8 +58,8 @@ def lease(
     data = _document(after if yes else before) | {"applied": yes, "changed": _listed(changed)}
     if diff:
         signed = [*(("-", lease) for lease in removed), *(("+", lease) for lease in added)]
-        data["diff"] = "".join(f"{sign}{leases.describe(lease)}\n" for sign, lease in signed)
-        lines.append(data["diff"].rstrip())
+        lines.append("\n".join(sign + leases.describe(lease) for sign, lease in signed))
+        data["diff"] = lines[-1]
     if changed and not yes:
         lines += ["", "This was a preview. Add --yes to make these changes."]
     return kit.Reply(data, "\n".join(lines))
