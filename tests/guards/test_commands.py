@@ -94,6 +94,7 @@ REFUSED = {
         "/usr/lib/git-core/git-push origin",
         "git push --dry-run --no-dry-run",
         "git push -o --dry-run",
+        "a=x;" + "a=$a$a;" * 60 + "git push $a",
         "true && " * 2000 + "git push",
     ],
     "rewrite": [

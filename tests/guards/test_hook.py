@@ -27,6 +27,7 @@ def shop(project):
         }
     )
     project.write({".git/hooks/pre-commit": GIT_HOOK})
+    (project.root / ".git/hooks/pre-commit").chmod(0o755)
     return project
 
 
@@ -229,6 +230,7 @@ def test_our_own_files(shop):
         "cat handrail.toml > /tmp/copy.toml",
         "cp handrail.toml docs/",
         "rm link.toml",
+        "find . -type f -exec chmod 644 {} +",
         "rm -rf src build",
     ]
     check(shop, "self", refused, free)

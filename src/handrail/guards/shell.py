@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from handrail.guards import syntax, wrappers
-from handrail.guards.prefilter import IN_PLACE_EDITORS, WRITERS
+from handrail.guards.prefilter import IN_PLACE_EDITORS, LIMIT, WRITERS
 from handrail.guards.syntax import SPLIT, UNKNOWN, text_of
 from handrail.guards.wrappers import Command
 
@@ -80,7 +80,8 @@ class _Scope:
             self.folder = wrappers.moved(self.folder, target)
 
     def value(self, name: str) -> str:
-        return self.folder if name == "PWD" else self.variables.get(name, UNKNOWN)
+        value = self.folder if name == "PWD" else self.variables.get(name, UNKNOWN)
+        return value if len(value) <= LIMIT else UNKNOWN  # `a=$a$a` doubles it each time
 
 
 class _Reader:

@@ -68,6 +68,10 @@ def _by_program(program: str, arguments: list[str], folder: str, stdin: str) -> 
             yield _written(path, stdin, appends=options.has("-a --append"))
     elif program == "touch":
         yield from (Edit(p, content="") for p in _paths(folder, operands) if not os.path.exists(p))
+    elif program == "chmod":  # only taking away a script's right to run changes what happens
+        keeps = any("+" in mode or mode[-3:-2] == "7" for mode in operands[:1])
+        paths = [] if keeps else _paths(folder, operands)
+        yield from (Edit(path) for path in paths if os.access(path, os.X_OK))
     elif program == "patch":
         given = options.values("-i --input") + operands[1:]
         yield from map(Edit, _paths(folder, operands[:1] or _patched(folder, given, stdin)))
@@ -83,8 +87,6 @@ def _changed_in_place(program: str, arguments: list[str], operands: list[str]) -
         named = [word for word in options.operands if word]  # BSD sed takes `-i ''`
         in_place = options.has("-i -I --in-place" if is_sed else "-i")
         return named[not options.has(scripts) :] if in_place else []
-    if program == "chmod":
-        return [] if any("+" in word for word in operands[:1]) else operands
     if program == "dd":
         return [word[3:] for word in operands if word.startswith("of=")]
     return operands if program == "truncate" else []
