@@ -6,7 +6,7 @@ import os
 
 from handrail.core.ledger.writer import journal_root
 from handrail.core.repo import CONFIG, LOCAL, LOCAL_CONFIG
-from handrail.goals import running
+from handrail.guards import goal as running
 from handrail.guards.breach import Breach
 
 TYPE_CHECKING = False
