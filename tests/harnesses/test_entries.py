@@ -1,5 +1,7 @@
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +13,7 @@ from handrail.harnesses.sites import SITES
 from handrail.setup.options import Options
 from handrail.setup.parts import agent_hooks
 from tests.harnesses.calls import denial, installed_line, tool_call
-from tests.support import BIN, Project
+from tests.support import Project
 
 WITH_LINES = [harness for harness in registry.IDS if harness != "opencode"]
 IN_JSON = [harness for harness in WITH_LINES if harness != "cline"]
@@ -26,7 +28,7 @@ def install(project, *harnesses, **options):
 
 def uninstall(project, *, as_colleague=True):
     if as_colleague:
-        shutil.rmtree(project.repo.clone_state())
+        shutil.rmtree(project.repo.clone_state(), ignore_errors=True)
     agent_hooks.remove(plan := Plan(project.repo, "uninstall"))
     plan.apply()
 
@@ -136,8 +138,8 @@ def test_entries_guard_under_a_path_with_spaces_and_from_a_subfolder(tmp_path):
 def test_a_missing_or_broken_program_blocks_nothing_and_says_so(project, tmp_path, script):
     install(project)
     if script == "damaged":  # the script is there, and the package is not
-        first, rest = (BIN / "handrail-hook").read_text().split("\n", 1)
-        script = f"{first}\n{rest.replace('handrail.hook', 'handrail.gone')}"
+        script = (Path(__file__).parents[2] / "scripts/handrail-hook").read_text()
+        script = script.replace("#!python", f"#!{sys.executable} -S")
     if script:
         (tmp_path / "handrail-hook").write_text(script)
         (tmp_path / "handrail-hook").chmod(0o755)

@@ -243,11 +243,12 @@ class Copilot(Dialect):
         self.before = (self._total() or 0) if task.resume else 0
         # Its stream names the session only at the end, which a run that is cut short never sees.
         self.session = task.resume or str(uuid.uuid4())
+        if not task.read_only:  # `--trust-folder` cannot be used with a resumed session
+            self.env["GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS"] = "true"
         denied = ["--deny-tool", "write", "--deny-tool", "shell", "--deny-tool", "url"]
         return [
             *("--output-format", "json", "--allow-all-tools", "--no-ask-user"),
             *([*denied, "--available-tools=view,grep,glob,rg"] if task.read_only else []),
-            *["--trust-folder"] * (not task.read_only),
             *_each("--add-dir", task.also_read),
             *_each("--model", [task.model]),
             f"--{'resume' if task.resume else 'session-id'}={self.session}",

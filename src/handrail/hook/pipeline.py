@@ -32,7 +32,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "goals.hooks": ("session_start", "prompt", "stop", "session_end", "request", *_BEFORE),
     "memory.resume_hooks": ("session_start", "prompt", "compact"),
     "memory.chat.hooks": ("prompt", "stop", "compact", "after_tool:shell", "after_tool:edit"),
-    "memory.work.hooks": ("prompt", "stop", "request"),
+    "memory.work.hooks": ("prompt", "stop"),
     "memory.decisions.hooks": ("before_tool:edit",),
     "lessons.hooks": ("after_tool:shell", "stop"),
     "plans.hooks": ("session_start",),

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from handrail.core import changes, clock, files, git, health
+from handrail.core import changes, clock, files, git, health, settings
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
@@ -136,7 +136,14 @@ class Standing:
 
 def standings(repo: Repo) -> list[Standing]:
     """Every harness that has our entries, or that seems to be in use without them."""
-    return [_standing(repo, harness) for harness in detect.found(repo)]
+    used = {*detect.found(repo), *_configured(repo).harnesses}
+    return [_standing(repo, harness) for harness in SITES if harness in used]
+
+
+def _configured(repo: Repo) -> Options:
+    values = settings.last_good(repo)[0]
+    local = not os.path.exists(repo.path(CONFIG))
+    return Options(tuple(values["harnesses"]), tuple(values["packages"]), local)
 
 
 def _standing(repo: Repo, harness: str) -> Standing:
@@ -179,14 +186,14 @@ def diagnose(repo: Repo) -> Iterable[Finding]:
             yield Finding("ok", standing.code, f"{title}: {standing.summary}.", file=file)
             continue
         broken = standing.code in ("hooks-stale", "hooks-unreadable")
-        stale = standing.code == "hooks-stale"
+        lost = standing.code == "hooks-missing" and harness in _configured(repo).harnesses
         yield Finding(
-            "error" if broken else "warning",
+            "error" if broken or lost else "warning",
             standing.code,
             f"{title}: {standing.summary}{f'; {standing.problem}' if file else ''}.",
             standing.remedy,
             file,
-            partial(_refresh, harness=harness) if stale else None,
+            partial(_refresh, harness=harness) if lost or standing.code == "hooks-stale" else None,
         )
     if any(standing.files for standing in found) and not shutil.which(PROGRAM):
         yield Finding("error", "hook-program-missing", _NO_PROGRAM, _GET_PROGRAM)
@@ -194,8 +201,10 @@ def diagnose(repo: Repo) -> Iterable[Finding]:
 
 
 def _refresh(plan: Plan, harness: str) -> None:
-    for place in entries.present(plan.repo, harness):
+    for place in (places := entries.present(plan.repo, harness)):
         entries.add(plan, place)
+    if not places:
+        install(plan, replace(_configured(plan.repo), harnesses=(harness,)))
 
 
 def _failures(repo: Repo) -> Iterable[Finding]:
