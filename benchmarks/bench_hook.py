@@ -14,7 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.measure import Call, Figure, interleaved
+from benchmarks.measure import OUTSIDE, Call, Figure, interleaved
 from tests.harnesses.calls import installed_line, tool_call
 from tests.support import Project
 
