@@ -89,7 +89,17 @@ def opencode(job, home, url):
     }
     config = {"autoupdate": False, "share": "disabled", "model": f"mock/{model}"}
     write(home, ".config/opencode/opencode.json", config | {"provider": {"mock": provider}})
+    # It tries to install this package at each start, and a try that is cut short leaves a lock
+    # for which the next start waits a minute.
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    for folder in (home / ".config/opencode", Path(job["env"]["PWD"], ".opencode")):
+        if folder.is_dir():
+            (folder / "node_modules").mkdir(exist_ok=True)
+            write(folder, "package-lock.json", lock)
+            write(folder, ".gitignore", "node_modules\npackage-lock.json\n.gitignore\n")
     return {
+        "BUN_JSC_useFTLJIT": "0",  # optimising compilers do not pay in a run of seconds
+        "BUN_JSC_useDFGJIT": "0",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",

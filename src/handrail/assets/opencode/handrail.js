@@ -74,6 +74,11 @@ export const Handrail = async ({ client, directory }) => {
       child.stdin.end(input)
     }).then(understand, () => understand(""))
 
+  const callAndWait = (event, id, fields) => {
+    const [args, input] = request(event, id, fields)
+    return understand(spawnSync(PROGRAM, args, { ...options, input }).stdout)
+  }
+
   const stopped = (s) => ({ last_assistant_message: s.reply, stop_hook_active: !!s.blocked })
 
   const sendBack = (s, reason, noReply) => {
@@ -85,11 +90,8 @@ export const Handrail = async ({ client, directory }) => {
   }
 
   // Nothing else runs while this waits, so the message usually arrives before the loop ends.
-  const stopBeforeIdle = (s) => {
-    const [args, input] = request("stop", s.id, stopped(s))
-    const reply = understand(spawnSync(PROGRAM, args, { ...options, input }).stdout)
-    return (s.sending = sendBack(s, reply.block, true))
-  }
+  const stopBeforeIdle = (s) =>
+    (s.sending = sendBack(s, callAndWait("stop", s.id, stopped(s)).block, true))
 
   const onMessage = (info) => {
     if (info.role !== "assistant") return
@@ -195,7 +197,7 @@ export const Handrail = async ({ client, directory }) => {
           const stdio = ["ignore", "inherit", "inherit"]
           const env = { ...process.env, HANDRAIL_SENT_BACK: "1" }
           spawnSync(process.execPath, [...args, "Continue."], { cwd: directory, stdio, env })
-        } else if (s.started) await call("session-end", s.id, { reason: "exit" })
+        } else if (s.started) callAndWait("session-end", s.id, { reason: "exit" })
       }
     },
   }
