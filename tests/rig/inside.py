@@ -98,8 +98,6 @@ def opencode(job, home, url):
             write(folder, "package-lock.json", lock)
             write(folder, ".gitignore", "node_modules\npackage-lock.json\n.gitignore\n")
     return {
-        "BUN_JSC_useFTLJIT": "0",  # optimising compilers do not pay in a run of seconds
-        "BUN_JSC_useDFGJIT": "0",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",

@@ -35,7 +35,7 @@ class Relay:
     def _path_of(self, name: str) -> str:
         return self._event.repo.worktree_state("relay", f"{files.safe_name(name)}.json")
 
-    def _change(self, context: str = "", **changes: object) -> dict[str, Any]:
+    def _change(self, context: str = "", **changes: Any) -> dict[str, Any]:
         """Store changes and add to the waiting context. Returns the notes as they were."""
         with files.Lock(self._event.repo.worktree_state("relay.lock")):
             before = state.load_cache(self._path)
