@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from handrail.core import git, repo
 from handrail.core.errors import Refused
@@ -20,7 +22,7 @@ def on_branch(origin: Repo, branch: str) -> Repo | None:
 
 
 def require_free(origin: Repo, path: str, branch: str, start: str = "HEAD") -> None:
-    """Refuse, before anything is made, what `create` could not do."""
+    """Refuse, before anything is made, what `creating` could not do."""
     if git.commit(origin, start) is None:
         raise Refused(
             "no-commit",
@@ -37,19 +39,16 @@ def require_free(origin: Repo, path: str, branch: str, start: str = "HEAD") -> N
         raise Refused("path-exists", f"{path} already exists.", hint="Move it away or remove it.")
 
 
-def create(origin: Repo, path: str, branch: str, start: str = "HEAD") -> Repo:
+@contextmanager
+def creating(origin: Repo, path: str, branch: str, start: str = "HEAD") -> Iterator[Repo]:
+    """Make a worktree on a new branch. If setting it up in the block fails, both are removed."""
     require_free(origin, path, branch, start)
     git.run(origin, "worktree", "add", "-q", "--no-track", "-b", branch, "--", path, start)
-    return repo.require(path)
-
-
-def discard(origin: Repo, made: Repo) -> None:
-    """Take back a `create` whose set-up failed, before anyone has worked there."""
-    branch = made.branch()
-    git.call(origin, "worktree", "remove", "--force", made.root)
-    if branch:
-        git.call(origin, "branch", "-D", branch)
     try:
-        os.rmdir(os.path.dirname(made.root))
-    except OSError:
-        pass
+        yield repo.require(path)
+    except BaseException:
+        git.call(origin, "worktree", "remove", "--force", path)
+        git.call(origin, "branch", "-D", branch)
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(path))
+        raise

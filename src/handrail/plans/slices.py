@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 
+from handrail.context import brief
 from handrail.core import checks, failures, git, prose, tree, worktrees
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.ledger.writer import Ledger
@@ -77,14 +78,14 @@ def require_ready(plans: Board, row: Slice, start: str) -> list[str]:
     return notes
 
 
-def remember(made: Repo, home: Repo, row: Slice, orientation: str) -> None:
+def remember(made: Repo, home: Repo, row: Slice) -> None:
     """Leave the slice's section and its brief waiting for the first session."""
     section = (row.section or f"{row.id} — {row.title}")[:_SECTION_LIMIT]
     briefing = (
         f"Handrail: this worktree is for slice {row.id} of {row.path}. Keep to that slice. When it "
         f"is done, stage its files and run `handrail slice finish {row.id} --test CMD --yes`."
     )
-    text = "\n\n".join(filter(None, [briefing, section, orientation]))
+    text = "\n\n".join([briefing, section, brief.render(brief.for_task(made, section))])
     slice_state.save(made, {"id": row.id, "plan": row.path, "home": home.root, "briefing": text})
 
 

@@ -1,0 +1,107 @@
+"""`slice`."""
+
+from __future__ import annotations
+
+import shlex
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.plan import plan_option
+from handrail.core import prose, worktrees
+from handrail.core import repo as repos
+from handrail.core.changes import Plan
+from handrail.plans import board, slice_state, tracker
+
+
+@kit.group("slice")
+def slice_() -> None:
+    """Work one slice of a plan in a worktree and on a branch of its own."""
+
+
+@slice_.command("start")
+@click.argument("id")
+@click.option("--from", "start", default="HEAD", metavar="REF", help="Branch from here, not HEAD.")
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="Make the slice a goal.")
+@click.option("--protect", multiple=True, metavar="GLOB", help="Paths that the goal protects.")
+@plan_option
+@kit.previews
+def start_(
+    id: str,
+    start: str,
+    checks: tuple[str, ...],
+    protect: tuple[str, ...],
+    only: str | None,
+    yes: bool,
+    diff: bool,
+) -> kit.Reply:
+    """Make the slice's worktree, with hooks working and its brief waiting there."""
+    from handrail.plans import slices
+    from handrail.setup.parts import agent_hooks
+
+    if protect and not checks:
+        raise click.UsageError("--protect needs --check, which makes the slice a goal.")
+    repo = repos.require()
+    home = slice_state.home(repo)
+    with board.editing(repo):
+        plans = board.Board(home, only)
+        row = plans.find(id)
+        changes = Plan(repo, "slice start", also=(home.root,))
+        changes.notes += slices.require_ready(plans, row, start)
+        place = slices.place(home, row)
+        worktrees.require_free(home, place.path, place.branch, start)
+        plans.mark(changes, row, tracker.IN_PROGRESS)
+        data = {"id": row.id, "branch": place.branch, "worktree": place.path, "goal": None}
+        if yes:
+            with worktrees.creating(home, place.path, place.branch, start) as made:
+                agent_hooks.prepare_worktree(home, made)
+                slices.remember(made, home, row)
+                if checks:
+                    data["goal"] = slices.start_goal(made, kit.ledger(made), row, checks, protect)
+                changes.notes += agent_hooks.will_not_fire(made)
+        unattended = f", or run `handrail goal run {data['goal']} --harness ID`" if checks else ""
+        after = f"Next: `cd {shlex.quote(place.path)}` and start your agent{unattended}."
+        reply = kit.conclude(changes, yes=yes, diff=diff, data=data, after=after)
+    reply.text = f"{row.id} on branch {place.branch}, in {place.path}\n{reply.text}"
+    return reply
+
+
+@slice_.command("finish")
+@click.argument("id")
+@click.option("--test", metavar="CMD", help="Run this first, and cite it in the row.")
+@click.option(
+    "--type",
+    "kind",
+    metavar="TYPE",
+    help="The commit's type, such as fix. Default: from the title.",
+)
+@plan_option
+@kit.previews
+def finish(
+    id: str, test: str | None, kind: str | None, only: str | None, yes: bool, diff: bool
+) -> kit.Reply:
+    """Run the gates, commit what is staged, and record the SHA and the test in the row."""
+    from handrail.plans import completion, slices
+
+    repo = repos.require()
+    home = slice_state.home(repo)
+    only = only or (slice_state.load(repo) or {}).get("plan")
+    row = board.Board(home, only).find(id)
+    work = slices.worktree_of(repo, row) or repo
+    staged, subject = slices.staged_files(work), slices.subject(row, kind)
+    ledger, changes = kit.ledger(work), Plan(repo, "slice finish", also=(home.root,))
+    proof = completion.Proof("SHA", test, recorded=bool(test))
+    if yes:
+        changes.notes += slices.commit(work, ledger, row, subject, test)
+        proof = completion.prove(work, ledger, "HEAD", test)
+    with board.editing(repo):
+        plans = board.Board(home, row.path)
+        plans.mark(changes, plans.find(id), tracker.COMPLETE, proof.cell)
+        if yes and proof.caveat:
+            changes.note(proof.caveat)
+        data = {"id": row.id, "subject": subject, "staged": staged, "test": proof.test}
+        data |= {"sha": proof.sha if yes else None, "recorded": yes and proof.recorded}
+        reply = kit.conclude(changes, yes=yes, diff=diff, data=data)
+    verb = f"Committed {proof.sha}" if yes else "To commit"
+    reply.text = f'{verb}: "{subject}" ({prose.some(staged)})\n{reply.text}'
+    return reply
