@@ -1,8 +1,11 @@
 import os
+import shutil
 import stat
+import time
 from pathlib import Path
 
 from handrail.core import outbox
+from handrail.core.ledger import survey
 from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import Ledger
 from tests.support import Project
@@ -106,3 +109,40 @@ def test_a_record_that_cannot_be_stored_does_not_block_the_outbox(project):
 
     assert [path.suffix for path in (project.root / outbox.FOLDER).iterdir()] == [".refused"]
     assert ids(project) == ["next"]
+
+
+def test_unchanged_folders_are_not_listed_again_and_no_change_is_missed(project, monkeypatch):
+    def after_a_tick():
+        found = sorted(ids(project))
+        time.sleep(0.02)
+        return found
+
+    monkeypatch.setattr(survey, "SETTLES_NS", 10_000_000)
+    project.ledger().append("decision", {}, id="d1")
+    path = segment(project.ledger())
+    line = path.read_text()
+    after_a_tick()
+    after_a_tick()
+    with monkeypatch.context() as patch:
+        patch.delattr(os, "scandir")
+        path.write_text(line + line.replace('"d1"', '"d2"'))
+        assert after_a_tick() == ["d1", "d2"]
+
+    (path.parent / "deeper").mkdir()
+    (added := path.parent / "deeper/other.jsonl").write_text(line.replace('"d1"', '"d3"'))
+    assert after_a_tick() == after_a_tick() == ["d1", "d2", "d3"]
+    with monkeypatch.context() as patch:
+        patch.setenv("AGENT_JOURNAL_ROOT", "elsewhere")
+        assert after_a_tick() == []
+    assert after_a_tick() == ["d1", "d2", "d3"]
+    added.unlink()
+    assert after_a_tick() == ["d1", "d2"]
+
+
+def test_events_of_one_instant_keep_their_order_when_the_index_is_rebuilt(project):
+    for session in ("b", "a"):
+        ledger = project.ledger(session)
+        ledger.store(ledger.envelope("decision", {}, id=session) | {"time": "2026-01-01T00:00:00Z"})
+        followed = ids(project)
+    shutil.rmtree(project.root / ".git/handrail/index")
+    assert ids(project) == followed == ["a", "b"]

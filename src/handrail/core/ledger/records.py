@@ -6,12 +6,12 @@ import fcntl
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from handrail.core import fastjson, files, fts, outbox
 from handrail.core.index import Index
-from handrail.core.ledger import citations, envelope, governed
+from handrail.core.ledger import citations, envelope, governed, survey
 from handrail.core.ledger.envelope import Record
 from handrail.core.ledger.writer import ENTRY_KINDS, Ledger
 
@@ -28,12 +28,13 @@ _UNSEARCHED = ("reversibility", "enforcement", "checked", "confidence", "outcome
 class Records(Index):
     """All records of a workspace, those waiting in the outbox included."""
 
-    VERSION = 4
+    VERSION = 5
     SCHEMA = f"""
         CREATE TABLE files (
             file INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, inode TEXT,
             size INTEGER, lines INTEGER, tail BLOB
         );
+        CREATE TABLE folders (path BLOB PRIMARY KEY, changed INTEGER) WITHOUT ROWID;
         CREATE TABLE events (
             n INTEGER PRIMARY KEY AUTOINCREMENT,
             file INTEGER REFERENCES files ON DELETE CASCADE, line INTEGER,
@@ -111,7 +112,9 @@ class Records(Index):
         if kinds:
             tests.append(f"kind IN ({', '.join('?' * len(kinds))})")
         where = " AND ".join(tests) or "1"
-        sql = f"SELECT body FROM records WHERE {where} ORDER BY time DESC, n DESC LIMIT ?"
+        # Ties go by place on disk: the order in which the index met events must not show.
+        order = "time DESC, (SELECT path FROM files WHERE file = r.file) DESC, line DESC"
+        sql = f"SELECT body FROM records r WHERE {where} ORDER BY {order} LIMIT ?"
         return [fastjson.loads(body) for (body,) in self.rows(sql, *values, *kinds, limit)]
 
     def get(self, id: str) -> Record | None:
@@ -174,11 +177,27 @@ class Records(Index):
         self.unreadable = []
         if self.ledger.settled and self.ledger.settled == self._mark():
             return
-        # Read before the walk, so that a file which another process adds meanwhile is not "gone".
-        before = dict(self.db.execute("SELECT path, stamp FROM files"))
-        on_disk = dict(self._stamps())
-        if on_disk == before:
-            return
+        with self.db:  # as of one moment, so that each listed folder's files are among these
+            self.db.execute("BEGIN")
+            listed = dict(self.db.execute("SELECT path, changed FROM folders"))
+            before = dict(self.db.execute("SELECT path, stamp FROM files"))
+        roots = [os.fsencode(f"{folder}/segments") for folder in self.ledger.folders()]
+        found = survey.Survey(roots, before, listed)
+        found.add(map(os.fsencode, outbox.waiting_records(self.ledger)))
+        self.unreadable = found.unreadable
+        if found.files != before:
+            self._follow(before, found.files)
+        if self._writable and not self.unreadable and found.folders != listed:
+            self._note_listed(found.folders)
+
+    def _note_listed(self, folders: dict[bytes, int]) -> None:
+        with self.writing() as db:
+            stored = dict(db.execute("SELECT path, changed FROM folders"))
+            gone = [(path,) for path in stored.keys() - folders.keys()]
+            db.executemany("DELETE FROM folders WHERE path = ?", gone)
+            db.executemany("REPLACE INTO folders VALUES (?, ?)", folders.items() - stored.items())
+
+    def _follow(self, before: dict[bytes, str], on_disk: dict[bytes, str]) -> None:
         gone = [path for path in before if path not in on_disk]
         stale = sorted(path for path, stamp in on_disk.items() if stamp != before.get(path))
         self._dropped = any(os.fsencode(outbox.FOLDER) not in path for path in gone)
@@ -191,6 +210,7 @@ class Records(Index):
                     self._update(db, path, on_disk[path])
                 if self._dropped:  # or the words of purged entries would stay in the file
                     db.execute("INSERT INTO words (words) VALUES ('optimize')")
+                    db.execute("DELETE FROM folders")
             gone, self._dropped = [], False
 
     def _update(self, db: sqlite3.Connection, path: bytes, stamp: str) -> None:
@@ -200,28 +220,9 @@ class Records(Index):
             self._take_in(db, path)
         except OSError as error:
             db.execute("DELETE FROM files WHERE path = ?", (path,))
+            db.execute("DELETE FROM folders")  # only a new listing would find this file again
             if not isinstance(error, FileNotFoundError) or os.path.islink(path):
                 self.unreadable.append(os.fsdecode(path))
-
-    def _stamps(self) -> Iterator[tuple[bytes, str]]:
-        pending = [os.fsencode(f"{folder}/segments") for folder in self.ledger.folders()]
-        paths = [os.fsencode(path) for path in outbox.waiting_records(self.ledger)]
-        while pending:
-            try:
-                for entry in os.scandir(folder := pending.pop()):
-                    if entry.is_dir(follow_symlinks=False):
-                        pending.append(entry.path)
-                    elif entry.name.endswith(b".jsonl"):
-                        paths.append(entry.path)
-            except FileNotFoundError:
-                continue
-            except OSError:
-                self.unreadable.append(os.fsdecode(folder))
-        for path in paths:
-            try:
-                yield path, _stamp(os.stat(path))
-            except OSError:
-                yield path, ""
 
     def _take_in(self, db: sqlite3.Connection, path: bytes) -> None:
         """Read what was appended to a file, or all of it when it changed in another way."""
@@ -242,7 +243,7 @@ class Records(Index):
             " DO UPDATE SET stamp = ?2, size = ?4, lines = ?5, tail = ?6 RETURNING file",
             (
                 path,
-                _stamp(status),
+                survey.stamp(status),
                 str(status.st_ino),
                 offset + len(data),
                 lines + data.count(b"\n"),
@@ -312,7 +313,3 @@ def _weight(event: Record) -> int | None:
         # One that does not say is taken for moderate, so that trivial ones come last.
         return gravity(data) if gravity(data) < len(REVERSIBILITY) else 2
     return None
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"

@@ -89,9 +89,9 @@ class Locator:
         """Every path that an entry names, or that a decision or constraint does."""
         return [path for (path,) in self._records.rows(_NAMED_PATHS, governing)]
 
-    def moves(self, *, governing: bool = False) -> dict[str, str]:
-        """The present path of each named one that has moved."""
-        missing = [path for path in self.named(governing=governing) if not self._exists(path)]
+    def moves(self, named: list[str]) -> dict[str, str]:
+        """The present path of each of these that has moved."""
+        missing = [path for path in named if not self._exists(path)]
         return {path: now for path in missing if (now := self._moved_to(path))}
 
     def _place(self, recorded: str, blob: str | None) -> Place:

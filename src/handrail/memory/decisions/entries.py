@@ -159,7 +159,8 @@ def for_path(ledger: Ledger, path: str, level: str = "private") -> list[Entry]:
     with Records(ledger) as records:
         locator = ledger.repo and Locator(ledger.repo, records)
         names = governed.with_folders(path)
-        names += [old for old, now in (locator.moves() if locator else {}).items() if now == path]
+        moves = locator.moves(locator.named()) if locator else {}
+        names += [old for old, now in moves.items() if now == path]
         clause = (
             "WHERE n IN (SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?)))"
             " ORDER BY time DESC, id DESC"

@@ -29,8 +29,9 @@ def refresh(ledger: Ledger, *, settle: bool = False) -> None:
         if settle:
             records.settle()
         locator = Locator(ledger.repo, records)
-        moved = [path for path in locator.moves(governing=True).values() if path.isprintable()]
-        governed.add(ledger.folder, [*locator.named(governing=True), *moved])
+        named = locator.named(governing=True)
+        moved = [path for path in locator.moves(named).values() if path.isprintable()]
+        governed.add(ledger.folder, named + moved)
 
 
 def tell(ledger: Ledger, paths: list[str], memo: str) -> Verdict | None:
