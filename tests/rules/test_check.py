@@ -143,6 +143,7 @@ def test_a_pack_is_projected_and_held_to_its_digest(project):
     assert "Be brief." in project.read("AGENTS.md") and found(project) == []
     project.write({f"{folder}/extra.txt": ""})
     assert found(project) == [("PACK-DIGEST-MISMATCH", folder)]
+    assert folder in project.run("sync", "--yes", code=3).err
 
 
 def test_forbid_regex_judges_added_lines_in_scope(project):

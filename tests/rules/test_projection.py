@@ -261,3 +261,19 @@ def test_sync_previews_and_exits_1_until_it_is_applied(project):
     project.run("sync", "--yes")
     where = {one["id"]: one["where"] for one in project.json("sync", "--explain")["rules"]}
     assert where["money"] == ["AGENTS.md"] and where["go"] == ["left out: applies to go"]
+
+
+def test_what_a_local_set_up_syncs_later_stays_out_of_git(project):
+    project.run("init", "--local", "--harness", "claude", "--yes")
+    project.commit(SCOPED)
+    project.run("sync", "--yes")
+    assert "Version every" in project.read(".claude/rules/api.md")
+    assert project.git("status", "--porcelain") == ""
+    assert project.json("check", "--frozen")["findings"] == []
+
+
+def test_a_full_root_file_does_not_cost_other_agents_a_package_s_rules(project):
+    project.write({"AGENTS.md": "x" * 40_000, "web/package.json": "{}"})
+    plan = install(project, "codex", "opencode", packages=("web",))
+    assert "## Node" in project.read("web/AGENTS.md")
+    assert any(note.startswith("web/AGENTS.md") and "codex" in note for note in plan.notes)

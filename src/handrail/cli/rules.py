@@ -24,9 +24,12 @@ def sync(yes: bool, diff: bool, explain: bool) -> kit.Reply:
     from handrail.core.changes import Plan
     from handrail.harnesses.instructions import READERS
     from handrail.rules import drift, projection, views
+    from handrail.setup import install
 
     plan = Plan(repo.require(), "sync")
     done = projection.sync(plan, READERS)
+    if done.local:
+        install._keep_out_of_git(plan)
     advice = [finding.as_json() for finding in drift.advice(done)]
     for finding in advice:
         plan.note(f"{finding['file']}: {finding['detail']}. {finding['remedy']}")

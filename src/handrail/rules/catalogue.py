@@ -110,10 +110,8 @@ def _order(one: Rule) -> tuple[bool, int, bool, str]:
 
 
 def _read_folder(plan: Plan, folder: str, problems: list[BadRule]) -> dict[str, Rule]:
-    names = {f"{folder}/{name}" for name in packs.contents(plan.repo.path(folder))}
-    names |= {n for change in plan.changes if (n := plan.name(change)).startswith(f"{folder}/")}
     found: dict[str, Rule] = {}
-    for name in sorted(names):
+    for name in packs.planned_contents(plan, folder):
         base = os.path.basename(name).lower()
         if not base.endswith(".md") or base.startswith(".") or base == "readme.md":
             continue

@@ -22,13 +22,15 @@ _BINARY_PROBE = 8000
 def text_of(repo: Repo, path: str) -> bytes | None:
     """A regular file's bytes; None for a link, a folder or what git would call binary."""
     try:
-        descriptor = os.open(repo.path(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = os.open(f"{repo.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
         return None
     try:
         data = os.read(descriptor, _BINARY_PROBE)
         if b"\0" in data:
             return None
+        if len(data) < _BINARY_PROBE:
+            return data
         parts = [data]
         while len(data) >= _BINARY_PROBE:
             parts.append(data := os.read(descriptor, 1 << 20))
@@ -77,8 +79,11 @@ class Change:
 
     def added_lines(self) -> dict[str, list[tuple[int, bytes]]]:
         options = ("-U0", "--inter-hunk-context=0", "--no-prefix", "--ignore-cr-at-eol")
-        patch = git.run(self.repo, *_DIFF, *options, "--submodule=short", self.since, "--")
-        found = added_in(patch)
+        # Naming a few paths spares git a second look at every file.
+        paths = {*self.origins, *self.origins.values()}
+        named = [f":(literal){path}" for path in paths] if len(paths) < 200 else []
+        command = (*_DIFF, *options, "--submodule=short", self.since, "--", *named)
+        found = added_in(git.run(self.repo, *command)) if paths else {}
         for path in self.untracked:
             if data := text_of(self.repo, path):
                 found[path] = list(enumerate(data.removesuffix(b"\n").split(b"\n"), 1))

@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from handrail.core import git, globs, state
-from handrail.rules import markdown, render
+from handrail.core import git, globs, regions, state
+from handrail.core.errors import Refused
+from handrail.rules import markdown, outputs
 from handrail.rules.catalogue import Catalogue
 from handrail.rules.change import Change, text_of
 from handrail.rules.findings import Code, Finding
@@ -44,7 +45,7 @@ class Checkers:
         if self._added is None:
             self._added = self.change.added_lines()
         for path, lines in self._added.items():
-            if path.startswith(_OURS) or not self.catalogue.governs(rule, path):
+            if _is_ours(path) or not self.catalogue.governs(rule, path):
                 continue
             texts = [line.decode("utf-8-sig", "replace").removesuffix("\r") for _, line in lines]
             hits = [n for (n, _), text in zip(lines, texts, strict=True) if pattern.search(text)]
@@ -56,11 +57,13 @@ class Checkers:
                     yield Finding(Code.FORBID_REGEX, path, detail, line=number)
 
     def _generated_lines(self, path: str) -> range:
-        lines = [line.strip() for line in (text_of(self.repo, path) or b"").split(b"\n")]
-        begin, end = render.NOTICE.encode(), b"<!-- handrail:end -->"
-        if begin not in lines or end not in lines[lines.index(begin) :]:
-            return range(0)
-        return range(lines.index(begin), lines.index(end, lines.index(begin)) + 2)
+        text = (text_of(self.repo, path) or b"").decode("utf-8-sig", "replace")
+        try:
+            span = regions.find(text, outputs.markers(path), path)
+        except Refused:
+            span = None
+        first, last = (text.count("\n", 0, offset) + 1 for offset in span) if span else (0, 0)
+        return range(first, last + 1)
 
     def _forbidden_path_edit(self, rule: Rule, check: Check) -> Iterator[Finding]:
         patterns = markdown.scope_globs(check.argument)
@@ -134,7 +137,7 @@ class Checkers:
             for path in paths
             if not path.endswith(_NOT_TYPED)
             and not _LOCK_FILES.fullmatch(path)
-            and not path.startswith(_OURS)
+            and not _is_ours(path)
             and not _SAYS_GENERATED.search(_head(text_of(self.repo, path) or b""))
         ]
         if not paths:
@@ -145,6 +148,11 @@ class Checkers:
         pairs = zip(fields[0::3], fields[2::3], strict=False)
         marked = {path for path, value in pairs if value in ("set", "true")}
         return [path for path in paths if path not in marked]
+
+
+def _is_ours(path: str) -> bool:
+    """Also a file of ours in a harness's folder, such as a plugin."""
+    return path.startswith(_OURS) or (path.startswith(".") and "/handrail" in path)
 
 
 def _head(data: bytes) -> bytes:

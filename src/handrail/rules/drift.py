@@ -57,12 +57,8 @@ def findings(
 
 def _packs(plan: Plan, found: catalogue.Catalogue) -> Iterator[Finding]:
     for name, pin in found.settings.packs.items():
-        folder = f"{packs.FOLDER}/{name}"
-        if not os.path.isdir(plan.repo.path(folder)) or plan.repo.relative(folder) is None:
-            yield Finding(Code.PACK_DIGEST_MISMATCH, folder, "the pack is pinned but not here")
-        elif (digest := packs.digest(plan.repo.path(folder))) != pin.digest:
-            detail = f"its digest is {digest[:12]}, and {CONFIG} pins {pin.digest[:12]}"
-            yield Finding(Code.PACK_DIGEST_MISMATCH, folder, detail)
+        if detail := packs.mismatch(plan, name, pin.digest):
+            yield Finding(Code.PACK_DIGEST_MISMATCH, f"{packs.FOLDER}/{name}", detail)
 
 
 def _names(found: catalogue.Catalogue, known: Known) -> Iterator[Finding]:

@@ -173,7 +173,11 @@ class Designer:
             (r for r in self.readers if r.cap), key=lambda r: r.cap or 0, default=None
         ):
             room = (capped.cap or 0) - _MARKERS_SIZE - self._size_above(folder)
-            if render.size(page.text) > room - render.size(own):
+            if page.text and render.size(page.fitted(0, keep_kernel=False).text) > room:
+                # Not even the ids would reach it, so deferring would only cost the others.
+                detail = f"the files above this one use up {capped.id}'s {capped.cap:,} bytes"
+                self._warn(Code.OVER_CAP, path, detail)
+            elif render.size(page.text) > room - render.size(own):
                 limit = f"{capped.id}'s cap of {capped.cap:,} bytes"
                 page = page.fitted(room - render.size(own), keep_kernel=True)
                 page = page.fitted(room, keep_kernel=False)
@@ -197,38 +201,42 @@ class Designer:
             total += render.size(output.body) + _MARKERS_SIZE if output else 0
         return total
 
-    def _bridges(self, folder: str, text: str, *, in_agents: bool) -> None:
-        """Lead to the rules each reader that does not find AGENTS.md by itself."""
+    def _ways(self, reader: Reader, folder: str, *, in_agents: bool) -> list[loading.Loaded]:
+        """How the user's own files lead a reader to a folder's AGENTS.md."""
         agents = join(folder, AGENTS)
 
         def read(path: str) -> str | None:
-            return (
-                self.own(path) or "" if in_agents and self._same(path, agents) else self.own(path)
-            )
+            text = self.own(path)
+            return "" if text is None and in_agents and self._same(path, agents) else text
 
-        def ways(reader: Reader) -> list[loading.Loaded]:
-            found = loading.loads(self.plan.repo, reader, read, folder)
-            return [file for file in found if self._same(file.path, agents)]
+        found = loading.loads(self.plan.repo, reader, read, folder)
+        return [file for file in found if self._same(file.path, agents)]
 
+    def _bridges(self, folder: str, text: str, *, in_agents: bool) -> None:
+        """Lead to the rules each reader that does not find AGENTS.md by itself.
+
+        Without `in_agents` that file may not be written, so a bridge carries a copy of the text.
+        """
+        ways = {r.id: self._ways(r, folder, in_agents=in_agents) for r in self.readers}
+        served = [reader for reader in self.readers if in_agents and ways[reader.id]]
         has_packages = len(self.catalogue.stacks) > 1
-        served = [reader for reader in self.readers if in_agents and ways(reader)]
         for reader in self.readers:
-            if not reader.bridges or (reader in served and self._needs_no_bridge(reader, ways)):
+            if not reader.bridges or (reader in served and self._lasts(reader, ways[reader.id])):
                 continue
             others = [other for other in served if other is not reader]
             # Started in a package, such a reader would skip the root's import. A copy it reads.
             skips = has_packages and folder == "." and not reader.imports_above_start
-            for name in (reader.private_bridge,) * self.local + reader.bridges:
+            for name in filter(None, (reader.private_bridge,) * self.local + reader.bridges):
                 path = join(folder, name)
                 is_read = any(globs.matches_any(other.files, name) for other in others)
+                is_followed = any(globs.matches_any(other.imports_in, name) for other in others)
                 copy = not in_agents or (skips and not is_read and self.own(path) is not None)
-                doubles = any(globs.matches_any(other.imports_in, name) for other in others)
-                if not name or self.obstacle(path) or (is_read if copy else doubles):
+                if self.obstacle(path) or (is_read if copy else is_followed):
                     continue
-                line = "@" + os.path.relpath(agents, os.path.dirname(path) or ".")
-                # A new file of this kind can hide an AGENTS.md that the reader found by itself.
-                kept = f"{line}\n\n" if not in_agents and not self._hides(reader, ways) else ""
-                self._add(Output(path, kept + text if copy else line))
+                line = "@" + os.path.relpath(join(folder, AGENTS), os.path.dirname(path) or ".")
+                # A new file of this kind hides an AGENTS.md that the reader had found by itself.
+                hides = not in_agents and any(_is_direct(way) for way in ways[reader.id])
+                self._add(Output(path, f"{line}\n\n" * hides + text if copy else line))
                 served += [r for r in self.readers if copy and globs.matches_any(r.files, name)]
                 if skips and not copy:
                     detail = f"started in a package, {reader.id} skips this import of {AGENTS}"
@@ -236,21 +244,19 @@ class Designer:
                     self._warn(Code.NOT_LOADED, path, detail, remedy)
                 break
 
-    @staticmethod
-    def _hides(reader: Reader, ways: Callable[[Reader], list[loading.Loaded]]) -> bool:
-        """Whether the user's own files already keep AGENTS.md from the reader, or import it."""
-        return not any(not way.imported_by for way in ways(reader))
-
-    def _needs_no_bridge(
-        self, reader: Reader, ways: Callable[[Reader], list[loading.Loaded]]
-    ) -> bool:
+    def _lasts(self, reader: Reader, ways: list[loading.Loaded]) -> bool:
         """Reading AGENTS.md only for want of its own file ends as soon as someone adds one.
 
         So that still gets a bridge, except with packages, where it works better than an import.
         """
         rivals = dict(reader.fallbacks).get(AGENTS)
-        if not rivals or any(w.imported_by or not w.path.endswith(AGENTS) for w in ways(reader)):
+        if not rivals or not all(map(_is_direct, ways)):
             return True
         folders = self.catalogue.stacks
         unrivalled = all(self.own(join(f, rival)) is None for f in folders for rival in rivals)
         return unrivalled and len(folders) > 1
+
+
+def _is_direct(way: loading.Loaded) -> bool:
+    """Neither through an import nor through a link."""
+    return not way.imported_by and os.path.basename(way.path) == AGENTS

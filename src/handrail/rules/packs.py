@@ -6,6 +6,7 @@ import hashlib
 import os
 
 from handrail.core import files
+from handrail.core.changes import Plan
 
 FOLDER = ".handrail/packs"
 
@@ -18,6 +19,25 @@ def contents(folder: str | os.PathLike[str]) -> list[str]:
         # Finder leaves its file in any folder that was opened, on one machine only.
         found += [os.path.join(parent, name) for name in names if name != ".DS_Store"]
     return sorted(os.path.relpath(path, folder) for path in found if os.path.isfile(path))
+
+
+def planned_contents(plan: Plan, folder: str) -> list[str]:
+    """A folder's files, from the repository's root, as they will be once the plan is applied."""
+    names = {f"{folder}/{name}" for name in contents(plan.repo.path(folder))}
+    for change in plan.changes:
+        if (name := plan.name(change)).startswith(f"{folder}/"):
+            names.discard(name) if change.after is None else names.add(name)
+    return sorted(names)
+
+
+def mismatch(plan: Plan, name: str, pinned: str) -> str:
+    """How a vendored pack differs from its pin; empty when it does not."""
+    folder = f"{FOLDER}/{name}"
+    paths = planned_contents(plan, folder) if plan.repo.relative(folder) else []
+    if not paths:
+        return "the pack is pinned but not here"
+    found = digest_of({path[len(folder) + 1 :]: plan.read_bytes(path) or b"" for path in paths})
+    return "" if found == pinned else f"its digest is {found[:12]}, and the pin is {pinned[:12]}"
 
 
 def digest(folder: str | os.PathLike[str]) -> str:

@@ -11,9 +11,10 @@ import msgspec
 
 from handrail.core import config, git
 from handrail.core.changes import Plan
-from handrail.core.errors import Refused
+from handrail.core.errors import BadConfig, Refused
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
-from handrail.rules import catalogue, layout, loading, lock, outputs
+from handrail.rules import catalogue, layout, loading, lock, outputs, packs
+from handrail.rules.findings import Code
 from handrail.rules.loading import join
 from handrail.rules.readers import AGENTS, Reader
 from handrail.rules.rule import Rule
@@ -118,8 +119,12 @@ class Projection:
         return bool(now and digest and now != output.content and lock.sha(now) != digest)
 
     def write(self) -> None:
-        """Add to the plan what makes the files match the rules. Nothing, if a rule is malformed."""
+        """Add to the plan what makes the files match the rules. A bad rule or pack refuses."""
         self.catalogue.require_sound()
+        for name, pin in self.catalogue.settings.packs.items():
+            if detail := packs.mismatch(self.plan, name, pin.digest):
+                message = f"{packs.FOLDER}/{name}: {detail}."
+                raise BadConfig("pack-digest-mismatch", message, hint=Code.PACK_DIGEST_MISMATCH.fix)
         for path, head in self.stale().items():
             outputs.take_out(self.plan, path, head=head)
         for output in self.layout.outputs.values():
