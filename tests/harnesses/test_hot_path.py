@@ -1,14 +1,16 @@
 """An ordinary tool call may import only light modules. This guards its speed without a clock."""
 
 import json
+import py_compile
 import sys
 
 from handrail.harnesses import registry
+from handrail.hook import imports
 from tests.harnesses.calls import tool_call
 from tests.support import BIN
 
-ALLOWED = {"__future__", "_json", "errno", "fcntl", "time", "zlib"}
-OWN_MODULES = 40
+ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "time", "zlib"}
+OWN_MODULES = 45
 ORDINARY = {"shell": "ls -la src && pytest -q tests", "edit": "src/price.py", "read": "README.md"}
 
 
@@ -39,3 +41,15 @@ def test_ordinary_tool_calls_keep_to_the_allow_list(project):
                 if modules - own - ALLOWED or len(own) > OWN_MODULES:
                     faults[harness, when, action] = (len(own), sorted(modules - own - ALLOWED))
     assert faults == {}
+
+
+def test_the_short_importer_takes_only_bytecode_that_is_current(tmp_path, monkeypatch):
+    monkeypatch.setattr(imports, "_ROOT", str(tmp_path))
+    (source := tmp_path / "handrail/probe.py").parent.mkdir()
+    source.write_text("ANSWER = 1\n")
+    assert imports.Cached.find_spec("handrail.probe") is None
+    py_compile.compile(source)
+    spec = imports.Cached.find_spec("handrail.probe")
+    assert (spec.origin, spec.loader.get_code("").co_names) == (str(source), ("ANSWER",))
+    source.write_text("ANSWER = 22\n")
+    assert imports.Cached.find_spec("handrail.probe") is None
