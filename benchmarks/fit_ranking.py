@@ -2,7 +2,7 @@
 
     python -m benchmarks.fit_ranking mine GIT_DIR OWNER/NAME COUNT > tasks.jsonl
     python -m benchmarks.fit_ranking index tasks.jsonl GIT_DIRS CACHE
-    python -m benchmarks.fit_ranking fit CACHE tasks.jsonl...
+    python -m benchmarks.fit_ranking fit GIT_DIRS CACHE tasks.jsonl...
 
 A task is a line `{"id", "repo", "base", "query", "files"}`. `mine` makes tasks from recent commits
 that changed one to three source files and name none of them. `index` keeps a copy of the index at
@@ -80,15 +80,17 @@ def frozen(kind, cache, task):
     return part
 
 
-def measure(cache, task):
+def measure(git_dirs, cache, task):
     """A task's short list: each file's signals, its prior and its path."""
     with frozen(CodeIndex, cache, task) as code, frozen(History, cache, task) as history:
+        git_dir = str(Path(git_dirs, task["repo"].replace("/", "+"), "repo"))
+        code.content = lambda path: git.run(git_dir, "cat-file", "blob", f"{task['base']}:{path}")
         signals = Signals(Task(task["query"]), code, history)
-        listed = [file.path for file in rank.rank(signals, 150)]
+        listed = [file.path for file in rank.rank(signals, rank.READ)]
     return task | {"rows": [(signals.values[p], rank.prior(signals, p), p) for p in listed]}
 
 
-def solve(tasks, names, penalty=2.0):
+def solve(tasks, names, penalty=0.7):
     """The weights, none negative, under which a softmax over files best predicts the changed."""
     import numpy as np
     from scipy.optimize import minimize
@@ -138,9 +140,9 @@ def report(measured, **options):
     print("FITTED =", weights)
 
 
-def fit(cache, *files):
+def fit(git_dirs, cache, *files):
     tasks = [task | {"set": f"all of {Path(f).name}"} for f in files for task in read_tasks(f)]
-    report([measure(cache, task) for task in tasks])
+    report([measure(git_dirs, cache, task) for task in tasks])
 
 
 if __name__ == "__main__":

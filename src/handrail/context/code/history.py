@@ -91,15 +91,21 @@ class History(search.Searchable):
             for number, score in self.search("messages", wanted, limit).items()
         ]
 
-    def activity(self, paths: Iterable[str]) -> dict[str, tuple[int, float]]:
-        """How many commits changed each file, and their number with the older counting less."""
+    def activity(self, paths: Iterable[str]) -> dict[str, list[float]]:
+        """How often each file was changed: ever, within about a month, and in the last days.
+
+        A commit counts for less the more files it changed.
+        """
         listed = list(paths)
-        sql = (
-            "SELECT path, count(*), sum(1 / (1 + (last - time) / 2592000.0))"
-            " FROM (SELECT max(time) AS last FROM commits), changes JOIN commits USING (n)"
-            f" WHERE was IS NULL AND path IN ({','.join('?' * len(listed))}) GROUP BY path"
-        )
-        return {path: (count, recent) for path, count, recent in self.rows(sql, *listed)}
+        sql = f"""
+            SELECT path, sum(share), sum(share / (1 + days / 30)), sum(share / (1 + days * days / 9))
+            FROM (
+                SELECT path, (last - time) / 86400.0 AS days,
+                    2.0 / (1 + (SELECT count(*) FROM changes o WHERE o.n = c.n)) AS share
+                FROM (SELECT max(time) AS last FROM commits), changes c JOIN commits USING (n)
+                WHERE was IS NULL AND path IN ({",".join("?" * len(listed))}) LIMIT -1
+            ) GROUP BY path"""
+        return {path: sums for path, *sums in self.rows(sql, *listed)}
 
     def changed_with(self, path: str) -> dict[str, int]:
         """The files that changed in the same commits as `path`, and how often."""

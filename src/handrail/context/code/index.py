@@ -23,6 +23,7 @@ Progress = Callable[[int, int], None]
 
 MOST_READ_IN_PASSING = 150
 _SPARE_ANALYSES = 3000
+_MOST_SKIMMED = 200_000
 _TABLES = ("body", "names", "place", "defined", "imported")
 
 
@@ -180,6 +181,14 @@ class CodeIndex(search.Searchable):
             n
             for (n,) in self.rows("SELECT rowid FROM defined(?) LIMIT ?", f'"{exact_name}"', limit)
         ]
+
+    def content(self, path: str) -> bytes:
+        """The start of an indexed file; nothing if it has gone since."""
+        try:
+            with open(self.repo.path(path), "rb") as file:
+                return file.read(_MOST_SKIMMED)
+        except OSError:
+            return b""
 
     def symbols(self, path: str) -> list[tuple[int, int, str, str, str]]:
         """Line, depth, kind, name and signature of each definition."""

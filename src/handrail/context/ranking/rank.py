@@ -8,9 +8,11 @@ from typing import NamedTuple
 from handrail.context.ranking import weights
 from handrail.context.ranking.signals import Signals
 
+READ = 24
 _SHORT_LIST = 150
 _WEIGHTS = weights.FITTED | weights.OWN
 _REASONS = {
+    "said": "named in the task",
     "named": "named in the task",
     "frame": "in the stack trace",
     "remembered": "changed for similar work",
@@ -31,11 +33,12 @@ class Ranked(NamedTuple):
 
 
 def rank(signals: Signals, limit: int) -> list[Ranked]:
-    """Score cheaply, describe a short list in full, then let its leaders lift their neighbours."""
+    """Score cheaply, describe a short list, read its leaders, and let those lift neighbours."""
     short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, _SHORT_LIST)]]
     tests = [path for path in signals.values if signals.files[path].role == "test"]
     short = list(dict.fromkeys(short + [path for path, _ in _ordered(signals, tests)[:10]]))
     signals.describe(short)
+    signals.read([path for path, _ in _ordered(signals, short)[:READ]])
     signals.spread(_ordered(signals, short))
     return [
         Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
@@ -44,12 +47,12 @@ def rank(signals: Signals, limit: int) -> list[Ranked]:
 
 
 def prior(signals: Signals, path: str) -> float:
-    """What a file's kind counts for. One that the task names outright loses less for its kind."""
+    """What a file's kind counts for. One that the task names outright loses nothing for it."""
     role = signals.files[path].role
     if role in signals.task.roles:
         return weights.ASKED_FOR
     values = signals.values[path]
-    return weights.ROLES[role] * (1 - (0 if "frame" in values else values.get("named", 0)) / 2)
+    return weights.ROLES[role] * (1 - values.get("said", 0))
 
 
 def _ordered(signals: Signals, paths: list[str]) -> list[tuple[str, float]]:
@@ -65,7 +68,7 @@ def _reasons(signals: Signals, path: str) -> list[str]:
     values = signals.values[path]
     strong = {name.partition("_")[0] for name, value in values.items() if value > 0.4}
     strong |= values.keys() & {"named", "frame", "remembered"}
-    found = [text for signal, text in _REASONS.items() if signal in strong]
+    found = list(dict.fromkeys(text for signal, text in _REASONS.items() if signal in strong))
     if defined := signals.defines.get(path):
         found.insert(len(strong & {"named", "frame"}), f"defines {', '.join(defined[:2])}")
     return found[:3] or ["its text matches" if "body_words" in values else "related to a match"]

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from handrail.context.code import paths, terms
 from handrail.context.code.history import History
 from handrail.context.code.index import CodeIndex, File, module_term
+from handrail.context.ranking import passages
 from handrail.context.ranking.task import Task
 
 _ROWS = 400
 _MOST_DEFINERS = 30
 _MOST_NAMES = 60
-_SIMILAR_COMMITS = 30
+_SIMILAR_COMMITS = 60
 _LEADERS = 4
 
 
@@ -57,6 +58,9 @@ class Signals:
     def _text(self) -> None:
         task = self.task
         queries = {"title": task.title, "words": task.words, "phrases": task.phrases}
+        scope = Counter(term for name in task.scope for term in terms.of_name(name))
+        self._add_relative("place_scope", self.code.search("place", scope, _ROWS))
+        self._add_relative("names_scope", self.code.search("names", scope, _ROWS))
         for table in ("body", "names", "place"):
             for name, wanted in queries.items():
                 self._add_relative(f"{table}_{name}", self.code.search(table, wanted, _ROWS))
@@ -65,7 +69,8 @@ class Signals:
         task = self.task
         scores: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         common = [name for name, _ in task.code_names.most_common(_MOST_NAMES)]
-        for name in dict.fromkeys(task.title_names + common):
+        capitalised = sorted(name for name in task.prose_names if name[0].isupper())
+        for name in dict.fromkeys(task.title_names + common + capitalised[:20]):
             if len(name) < 3 or name.lower() in terms.STOP_WORDS:
                 continue
             definers = self.code.definers(terms.exact(name), _MOST_DEFINERS)
@@ -73,7 +78,8 @@ class Signals:
             found = [self._by_id[number] for number in definers if number in self._by_id]
             sharing = max(1, sum(file.role == "source" for file in found))
             if name not in task.code_names:
-                signal = "defines_word"
+                signal = "defines_type" if name[0].isupper() else "defines_word"
+                signal += "" if name in task.title_names else "_in_prose"
             elif name in task.title_names:
                 signal = "defines_title"
             else:
@@ -97,6 +103,8 @@ class Signals:
                 frames.setdefault(path, share / (1 + depth))
         self.add("named", {path: share / len(named) ** 0.5 for path, share in named.items()})
         self.add("frame", frames)
+        said = {p: s for path in self.task.said_paths for p, s in self._resolve(path).items()}
+        self.add("said", {path: share / len(said) ** 0.5 for path, share in said.items()})
 
     def _resolve(self, mention: str) -> dict[str, float]:
         """The files that share the longest ending with a path or module; ties divide the score."""
@@ -120,14 +128,14 @@ class Signals:
     def _commits(self) -> None:
         task = self.task
         for signal, wanted in (
-            ("commits_title", task.title + task.title_phrases),
+            ("commits_title", task.title + task.title_phrases + Counter(map(terms.joined, task.scope))),
             ("commits_words", task.words + task.phrases),
         ):
             similar = self.history.similar(wanted, _SIMILAR_COMMITS)
             scores: dict[str, float] = defaultdict(float)
             for score, changed in similar:
                 for path in changed:
-                    scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed) ** 0.5
+                    scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed)
             self.add(signal, {path: math.log1p(2 * score) for path, score in scores.items()})
 
     def describe(self, candidates: list[str]) -> None:
@@ -141,7 +149,7 @@ class Signals:
             values, subject = self.values[path], paths.subject(path)
             whole, words = terms.joined(subject), terms.words(subject)
             folders = [terms.joined(name) for name in path.split("/")[:-1]]
-            count, recent = activity.get(path, (0, 0.0))
+            count, recent, latest = activity.get(path, (0.0, 0.0, 0.0))
             values["name_in_title"] = whole in title
             values["name_in_scope"] = whole in scope
             values["name_in_code"] = whole in used
@@ -150,7 +158,15 @@ class Signals:
             values["folder_in_scope"] = len(scope.intersection(folders)) > 0
             values["changes"] = math.log1p(count) / 4
             values["recent_changes"] = math.log1p(recent)
+            values["latest_changes"] = math.log1p(latest)
             values["size"] = math.log1p(self.files[path].size) / 4 - 1.5
+
+    def read(self, leading: list[str]) -> None:
+        texts = {path: self.code.content(path).lower() for path in leading}
+        common = [word for word, _ in self.task.words.most_common(_MOST_NAMES)]
+        rarity = {word: weight for word, (_, weight) in self.code.rarity("body", common).items()}
+        for signal, found in passages.measure(self.task, rarity, texts).items():
+            self.add(signal, found)
 
     def spread(self, ranked: list[tuple[str, float]]) -> None:
         """Let the leading files vouch for their neighbours. `ranked` holds each file's score."""
