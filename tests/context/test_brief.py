@@ -37,7 +37,9 @@ def test_a_brief_holds_commands_files_tests_and_what_is_in_force(shop):
     assert packet["files"][0]["symbols"] == ["round_total:1"]
     assert len(packet["files"]) >= 5
     assert packet["tests"][0] == {"path": "tests/test_price.py", "for": "src/shop/price.py"}
-    titles = {name: [i["title"] for i in packet[name]] for name in ("decisions", "lessons", "rules")}
+    titles = {
+        name: [i["title"] for i in packet[name]] for name in ("decisions", "lessons", "rules")
+    }
     assert titles["decisions"] == ["Keep money in cents", "Precision? → two places"]
     assert titles["lessons"] == ["Halves go to even"]
     assert titles["rules"][0] == "Never round twice"
@@ -122,7 +124,9 @@ def test_map_levels_add_symbols_importers_and_tests(shop):
 def test_bad_input_is_refused_and_odd_tasks_are_taken(shop):
     assert shop.json("brief", " ", code=2)["code"] == "no-task"
     assert shop.json("brief", "x", "--bugdet", code=2)["code"] == "usage"
-    assert shop.json("brief", "--force is ignored at checkout")["files"][0]["path"].endswith("cart.py")
+    assert shop.json("brief", "--force is ignored at checkout")["files"][0]["path"].endswith(
+        "cart.py"
+    )
     assert "No file matches" in shop.run("brief", "zeppelin").out
 
 

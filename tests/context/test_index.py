@@ -60,7 +60,11 @@ def test_ignored_binary_huge_and_secret_files_stay_out(shop, tmp_path):
     token = "ghp_" + "R4nd0mZq8Xw3Lr7Kp2Vn9Tb4Hs6Jd1Fg5Mc0"
     (tmp_path / "outside.txt").write_text("zeppelin")
     (shop.root / "link.txt").symlink_to(tmp_path / "outside.txt")
-    hidden = {".gitignore": "built/\n", ".handrail/ignore": "private/\n", "private/a.py": "zeppelin"}
+    hidden = {
+        ".gitignore": "built/\n",
+        ".handrail/ignore": "private/\n",
+        "private/a.py": "zeppelin",
+    }
     shop.commit(hidden | {"a.bin": b"zeppelin\0", "big.txt": "zeppelin " * 130_000})
     shop.write({"built/a.py": "zeppelin", "private/b.py": "zeppelin", ".env": "A=zeppelin"})
     shop.write({"deploy.py": f"zeppelin = '{token}'\n", "kept.py": "zeppelin = 1\n"})

@@ -9,7 +9,7 @@ import os
 import time
 from typing import Any, NamedTuple
 
-from handrail.core import globs, state
+from handrail.core import globs, places, state
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
 from handrail.core.version import VERSION
 
@@ -61,11 +61,11 @@ def _stamp(repo: Repo, watched: list[str]) -> list[str]:
 
 
 def _watched(repo: Repo) -> list[str]:
-    from handrail.lessons import store
-    from handrail.rules import adr, catalogue, packs
+    from handrail.rules import catalogue, packs
 
     found = [*_WATCHED, "package.json"]
-    for top in {*adr.FOLDERS, *adr.folders(repo), store.FOLDER, catalogue.FOLDER, packs.FOLDER}:
+    records = {*places.ADR_FOLDERS, *places.adr_folders(repo), places.LESSONS}
+    for top in {*records, catalogue.FOLDER, packs.FOLDER}:
         found.append(top)
         for folder, _, names in os.walk(repo.path(top)):
             inner = os.path.relpath(folder, repo.root)

@@ -128,7 +128,10 @@ class Signals:
     def _commits(self) -> None:
         task = self.task
         for signal, wanted in (
-            ("commits_title", task.title + task.title_phrases + Counter(map(terms.joined, task.scope))),
+            (
+                "commits_title",
+                task.title + task.title_phrases + Counter(map(terms.joined, task.scope)),
+            ),
             ("commits_words", task.words + task.phrases),
         ):
             similar = self.history.similar(wanted, _SIMILAR_COMMITS)

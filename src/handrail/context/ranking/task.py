@@ -93,7 +93,9 @@ def _code_names(text: str) -> Counter[str]:
 
 
 def _quotes(title: str, text: str) -> list[str]:
-    found = [" ".join(pair) for pair in pairwise(title.split()) if terms.STOP_WORDS.isdisjoint(pair)]
+    found = [
+        " ".join(pair) for pair in pairwise(title.split()) if terms.STOP_WORDS.isdisjoint(pair)
+    ]
     for message in _MESSAGE.findall(text)[:3]:
         words = message.split()
         found += [" ".join(words[at : at + 3]) for at in range(0, min(9, len(words) - 1), 2)]
