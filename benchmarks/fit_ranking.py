@@ -86,7 +86,7 @@ def measure(git_dirs, cache, task):
         git_dir = str(Path(git_dirs, task["repo"].replace("/", "+"), "repo"))
         code.content = lambda path: git.run(git_dir, "cat-file", "blob", f"{task['base']}:{path}")
         signals = Signals(Task(task["query"]), code, history)
-        listed = [file.path for file in rank.rank(signals, rank.READ)]
+        listed = [file.path for file in rank.rank(signals, rank.LEADERS)]
     return task | {"rows": [(signals.values[p], rank.prior(signals, p), p) for p in listed]}
 
 

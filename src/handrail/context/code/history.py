@@ -31,6 +31,7 @@ class History(search.Searchable):
     VERSION = 1
     SCHEMA = f"""
         CREATE TABLE commits (n INTEGER PRIMARY KEY, id TEXT UNIQUE, time INTEGER, terms TEXT);
+        CREATE INDEX commits_time ON commits (time);
         CREATE TABLE changes (n INTEGER REFERENCES commits ON DELETE CASCADE, path TEXT, was TEXT);
         CREATE INDEX changes_commit ON changes (n);
         CREATE INDEX changes_path ON changes (path, n) WHERE was IS NULL;
@@ -92,25 +93,16 @@ class History(search.Searchable):
         ]
 
     def activity(self, paths: Iterable[str]) -> dict[str, list[float]]:
-        """How often each file was changed: ever, within about a month, and in the last days.
+        """How often each file was changed within about a month, and within the last days.
 
         A commit counts for less the more files it changed.
         """
         listed = list(paths)
         sql = f"""
-            SELECT path, sum(share), sum(share / (1 + days / 30)), sum(share / (1 + days * days / 9))
-            FROM (
+            SELECT path, sum(share / (1 + days / 30)), sum(share / (1 + days * days / 9)) FROM (
                 SELECT path, (last - time) / 86400.0 AS days,
                     2.0 / (1 + (SELECT count(*) FROM changes o WHERE o.n = c.n)) AS share
                 FROM (SELECT max(time) AS last FROM commits), changes c JOIN commits USING (n)
                 WHERE was IS NULL AND path IN ({",".join("?" * len(listed))}) LIMIT -1
             ) GROUP BY path"""
         return {path: sums for path, *sums in self.rows(sql, *listed)}
-
-    def changed_with(self, path: str) -> dict[str, int]:
-        """The files that changed in the same commits as `path`, and how often."""
-        sql = (
-            "SELECT b.path, count(*) FROM changes a JOIN changes b USING (n)"
-            " WHERE a.path = ? AND a.was IS NULL AND b.was IS NULL GROUP BY b.path"
-        )
-        return dict(self.rows(sql, path))

@@ -197,20 +197,6 @@ class CodeIndex(search.Searchable):
         rows = [line.split("\t") for line in found.symbols.split("\n") if line] if found else []
         return [(int(line), int(depth), kind, name, text) for line, depth, kind, name, text in rows]
 
-    def imported_by(self, path: str) -> list[File]:
-        """The files that the one at `path` imports."""
-        targets: dict[str, list[str]] = {}
-        for (listed,) in self.rows("SELECT imports FROM files WHERE path = ?", path):
-            for target in filter(None, listed.split("\n")):
-                targets.setdefault(module_term(target), []).append(target)
-        return [
-            file
-            for file in self.files("module", targets)
-            if file.path != path and paths.is_code(file.path)
-            for named in [targets[module_term(paths.module(file.path))]]
-            if any(paths.is_import_of(path, target, file.path) for target in named)
-        ]
-
     def importers(self, path: str) -> list[File]:
         name = posixpath.basename(paths.module(path))
         if not paths.is_code(path) or not (term := module_term(name)):

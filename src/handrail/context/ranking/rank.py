@@ -8,8 +8,7 @@ from typing import NamedTuple
 from handrail.context.ranking import weights
 from handrail.context.ranking.signals import Signals
 
-READ = 24
-_SHORT_LIST = 150
+LEADERS = 30
 _WEIGHTS = weights.FITTED | weights.OWN
 _REASONS = {
     "said": "named in the task",
@@ -20,7 +19,7 @@ _REASONS = {
     "place": "its path matches",
     "names": "its symbols match",
     "meaning": "close in meaning",
-    "tested": "its tests match",
+    "quoted": "holds text from the task",
     "edited": "has uncommitted edits",
 }
 
@@ -33,13 +32,9 @@ class Ranked(NamedTuple):
 
 
 def rank(signals: Signals, limit: int) -> list[Ranked]:
-    """Score cheaply, describe a short list, read its leaders, and let those lift neighbours."""
-    short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, _SHORT_LIST)]]
-    tests = [path for path in signals.values if signals.files[path].role == "test"]
-    short = list(dict.fromkeys(short + [path for path, _ in _ordered(signals, tests)[:10]]))
-    signals.describe(short)
-    signals.read([path for path, _ in _ordered(signals, short)[:READ]])
-    signals.spread(_ordered(signals, short))
+    """Score every candidate by the index, then look closer at the leaders."""
+    short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, LEADERS)]]
+    signals.describe(short[:LEADERS])
     return [
         Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
         for path, score in _ordered(signals, short)[:limit]
@@ -71,4 +66,4 @@ def _reasons(signals: Signals, path: str) -> list[str]:
     found = list(dict.fromkeys(text for signal, text in _REASONS.items() if signal in strong))
     if defined := signals.defines.get(path):
         found.insert(len(strong & {"named", "frame"}), f"defines {', '.join(defined[:2])}")
-    return found[:3] or ["its text matches" if "body_words" in values else "related to a match"]
+    return found[:3] or ["its text matches" if "body_words" in values else "a weak match"]

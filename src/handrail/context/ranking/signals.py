@@ -10,14 +10,17 @@ from collections.abc import Mapping
 from handrail.context.code import paths, terms
 from handrail.context.code.history import History
 from handrail.context.code.index import CodeIndex, File, module_term
-from handrail.context.ranking import passages
 from handrail.context.ranking.task import Task
 
-_ROWS = 400
+_ROWS = 250
 _MOST_DEFINERS = 30
 _MOST_NAMES = 60
 _SIMILAR_COMMITS = 60
-_LEADERS = 4
+_SEARCHES = {
+    "body": ("title", "words", "phrases"),
+    "names": ("title", "words", "phrases", "scope"),
+    "place": ("words", "scope"),
+}
 
 
 class Signals:
@@ -57,13 +60,20 @@ class Signals:
 
     def _text(self) -> None:
         task = self.task
-        queries = {"title": task.title, "words": task.words, "phrases": task.phrases}
         scope = Counter(term for name in task.scope for term in terms.of_name(name))
-        self._add_relative("place_scope", self.code.search("place", scope, _ROWS))
-        self._add_relative("names_scope", self.code.search("names", scope, _ROWS))
-        for table in ("body", "names", "place"):
-            for name, wanted in queries.items():
-                self._add_relative(f"{table}_{name}", self.code.search(table, wanted, _ROWS))
+        queries = {
+            "title": task.title,
+            "words": task.words,
+            "phrases": task.phrases,
+            "scope": scope,
+        }
+        for table, names in _SEARCHES.items():
+            found: dict[frozenset[str], dict[int, float]] = {}
+            for name in names:
+                # In a task of one line, the title and the words are the same search.
+                if (asked := frozenset(queries[name])) not in found:
+                    found[asked] = self.code.search(table, queries[name], _ROWS)
+                self._add_relative(f"{table}_{name}", found[asked])
 
     def _definitions(self) -> None:
         task = self.task
@@ -73,13 +83,14 @@ class Signals:
         for name in dict.fromkeys(task.title_names + common + capitalised[:20]):
             if len(name) < 3 or name.lower() in terms.STOP_WORDS:
                 continue
+            if name not in task.code_names and not name[0].isupper():
+                continue
             definers = self.code.definers(terms.exact(name), _MOST_DEFINERS)
             self._know(self.code.files("id", set(definers) - self._by_id.keys()))
             found = [self._by_id[number] for number in definers if number in self._by_id]
             sharing = max(1, sum(file.role == "source" for file in found))
             if name not in task.code_names:
-                signal = "defines_type" if name[0].isupper() else "defines_word"
-                signal += "" if name in task.title_names else "_in_prose"
+                signal = "defines_type" if name in task.title_names else "defines_type_in_prose"
             elif name in task.title_names:
                 signal = "defines_title"
             else:
@@ -126,70 +137,31 @@ class Signals:
         return {}
 
     def _commits(self) -> None:
-        task = self.task
-        for signal, wanted in (
-            (
-                "commits_title",
-                task.title + task.title_phrases + Counter(map(terms.joined, task.scope)),
-            ),
-            ("commits_words", task.words + task.phrases),
-        ):
-            similar = self.history.similar(wanted, _SIMILAR_COMMITS)
-            scores: dict[str, float] = defaultdict(float)
-            for score, changed in similar:
-                for path in changed:
-                    scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed)
-            self.add(signal, {path: math.log1p(2 * score) for path, score in scores.items()})
+        similar = self.history.similar(self.task.words + self.task.phrases, _SIMILAR_COMMITS)
+        scores: dict[str, float] = defaultdict(float)
+        for score, changed in similar:
+            for path in changed:
+                scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed)
+        self.add("commits", {path: math.log1p(2 * score) for path, score in scores.items()})
 
-    def describe(self, candidates: list[str]) -> None:
+    def describe(self, leading: list[str]) -> None:
         """Add the signals that cost something for each file, for a short list of them."""
-        task = self.task
-        activity = self.history.activity(candidates)
-        scope = {term for name in task.scope for term in (terms.joined(name), *terms.words(name))}
-        title = task.title.keys() | task.title_phrases.keys()
-        used = {terms.joined(name) for name in task.code_names}
-        for path in candidates:
-            values, subject = self.values[path], paths.subject(path)
-            whole, words = terms.joined(subject), terms.words(subject)
-            folders = [terms.joined(name) for name in path.split("/")[:-1]]
-            count, recent, latest = activity.get(path, (0.0, 0.0, 0.0))
-            values["name_in_title"] = whole in title
-            values["name_in_scope"] = whole in scope
-            values["name_in_code"] = whole in used
-            values["name_share"] = sum(word in task.words for word in words) / (len(words) or 1)
-            values["folder_in_title"] = bool(folders) and folders[-1] in title
-            values["folder_in_scope"] = len(scope.intersection(folders)) > 0
-            values["changes"] = math.log1p(count) / 4
-            values["recent_changes"] = math.log1p(recent)
-            values["latest_changes"] = math.log1p(latest)
-            values["size"] = math.log1p(self.files[path].size) / 4 - 1.5
-
-    def read(self, leading: list[str]) -> None:
-        texts = {path: self.code.content(path).lower() for path in leading}
-        common = [word for word, _ in self.task.words.most_common(_MOST_NAMES)]
-        rarity = {word: weight for word, (_, weight) in self.code.rarity("body", common).items()}
-        for signal, found in passages.measure(self.task, rarity, texts).items():
-            self.add(signal, found)
-
-    def spread(self, ranked: list[tuple[str, float]]) -> None:
-        """Let the leading files vouch for their neighbours. `ranked` holds each file's score."""
-        scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        for role in ("source", "test"):
-            leaders = [(p, s) for p, s in ranked if self.files[p].role == role][:_LEADERS]
-            total = sum(math.exp(score - leaders[0][1]) for _, score in leaders)
-            for path, score in leaders:
-                weight = math.exp(score - leaders[0][1]) / total
-                together = self.history.changed_with(path)
-                times = together.pop(path, 0)
-                for other, count in together.items():
-                    scores[f"changes_with_{role}"][other] += weight * count / (times + 2)
-                imported = self._know(self.code.imported_by(path))
-                for file in imported:
-                    scores[f"imported_by_{role}"][file.path] += weight / len(imported) ** 0.25
-                if role == "test":
-                    for file in self.code.files("subject", [terms.joined(paths.subject(path))])[
-                        :20
-                    ]:
-                        scores["tested"][file.path] += weight * (file.role == "source")
-        for signal, found in scores.items():
-            self.add(signal, found)
+        activity = self.history.activity(leading)
+        title = self.task.title.keys() | self.task.title_phrases.keys()
+        for path in leading:
+            recent, latest = activity.get(path, (0.0, 0.0))
+            folder = terms.joined(posixpath.basename(posixpath.dirname(path)))
+            self.values[path] |= {
+                "folder_in_title": folder in title,
+                "recent_changes": math.log1p(recent),
+                "latest_changes": math.log1p(latest),
+            }
+        texts = (
+            {path: self.code.content(path).lower() for path in leading} if self.task.quotes else {}
+        )
+        quoted: dict[str, float] = defaultdict(float)
+        for quote in (quote.lower().encode() for quote in self.task.quotes):
+            holders = [path for path, text in texts.items() if quote in text]
+            for path in holders:
+                quoted[path] += 1 / len(holders)
+        self.add("quoted", {path: math.log1p(share) for path, share in quoted.items()})
