@@ -18,6 +18,7 @@ _FILE = re.compile(r"(?:adr[-_ ]?)?(\d{1,6})(?!\d|-\d\d-\d\d\b).*\.md", re.I)
 _TITLE_PREFIX = re.compile(
     r"(?:ADR[-_ ]?\d+\s*[.:\u2013\u2014-]?|\d+\s*[.:\u2013\u2014-]\s)\s*", re.I
 )
+_STATUS = re.compile(r"(?:(?:on|in|under) )?[^\W\d_]+", re.I)
 REFERENCE = re.compile(r"\bADR[-_ ]?(\d{1,6})|\]\((?:[^)\s]{0,200}/)?(\d{1,6})-[^)\s]*\.md\)", re.I)
 RULING = re.compile(r"(?:\brulings?\s*|[#§]\s*)(\d+)", re.I)
 
@@ -37,7 +38,7 @@ class Adr:
     path: str
     title: str
     status: str
-    """One lower-case word, such as `accepted`; `unknown` when the record gives none."""
+    """In lower case, such as `accepted` or `on hold`; `unknown` when the record gives none."""
     affects: tuple[str, ...]
     supersedes: tuple[Supersession, ...]
     body: str
@@ -127,7 +128,7 @@ def parse(text: str, path: str, number: int) -> Adr:
     heading = next((found[2] for line in lines if (found := markdown.HEADING.match(line))), "")
     title = keys["title"] if isinstance(keys.get("title"), str) else heading
     stated = str(keys.get("status") or _field(lines, "status"))
-    status = found[0].lower() if (found := re.search(r"[^\W\d_]+", stated)) else "unknown"
+    status = found[0].lower() if (found := _STATUS.search(stated)) else "unknown"
     by = references(stated) if status == "superseded" else []
     by += [number_of(word) or 0 for word in markdown.words(keys.get("superseded-by")) or []]
     listed = keys.get("supersedes") or []

@@ -9,8 +9,8 @@ from typing import Any
 from handrail.core import globs
 from handrail.core.prose import one_line
 
-HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+HEADING = re.compile(r"(#{1,6})[ \t\xa0]+(.*)")
+ITEM = re.compile(r"[ \t\xa0]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]+")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?!.*`)|~{3,})")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,4})(?!`).{1,2000}?(?<!`)\1(?!`)")
 

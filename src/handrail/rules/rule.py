@@ -59,7 +59,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class _Unit:
-    """A list item with its continuation lines, or any other single line."""
+    """A list item with its indented lines, or any other single line."""
 
     text: str
     checks: tuple[Check, ...] = ()
@@ -105,7 +105,7 @@ class Rule:
                 lines.append(f"{bullet}Enforced: {check.name} {argument}".rstrip())
             if not unit.checks:
                 lines.append(bullet + unit.slot.chosen(winners) if unit.slot else unit.text)
-        return substitute("\n".join(lines), substitutions).strip("\n")
+        return substitute("\n".join(lines), substitutions).lstrip("\n").rstrip()
 
 
 def substitute(text: str, substitutions: Mapping[str, str]) -> str:
@@ -134,10 +134,10 @@ def parse(text: str, source: str) -> Rule:
         hint = f"Use one of {', '.join(PRIORITIES)}."
         raise keys.refuse("priority", f"`{priority}` is not a priority", hint)
     first, _, rest = body.lstrip().partition("\n")
-    heading = first[2:].strip() if first.startswith("# ") else ""
+    heading = first[2:].strip() if first[:2].strip() == "#" else ""
     body = rest if heading else body
     units = _units(body, rule_id, source, text.count("\n") - body.count("\n") + 1)
-    plain = "\n".join(unit.text for unit in units).strip("\n")
+    plain = "\n".join(unit.text for unit in units).lstrip("\n").rstrip()
     if not plain.strip() and not any(unit.checks for unit in units):
         raise BadRule(source, 1, "the rule has no text", "Write the rule, or delete the file.")
     wordings = keys.wordings()
@@ -213,7 +213,7 @@ def _units(body: str, rule_id: str, source: str, first_line: int) -> tuple[_Unit
             raise BadRule(source, number, "a rule cannot hold a region marker", "Delete the line.")
         is_text = bool(line.strip()) and not fenced and not markdown.HEADING.match(line)
         starts_item = is_text and bool(markdown.ITEM.match(line))
-        if in_item and is_text and not starts_item:
+        if in_item and is_text and not starts_item and line[0].isspace():
             groups[-1][1].append(line)
         else:
             groups.append((number, [line], fenced))
