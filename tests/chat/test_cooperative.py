@@ -109,6 +109,13 @@ def test_when_the_gates_are_off(project, handrail, written, code):
     assert state == ("state=missing\n" if code else "state=disabled\n")
 
 
+def test_unreadable_settings_are_named(project, chat):
+    project.write({".agent-settings.yml": "chat_history:\n\tenabled: true\n"})
+    done = chat("turn-check", *A)
+    assert done.out == "state=disabled\n"
+    assert ".agent-settings.yml:2" in done.err
+
+
 def test_heartbeat_modes(project, chat):
     def beats():
         return [chat("heartbeat", *who).out.removeprefix("📒 chat-history: ") for who in (A, B)]

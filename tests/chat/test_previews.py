@@ -77,6 +77,9 @@ def test_a_long_message_is_redacted_and_keeps_both_ends(project, fire, home):
         ({".agent-settings.yml": "other: 1"}, "user phase agent"),
         ({".agent-settings.yml": "\ufeffchat_history:\r\n  enabled: No\r\n"}, ""),
         ({".agent-settings.yml": "chat_history: ["}, ""),
+        ({".agent-settings.yml": "chat_history:\n  enabled:\u00a0false"}, ""),
+        ({".agent-settings.yml": "chat_history:\n  enabled: flase"}, ""),
+        ({".agent-settings.yml": "chat_history: false"}, ""),
         ({"handrail.toml": "[chat]\nenabled = false"}, ""),
     ],
 )

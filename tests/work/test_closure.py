@@ -124,3 +124,21 @@ def test_where_no_reply_is_shown_a_new_entry_closes_the_turn(fire, work, item):
     fire("prompt")
     work.entry("status", "Done")
     assert fire("stop", message=None) == ""
+
+
+def test_a_goal_and_the_journal_block_in_one_reply(project, work, item):
+    project.run("goal", "new", "make it pass", "--check", "test -f done", "--start")
+    project.prompt("Go")
+    project.before_write("a.py")
+    project.write({"a.py": "1"})
+    first, second = project.stop().block, project.stop(after_block=True).block
+    assert "test -f done" in first
+    assert "journal closure checkpoint" in first
+    assert second
+    assert "journal" not in second
+
+
+def test_an_agent_cannot_share_an_item(project, item):
+    assert project.before_shell("handrail work visibility").ask == ""
+    reply = project.before_shell("handrail work visibility team_shared")
+    assert reply.ask or reply.deny

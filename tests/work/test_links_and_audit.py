@@ -176,7 +176,8 @@ def test_migration_adds_metadata_and_keeps_every_byte_of_the_body(project, work,
 def test_s13_windows_files_load_and_a_malformed_one_is_named(project, work, pair):
     step, doc = pair
     clean = work("status")
-    project.write({step["path"]: "\ufeff" + project.read(step["path"]).replace("\n", "\r\n")})
+    typed = project.read(step["path"]).replace("## Next Steps", "##\u00a0Next\u00a0Steps")
+    project.write({step["path"]: "\ufeff" + typed.replace("\n", "\r\n")})
     project.write({doc["path"]: "\ufeff" + project.read(doc["path"])})
     assert (work("status"), work.codes()) == (clean, [])
     work.edit(doc, "source: manual", "source: [")

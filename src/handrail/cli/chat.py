@@ -210,8 +210,9 @@ def heartbeat(message: str | None, path: str | None, session: str | None) -> kit
 def turn_check(message: str, path: str | None) -> kit.Reply:
     """Say who owns the log. Exit 0 ok or disabled, 10 missing, 11 foreign, 12 returning."""
     log = _log()
-    found = reports.turn_check(log, Options(log.repo, path), message)
-    warnings = [*filter(None, [reports.action_required(found)])]
+    given = Options(log.repo, path)
+    found = reports.turn_check(log, given, message)
+    warnings = [*given.warnings, *filter(None, [reports.action_required(found)])]
     code = EXIT_OF[found["state"]]
     return kit.Reply(found, reports.turn_line(found), exit_code=code, warnings=warnings)
 

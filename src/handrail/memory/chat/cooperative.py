@@ -47,6 +47,7 @@ class Options:
         by_init = section is None and path is None and repo.is_initialised()
         given = section or {}
         self.why_off = options.why_off(repo, chat, path)
+        self.warnings = [f"Chat logging is off: {self.why_off}."] if "problem" in given else []
         self.enabled = (
             (by_init or options.flag(given.get("enabled")) is True)
             and (given.get("platform") or given.get("path")) not in _INERT

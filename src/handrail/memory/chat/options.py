@@ -47,13 +47,19 @@ def _parse(path: str) -> dict[str, Any]:
     from handrail.core import yamlio
 
     try:
-        document = yamlio.load(files.read_text(path), os.path.basename(path)).value
+        text = files.read_text(path).replace("\u00a0", " ")  # as pasted from a web page
+        document = yamlio.load(text, os.path.basename(path)).value
     except (HandrailError, OSError) as error:
         return {"problem": str(error)}
     section = document.get("chat_history") if isinstance(document, dict) else None
-    if not isinstance(section, dict):
+    if section is None:
         return {}
-    return {key: value.strip().lower() for key, value in section.items() if isinstance(value, str)}
+    if not isinstance(section, dict):
+        return {"problem": "`chat_history` must hold `key: value` lines"}
+    values = {key: str(value).strip().lower() for key, value in section.items() if value}
+    if flag(values.get("enabled", "true")) is None:
+        return {"problem": "`chat_history.enabled` must be true or false"}
+    return values
 
 
 def flag(value: str | None) -> bool | None:

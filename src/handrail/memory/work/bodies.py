@@ -16,7 +16,7 @@ NOT_RECORDED = "Not recorded."
 """Stands in a required section that the writer left out."""
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{1,2})\s+(\S.*)")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?(.*)")
 _WORD = re.compile(r"[\w./@+-]+")
 _FILE_NAME = re.compile(r"[^.]\w*\.[A-Za-z]\w{0,7}$")
@@ -63,7 +63,7 @@ def split(text: str) -> tuple[str, str, list[tuple[str, str]]]:
 
 def is_named(heading: str, name: str) -> bool:
     """`Current State Analysis` and `next steps:` count as those sections."""
-    return heading.lower().startswith(name.lower())
+    return prose.one_line(heading).lower().startswith(name.lower())
 
 
 def section(parts: list[tuple[str, str]], name: str) -> str:
