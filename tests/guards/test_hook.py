@@ -34,6 +34,7 @@ def shop(project):
 @pytest.fixture
 def held(shop):
     """With a goal that protects tests/, and with no other policy in the way of git."""
+    (shop.root / ".git/hooks/pre-commit").unlink()
     shop.commit({"handrail.toml": '[policies]\nrewrite = "off"\n'})
     shop.run(
         "goal", "new", "fix", "--id", "fix", "--check", "false", "--protect", "tests/", "--start"
