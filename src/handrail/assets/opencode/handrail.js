@@ -85,21 +85,21 @@ export const Handrail = async ({ client, directory }) => {
     s.blocked = reason
     if (!reason) return
     s.unanswered = true
-    const body = { ...s.voice, noReply, parts: [{ type: "text", text: reason }] }
+    const parts = [{ type: "text", text: reason, metadata: { handrail: true } }]
+    const body = { ...s.voice, noReply, parts }
     return client.session.prompt({ path: { id: s.id }, body })
   }
 
   // Nothing else runs while this waits, so the message usually arrives before the loop ends.
-  const stopBeforeIdle = (s) =>
-    (s.sending = sendBack(s, callAndWait("stop", s.id, stopped(s)).block, true))
+  const stopBeforeIdle = (s) => sendBack(s, callAndWait("stop", s.id, stopped(s)).block, true)
 
   const onMessage = (info) => {
     if (info.role !== "assistant") return
     count(info)
     const s = session(info.sessionID)
     if (s.message !== info.id) {
-      Object.assign(s, { message: info.id, reply: "", usedTool: false, unanswered: false })
-      s.judged = false
+      Object.assign(s, { message: info.id, reply: "" })
+      s.usedTool = s.unanswered = s.judged = false
     }
     const final = info.finish && !["tool-calls", "unknown"].includes(info.finish)
     s.finished = final && !s.usedTool && !info.summary && !info.error
@@ -143,7 +143,7 @@ export const Handrail = async ({ client, directory }) => {
 
     "chat.message": async (input, output) => {
       const s = session(input.sessionID)
-      if (s.blocked && output.parts[0]?.text === s.blocked) return
+      if (output.parts[0]?.metadata?.handrail) return
       if (!s.new && !s.started) {
         s.parent = (await client.session.get({ path: { id: s.id } })).data?.parentID
         await countEarlier(s.id, s.id)
@@ -187,16 +187,15 @@ export const Handrail = async ({ client, directory }) => {
       else if (text) output.output += `\n\n${text}`
     },
 
-    dispose: async () => {
+    dispose: () => {
       for (const s of sessions.values()) {
-        await s.sending
         if (ONE_SHOT && s.unanswered) {
           // The loop ended before it saw the refusal, so a new run takes the session up.
           const json = process.argv.some((word) => /^(--format=)?json$/.test(word))
           const args = ["run", "--session", s.id, "--format", json ? "json" : "default"]
-          const stdio = ["ignore", "inherit", "inherit"]
+          const stdio = ["pipe", "inherit", "inherit"]
           const env = { ...process.env, HANDRAIL_SENT_BACK: "1" }
-          spawnSync(process.execPath, [...args, "Continue."], { cwd: directory, stdio, env })
+          spawnSync(process.execPath, args, { cwd: directory, stdio, env, input: s.blocked })
         } else if (s.started) callAndWait("session-end", s.id, { reason: "exit" })
       }
     },
