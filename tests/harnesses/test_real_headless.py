@@ -4,10 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from handrail.harnesses import registry
 from tests.rig import HARNESSES, Rig
 
 pytestmark = [pytest.mark.harness, pytest.mark.parametrize("harness", HARNESSES)]
 CALL = 1250  # what the scripted model reports for one request, cache reads included
+TRANSCRIPTS = {
+    "claude": ".claude/projects/*/{}.jsonl",
+    "codex": ".codex/sessions/**/*{}.jsonl",
+    "gemini": ".gemini/tmp/*/chats/*.jsonl",
+    "copilot": ".copilot/session-state/{}/events.jsonl",
+}
 
 
 def drive(project, harness, steps, *tasks):
@@ -18,7 +25,7 @@ def drive(project, harness, steps, *tasks):
     return run
 
 
-def test_a_worker_is_guarded_resumes_and_counts_each_run_alone(project, harness):
+def test_a_worker_is_guarded_resumes_and_counts_each_run_alone(project, harness, home):
     project.run("agent-hooks", "install", "--harness", harness, "--yes")
     steps = [
         {"write": "made.txt", "content": "one\n"},
@@ -39,6 +46,10 @@ def test_a_worker_is_guarded_resumes_and_counts_each_run_alone(project, harness)
     assert (second["reply"], second["session"]) == ("Second reply.", first["session"])
     assert '--first \\"task\\"' in run.requests()[-1]
     assert [task["usage"]["tokens"] for task in run.json] == [4 * CALL, CALL]
+    if harness in TRANSCRIPTS:  # what a hook would measure for the whole session
+        path = max(home.glob(TRANSCRIPTS[harness].format(first["session"])))
+        payload = {"session_id": first["session"], "transcript_path": str(path)}
+        assert registry.adapter(harness).parse("stop", payload).measure_usage().tokens == 5 * CALL
     if harness == "claude":
         assert first["usage"]["cost"] == pytest.approx(4 * second["usage"]["cost"])
     else:
