@@ -41,7 +41,7 @@ class Sources:
                 yield {"name": f"{gate.status} gate", "command": gate.title}
 
     def files(self) -> Iterator[Item]:
-        return map(self._file, self.ranked)
+        return (self._file(file, at < LEAST_FILES) for at, file in enumerate(self.ranked))
 
     def tests(self) -> Iterator[Item]:
         code, signals = self.survey.code, self.survey.signals
@@ -85,8 +85,9 @@ class Sources:
             if rule.scope or rule.source != "built-in":
                 yield {"id": rule.id, "title": rule.title[:_TITLE]}
 
-    def _file(self, file: Ranked) -> Item:
-        symbols = related.relevant(self.survey.task, self.survey.code.symbols(file.path), 2)
+    def _file(self, file: Ranked, in_detail: bool) -> Item:
+        defined = self.survey.code.symbols(file.path) if in_detail else []
+        symbols = related.relevant(self.survey.task, defined, 2)
         places = [f"{name}:{line}" for line, _, _, name, _ in symbols]
         reasons = [
             reason

@@ -13,7 +13,7 @@ from handrail.core.index import Index
 from handrail.core.repo import Repo
 
 _MOST_TERMS = 40
-_MOST_POSTINGS = 12_000
+_MOST_POSTINGS = {"body": 9000, "names": 4000, "place": 4000, "messages": 3000}
 """A query's cost grows with the documents that its terms occur in, so common terms give way."""
 STAMP = "CREATE TABLE stamp (only INTEGER PRIMARY KEY, value TEXT, size INTEGER);\n"
 
@@ -66,7 +66,7 @@ class Searchable(Index):
     def search(self, name: str, wanted: Mapping[str, int], limit: int) -> dict[int, float]:
         """The best rows with their BM25 scores. `wanted` says how often the task uses each term."""
         known = self.rarity(name, list(wanted))
-        chosen, room = [], _MOST_POSTINGS
+        chosen, room = [], _MOST_POSTINGS[name]
         for term in sorted(known, key=lambda t: (-known[t][1] * wanted[t] ** 0.5, t))[:_MOST_TERMS]:
             times = min(3, wanted[term].bit_length())
             if (cost := known[term][0] * times) <= room:

@@ -20,17 +20,20 @@ _STOP_WORDS = """
     what when where whether which while who why will with would you your def self
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-_ENDINGS = ("ization", "isation", "ation", "ating", "ated", "izer", "izing", "ized", "ize", "ate")
-_SHORT_ENDINGS = ("ing", "ion", "ed", "er", "or", "ly")
+_ENDINGS = (
+    *("ization", "isation", "ation", "ating", "ated", "izer", "izing", "ized", "ize", "ate"),
+    *("ing", "ion", "ed", "er", "or", "ly"),
+)
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """One form for `parse`, `parses`, `parser` and `parsing`."""
     if len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is")):
         word = word[:-3] + "y" if word.endswith("ies") and len(word) > 4 else word[:-1]
     if len(word) <= 4:
         return word
-    for ending in (*_ENDINGS, *_SHORT_ENDINGS):
+    for ending in _ENDINGS if word.endswith(_ENDINGS) else ():
         if word.endswith(ending) and len(word) - len(ending) >= 4:
             word = word[: -len(ending)]
             return word[:-1] if word[-1] == word[-2] and word[-1] not in "lsz" else word
