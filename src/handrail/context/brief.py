@@ -153,7 +153,7 @@ def for_task(
 
 
 def fit(packet: Item, offered: dict[str, list[Item]]) -> Item:
-    """Fill a packet to its budget: five files whatever they take, then each section in turn."""
+    """Fill a packet to its budget: five files and a command always, then each section in turn."""
     packet["files"] = offered["files"][:LEAST_FILES]
     waiting = {
         name: items[:_MOST_PER_SECTION] for name, items in offered.items() if name != "files"
@@ -163,7 +163,8 @@ def fit(packet: Item, offered: dict[str, list[Item]]) -> Item:
     packet["omitted"] = total = sum(len(offered[name]) for name in waiting)
     for name, item in [*queue, *(("files", file) for file in offered["files"][LEAST_FILES:])]:
         packet[name].append(item)
-        if len(fastjson.dumps(packet).encode()) >= packet["budget"]:
+        is_first_command = name == "commands" and len(packet[name]) == 1
+        if len(fastjson.dumps(packet).encode()) >= packet["budget"] and not is_first_command:
             packet[name].pop()
             if name == "files":
                 break

@@ -56,11 +56,13 @@ def is_code(path: str) -> bool:
 
 def role(path: str) -> str:
     """`source`, `test`, `doc`, `example`, `generated` or `other`."""
-    # Java's folders below this point are package names, which say nothing about a file's use.
+    # Below `src/main/`, folders are Java packages, whose names say nothing about a file's use.
     place = path.partition("src/main/")[0]
-    if _GENERATED.search(place if place != path else path):
+    if _GENERATED.search(place):
         return "generated"
-    if _TEST_FOLDER.search(place) or (is_code(place) and _TEST_NAME.search(base(path))):
+    if place == path and (
+        _TEST_FOLDER.search(path) or (is_code(path) and _TEST_NAME.search(base(path)))
+    ):
         return "test"
     if _EXAMPLE.search(place):
         return "example"
