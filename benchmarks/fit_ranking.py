@@ -24,6 +24,7 @@ from handrail.context.code.index import CodeIndex
 from handrail.context.ranking import rank
 from handrail.context.ranking.signals import Signals
 from handrail.context.ranking.task import Task
+from handrail.context.ranking.weights import OWN
 from handrail.core import git, repo
 
 CHORE = re.compile(r"(?i)^\W*(bump|release|revert|merge|polish|chore|docs?|style|ci)\b|typo|lint")
@@ -87,7 +88,12 @@ def measure(git_dirs, cache, task):
         code.content = lambda path: git.run(git_dir, "cat-file", "blob", f"{task['base']}:{path}")
         signals = Signals(Task(task["query"]), code, history)
         listed = [file.path for file in rank.rank(signals, rank.LEADERS)]
-    return task | {"rows": [(signals.values[p], rank.prior(signals, p), p) for p in listed]}
+    rows = []
+    for path in listed:  # what is set by judgement is not fitted
+        values = dict(signals.values[path])
+        own = sum(weight * values.pop(name, 0) for name, weight in OWN.items())
+        rows.append((values, rank.prior(signals, path) + own, path))
+    return task | {"rows": rows}
 
 
 def solve(tasks, names, penalty=0.7):

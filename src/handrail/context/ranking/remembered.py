@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from handrail.context.code import terms
 from handrail.context.code.index import CodeIndex
 from handrail.context.ranking.task import Task
-from handrail.core import clock
 from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import Ledger
 from handrail.memory.chat import previews
@@ -64,23 +63,21 @@ def _earlier_work(ledger: Ledger, text: str) -> Iterator[tuple[str, list[str]]]:
             yield f"{entry.title} {entry.text('chosen')}", entry.paths
     with Records(ledger) as records:
         sql = (
-            "SELECT session, prompt, goal, json_extract(value, '$.path') FROM ("
-            " SELECT session, body, json_extract(body, '$.data.prompt') AS prompt,"
+            "SELECT session, prompt, time, goal, json_extract(value, '$.path') FROM ("
+            " SELECT session, time, body, json_extract(body, '$.data.prompt') AS prompt,"
             " json_extract(body, '$.data.goal') AS goal FROM records WHERE kind = 'turn_change'"
             " ORDER BY time DESC LIMIT ?), json_each(body, '$.data.files') WHERE prompt NOT NULL"
         )
         touched = records.rows(sql, _RECENT_TURNS)
-        for goal in sorted({goal for _, _, goal, _ in touched if goal}):
+        for goal in sorted({goal for *_, goal, _ in touched if goal}):
             for event in records.find("goal_event", subject=goal, limit=1):
-                paths = {path for _, _, served, path in touched if served == goal}
+                paths = {path for *_, served, path in touched if served == goal}
                 yield str(event["data"].get("title", "")), sorted(paths)
     for said in previews.search(ledger, text, _MATCHES) if touched else ():
-        if said["role"] == "user":
-            own = [(at, path) for session, at, _, path in touched if session == said["session"]]
-            yield said["text"], sorted({path for at, path in own if is_prompt_at(said, at)})
+        own = (row for row in touched if row[0] == said["session"])
+        yield said["text"], sorted({path for _, *span, _, path in own if is_prompt_of(said, *span)})
 
 
-def is_prompt_at(preview: dict[str, str], time: str) -> bool:
-    """Whether a preview is the prompt that a turn points to. One hook call stamps them both."""
-    latest = clock.iso((previews.epoch_ms(time) or 0) + 20_000)
-    return preview["role"] == "user" and time <= preview["time"] <= latest
+def is_prompt_of(preview: dict[str, str], prompted: str, recorded: str) -> bool:
+    """Whether a preview is a turn's prompt. A later prompt is logged after the turn's record."""
+    return preview["role"] == "user" and prompted <= preview["time"] < recorded

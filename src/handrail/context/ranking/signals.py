@@ -83,21 +83,24 @@ class Signals:
         for name in dict.fromkeys(task.title_names + common + capitalised[:20]):
             if len(name) < 3 or name.lower() in terms.STOP_WORDS:
                 continue
-            if name not in task.code_names and not name[0].isupper():
+            is_code = name in task.code_names
+            # What pasted code merely calls says little, and a plain word even less.
+            is_said = name in task.title_names or name in task.prose_names
+            if not (is_said and (is_code or name[0].isupper())):
                 continue
             definers = self.code.definers(terms.exact(name), _MOST_DEFINERS)
             self._know(self.code.files("id", set(definers) - self._by_id.keys()))
             found = [self._by_id[number] for number in definers if number in self._by_id]
             sharing = max(1, sum(file.role == "source" for file in found))
-            if name not in task.code_names:
+            if not is_code:
                 signal = "defines_type" if name in task.title_names else "defines_type_in_prose"
             elif name in task.title_names:
                 signal = "defines_title"
             else:
-                signal = "defines_prose" if name in task.prose_names else "defines_code"
+                signal = "defines_prose"
             for file in found:
                 scores[signal][file.id] += 1 / sharing
-                if name in task.code_names and sharing <= 3:
+                if is_code and sharing <= 3:
                     self.defines[file.path].append(name)
         for signal, by_id in scores.items():
             self.add(signal, {self._by_id[n].path: math.log1p(s) for n, s in by_id.items()})

@@ -2,30 +2,31 @@
 
 # Fitted by benchmarks/fit_ranking.py.
 FITTED = {
-    "body_phrases": 0.88,
-    "body_title": 0.9,
-    "body_words": 2,
-    "commits": 1.1,
-    "defines_prose": 0.7,
-    "defines_title": 1.7,
-    "defines_type": 1.19,
-    "defines_type_in_prose": 0.27,
-    "folder_in_title": 0.39,
-    "frame": 0.87,
-    "latest_changes": 0.27,
-    "named": 0.42,
-    "names_phrases": 0.47,
-    "names_scope": 0.33,
-    "names_title": 0.39,
-    "names_words": 0.45,
-    "place_scope": 2.51,
-    "place_words": 1.14,
-    "quoted": 0.94,
-    "recent_changes": 0.35,
+    "body_phrases": 0.91,
+    "body_title": 0.99,
+    "body_words": 1.96,
+    "commits": 1.19,
+    "defines_prose": 0.79,
+    "defines_title": 1.82,
+    "defines_type": 1.24,
+    "defines_type_in_prose": 0.23,
+    "folder_in_title": 0.55,
+    "frame": 0.9,
+    "latest_changes": 0.32,
+    "named": 0.38,
+    "names_phrases": 0.36,
+    "names_scope": 0.37,
+    "names_title": 0.49,
+    "names_words": 0.59,
+    "place_scope": 2.79,
+    "place_words": 1.29,
+    "quoted": 1.11,
+    "recent_changes": 0.66,
 }
 
 # Set by judgement. Tasks mined from history all change source code and have no ledger, so a fit
-# would bury every other kind of file and ignore what Handrail itself has seen.
+# would bury every other kind of file and ignore what Handrail itself has seen. Nor do they name
+# their file in a sentence, which is `said`.
 ROLES = {
     "source": 0.0,
     "test": -5.0,

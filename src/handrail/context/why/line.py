@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from handrail.context.ranking.remembered import is_prompt_at
+from handrail.context.ranking.remembered import is_prompt_of
 from handrail.context.why import authorship
 from handrail.context.why.authorship import Line
 from handrail.context.why.commit import Commit
@@ -86,7 +86,9 @@ def _why_not(records: Records, names: list[str], commit: Commit | None) -> str:
 
 def prompt_of(records: Records, turn: Record) -> str | None:
     said = previews.read(records.ledger, turn["session"])
-    return next((p["text"] for p in said if is_prompt_at(p, turn["data"]["prompt"])), None)
+    return next(
+        (p["text"] for p in said if is_prompt_of(p, turn["data"]["prompt"], turn["time"])), None
+    )
 
 
 def _prompt(records: Records, turn: Record) -> Item:
