@@ -28,6 +28,7 @@ def run(folder: Path) -> list[Figure]:
         for n in range(10_000)
     }
     record = "# Title\n\nStatus: accepted\n\n" + "A sentence of context. " * 100
+    record += "\n\nThis follows ADR-001.\n"
     records = {f"docs/decisions/ADR-{n:03d}-a.md": record for n in range(1, 51)}
     project.commit(sources | records | {".handrail/rules/house.md": _RULE})
     project.run("init", "--harness", "claude", "--yes")

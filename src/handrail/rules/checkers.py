@@ -117,7 +117,7 @@ class Checkers:
     def _line_counts(self) -> dict[str, int]:
         """Remembered by blob, so that a run reads only the files that git says have changed."""
         repo, place = self.repo, self.repo.worktree_state(_CACHE)
-        known = state.load_cache(place).get("blobs", {})
+        known = _read_counts(place)
         dirty = set(git.fields(repo, "diff-files", "--name-only", "-z"))
         counts, blobs = {}, {}
         for path, blob in self.change.tracked.items():
@@ -128,7 +128,9 @@ class Checkers:
             if path not in dirty:
                 blobs[blob] = counts[path]
         if blobs != known:
-            state.save_cache(place, {"blobs": blobs})
+            # As two strings, which are written many times faster than an object of this size.
+            numbers = " ".join(map(str, blobs.values()))
+            state.save_cache(place, {"blobs": " ".join(blobs), "lines": numbers})
         return counts
 
     def _typed_by_people(self, paths: list[str]) -> list[str]:
@@ -148,6 +150,14 @@ class Checkers:
         pairs = zip(fields[0::3], fields[2::3], strict=False)
         marked = {path for path, value in pairs if value in ("set", "true")}
         return [path for path in paths if path not in marked]
+
+
+def _read_counts(place: str) -> dict[str, int]:
+    stored = state.load_cache(place)
+    try:
+        return dict(zip(stored["blobs"].split(), map(int, stored["lines"].split()), strict=True))
+    except (KeyError, AttributeError, ValueError):
+        return {}
 
 
 def _is_ours(path: str) -> bool:

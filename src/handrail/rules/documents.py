@@ -57,6 +57,8 @@ def _doubled(documents: list[tuple[str, int]]) -> Iterator[Finding]:
 
 def _prose_supersessions(record: adr.Adr, records: list[adr.Adr]) -> Iterator[Finding]:
     """Sentences in which this record overrides a part of an earlier one, undeclared."""
+    if not adr.REFERENCE.search(record.body):
+        return
     earlier = {other.number for other in records if other.number < record.number}
     declared = {frozenset((one.number, item.number)) for one in records for item in one.supersedes}
     text = "\n".join("" if fenced else line for line, fenced in markdown.lines(record.body))
