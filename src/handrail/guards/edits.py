@@ -6,7 +6,7 @@ import os
 
 from handrail.core.ledger.writer import journal_root
 from handrail.core.repo import CONFIG, LOCAL, LOCAL_CONFIG
-from handrail.guards import goal as running
+from handrail.goals import running
 from handrail.guards.breach import Breach
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ _READ_LIMIT = 4 * 1024 * 1024
 _REGION_FILE_LIMIT = 512 * 1024
 _GOAL_STORES = (".handrail/goals", ".opencode/goals")
 _ASK_OWNER = "Tell the owner what should change there, and why."
-_AMEND = "Propose the change with `handrail goal amend`, or run `handrail goal block`."
+_AMEND = "Propose the change with `handrail goal propose`, or run `handrail goal block`."
 _USE_COMMANDS = "Only `handrail` commands write there; `handrail doctor` names any repair."
 
 

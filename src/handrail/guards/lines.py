@@ -116,7 +116,8 @@ def _of_writes(event: Event, command: Command) -> Iterator[Breach]:
         for breach in judge.breaches(edit, event.cwd):
             if breach.policy == "generated" and undoes:
                 continue  # moving or removing a whole folder is ordinary, and `sync` mends it
-            if breach.policy == "protect" and undoes and _takes_back(judge, breach.path):
+            is_protect = breach.policy == "protect"
+            if is_protect and undoes and _takes_back(judge, breach.path, restores=not edit.deletes):
                 continue
             yield breach
         if not edit.deletes and entries.may_hide_switch(event.command, edit.given):
@@ -125,6 +126,11 @@ def _of_writes(event: Event, command: Command) -> Iterator[Breach]:
             yield Breach("self", f"this may switch hooks off in {shown}", way, shown)
 
 
-def _takes_back(judge: Judge, path: str) -> bool:
-    """A protected file that already differs from the goal's baseline may be removed or restored."""
-    return bool(judge.goal and judge.goal.departs(path))
+def _takes_back(judge: Judge, path: str, *, restores: bool) -> bool:
+    """A protected file that has changed since the goal's baseline may be removed or restored."""
+    from handrail.goals import running
+
+    if not os.path.lexists(full := judge.repo.path(path)):
+        return restores
+    baseline = running.folder(judge.repo, judge.goal.id, "baseline.json") if judge.goal else ""
+    return os.path.exists(baseline) and os.lstat(full).st_ctime_ns > os.stat(baseline).st_mtime_ns

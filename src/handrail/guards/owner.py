@@ -12,9 +12,9 @@ _YES = ("--yes", "-y")
 # Each command, with the words that make it the owner's. Without any, it always is.
 _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     **{("goal", verb): () for verb in ("start", "pause", "resume", "approve", "reject")},
-    **{("goal", verb): () for verb in ("abort", "archive", "run")},
+    **{("goal", verb): () for verb in ("abort", "archive", "amend", "run", "runner")},
     ("goal", "new"): ("--start",),
-    ("goal", "amend"): ("--baseline", "--confirm", "confirm", "--force", *_YES),
+    ("goal", "attach"): ("--force",),
     ("allow",): (),
     ("uninstall",): _YES,
     ("undo",): _YES,
@@ -25,9 +25,9 @@ _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("ledger", "compact"): ("--apply", *_YES),
     ("slice", "start"): _YES,  # with a check, a slice is a goal
 }
-_FLAGS = ("--json", "--pretty", "--diff", "--start", "--force", "--baseline", "--confirm", *_YES)
+_FLAGS = ("--json", "--pretty", "--diff", "--start", "--force", "--baseline", *_YES)
 _PROGRAMS = ("handrail", "handrail.__main__", "handrail.cli.entry")
-_TOO_LONG_FOR_A_PROMPT = ("goal", "run")
+_TOO_LONG_FOR_A_PROMPT = (["goal", "run"], ["goal", "runner"])
 
 
 def is_handrail(program: str) -> bool:
@@ -67,7 +67,7 @@ def _has_flag(arguments: Sequence[str], *names: str) -> bool:
 def runs_from_prompt(arguments: Sequence[str]) -> bool:
     """Owner-only commands, with their previews and listings."""
     words = named(arguments)
-    if tuple(words[:2]) == _TOO_LONG_FOR_A_PROMPT:
+    if words[:2] in _TOO_LONG_FOR_A_PROMPT:
         return False
     return is_owner_only(arguments) or words[:1] in (["allow"], ["undo"], ["uninstall"])
 

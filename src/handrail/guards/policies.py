@@ -6,7 +6,7 @@ import os
 
 from handrail.core import clock, state
 from handrail.core.errors import Refused
-from handrail.guards import goal as running
+from handrail.goals import running
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

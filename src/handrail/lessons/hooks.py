@@ -43,7 +43,7 @@ def _only_reads(command: str) -> bool:
 
 
 def stop(event: Event) -> Verdict | None:
-    from handrail.guards import goal as running
+    from handrail.goals import running
 
     goal = running.current(event.repo)
     is_held = goal is not None and goal.session == event.session
