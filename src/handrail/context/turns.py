@@ -132,6 +132,7 @@ def _record(event: Event, folder: str, turn: dict[str, Any], doubt: str) -> bool
             "after": event.tree,
             "since": clock.iso(turn["at"]),
             "prompt": turn["prompt"],
+            "goal": _goal(event),
             "branch": event.repo.branch(),
             "overlaps": others,
         }
@@ -172,3 +173,11 @@ def _moves(repo: Repo, turn: dict[str, Any]) -> list[tuple[str, str, str]]:
         return []
     split = [(entry.split(" ", 2), entry.partition("\t")[2].partition(":")[0]) for entry in entries]
     return [(ids[0], ids[1], why) for ids, why in split if len(ids) == 3]
+
+
+def _goal(event: Event) -> str | None:
+    from handrail.goals import running
+
+    goal = running.current(event.repo)
+    is_worker = os.environ.get("HANDRAIL_ROLE") == "worker"
+    return goal.id if goal and (is_worker or goal.session == event.session) else None
