@@ -96,7 +96,7 @@ def measure(git_dirs, cache, task):
     return task | {"rows": rows}
 
 
-def solve(tasks, names, penalty=0.7):
+def solve(tasks, names, penalty=0.3):
     """The weights, none negative, under which a softmax over files best predicts the changed."""
     import numpy as np
     from scipy.optimize import minimize
@@ -109,6 +109,8 @@ def solve(tasks, names, penalty=0.7):
     wanted = np.array([row[3] in tasks[row[0]]["files"] for row in rows], dtype=float)
     # People's reports are what a prompt looks like, and there are fewer of them than commits.
     worth = np.array([3.0 if task.get("kind") == "issue" else 1.0 for task in tasks])
+    # A change to several files includes some that only follow from the first.
+    worth *= [1.0 if len(task["files"]) == 1 else 0.3 for task in tasks]
     wanted *= (worth / np.bincount(group, wanted))[group]
 
     def loss(weights):

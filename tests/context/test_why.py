@@ -51,6 +51,25 @@ def test_a_line_leads_to_its_prompt_session_check_and_commit(shop):
     assert untouched["commit"]["detail"] == "Open the shop"
 
 
+def test_a_line_leads_to_the_goal_that_it_served_and_the_check_that_proved_it(shop):
+    shop.run(
+        "goal",
+        "new",
+        "Count in cents",
+        "--id",
+        "cents",
+        "--check",
+        f"grep -q cents {PRICE}",
+        "--start",
+    )
+    turn(shop, "Get on with the goal", {PRICE: FIXED})
+
+    found = why(shop, f"{PRICE}:2")
+
+    assert (found["goal"]["id"], found["goal"]["status"]) == ("cents", "complete")
+    assert (found["check"]["passed"], found["check"]["goal"]) == (True, "cents")
+
+
 def test_it_survives_a_squash_a_shift_and_a_rename(shop):
     shop.git("checkout", "-qb", "work")
     turn(shop, "Round to cents", {PRICE: FIXED})

@@ -12,7 +12,7 @@ LEADERS = 30
 _WEIGHTS = weights.FITTED | weights.OWN
 _REASONS = {
     "said": "named in the task",
-    "named": "named in the task",
+    "named": "its module is named",
     "frame": "in the stack trace",
     "remembered": "changed for similar work",
     "commits": "changed by similar commits",
@@ -62,8 +62,8 @@ def _sum(values: Mapping[str, float]) -> float:
 def _reasons(signals: Signals, path: str) -> list[str]:
     values = signals.values[path]
     strong = {name.partition("_")[0] for name, value in values.items() if value > 0.4}
-    strong |= values.keys() & {"named", "frame", "remembered"}
+    strong |= values.keys() & {"said", "named", "frame", "remembered"}
     found = list(dict.fromkeys(text for signal, text in _REASONS.items() if signal in strong))
     if defined := signals.defines.get(path):
-        found.insert(len(strong & {"named", "frame"}), f"defines {', '.join(defined[:2])}")
+        found.insert(len(strong & {"said", "named", "frame"}), f"defines {', '.join(defined[:2])}")
     return found[:3] or ["its text matches" if "body_words" in values else "a weak match"]

@@ -106,19 +106,16 @@ class Signals:
             self.add(signal, {self._by_id[n].path: math.log1p(s) for n, s in by_id.items()})
 
     def _mentions(self) -> None:
-        named: dict[str, float] = {}
-        for mention in self.task.paths:
-            for path, share in self._resolve(mention).items():
-                named[path] = max(named.get(path, 0), share)
         frames: dict[str, float] = {}
         for mention in list(dict.fromkeys(self.task.frames))[:30]:
             depth = len(frames)
             for path, share in self._resolve(mention).items():
                 frames.setdefault(path, share / (1 + depth))
-        self.add("named", {path: share / len(named) ** 0.5 for path, share in named.items()})
         self.add("frame", frames)
-        said = {p: s for path in self.task.said_paths for p, s in self._resolve(path).items()}
-        self.add("said", {path: share / len(said) ** 0.5 for path, share in said.items()})
+        for signal, is_file in (("said", True), ("named", False)):
+            mentions = (path for path in self.task.paths if bool(paths.extension(path)) == is_file)
+            found = {path: share for m in mentions for path, share in self._resolve(m).items()}
+            self.add(signal, {path: share / len(found) ** 0.5 for path, share in found.items()})
 
     def _resolve(self, mention: str) -> dict[str, float]:
         """The files that share the longest ending with a path or module; ties divide the score."""
@@ -156,6 +153,7 @@ class Signals:
             folder = terms.joined(posixpath.basename(posixpath.dirname(path)))
             self.values[path] |= {
                 "folder_in_title": folder in title,
+                "size": math.log1p(self.files[path].size) / 4,
                 "recent_changes": math.log1p(recent),
                 "latest_changes": math.log1p(latest),
             }

@@ -55,11 +55,9 @@ class Task:
         self.quotes = _quotes(subject, plain)
         """Text that a file may hold just as it is: messages, code, and the title's wording."""
         self.prose_names = set(terms.names(prose))
-        self.paths = _paths(text)
-        """Anything that could be a path or a dotted module, with `/` between its parts."""
         said = _FRAME_LINE.sub(" ", f"{title}\n{prose}")
-        self.said_paths = [path for path in _paths(said) if paths.extension(path)]
-        """The paths in its sentences, as opposed to those in pasted code and output."""
+        self.paths = _paths(said)
+        """What could be paths or dotted modules in its sentences, leaving out pasted output."""
         frames = [(a or b).replace("\\", "/") for a, b in _FRAME.findall(text)]
         self.frames = frames[::-1] if "most recent call last" in text else frames
         """The files of a stack trace, the innermost first."""
