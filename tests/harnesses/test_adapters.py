@@ -171,6 +171,19 @@ def test_prompts():
     assert parse("opencode/chat.message", "prompt").prompt == "Do the task."
 
 
+@pytest.mark.parametrize(
+    ("harness", "kind", "payload"),
+    [
+        ("cursor", "stop", {"status": "aborted"}),
+        ("augment", "stop", {"agent_stop_cause": "interrupted"}),
+        ("cline", "session_end", {"hookName": "TaskCancel"}),
+        ("copilot", "session_end", {"reason": "abort"}),
+    ],
+)
+def test_an_interruption_is_named(harness, kind, payload):
+    assert registry.adapter(harness).parse(kind, payload).source == "interrupt"
+
+
 def test_claude_asks_only_where_someone_can_answer(monkeypatch):
     name = "claude/PreToolUse-shell"
     assert parse(name, "before_tool").can_ask

@@ -67,7 +67,8 @@ class Event:
     project: str = ""
     """The folder that the harness was started in, if it says so."""
     source: str = ""
-    """Why a session started (`startup`, `resume`, `compact`, `clear`) or ended."""
+    """Why a session started (`startup`, `resume`, `compact`, `clear`) or ended; `interrupt` when
+    the payload shows that the owner broke the turn off."""
 
     prompt: str = ""
     synthetic: bool = False

@@ -26,6 +26,7 @@ _PATH = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "tar
 _CONTENT = ("content", "file_text", "contents", "file_content")
 _OLD = ("old_string", "oldString", "old_str", "old_str_1")
 _NEW = ("new_string", "newString", "new_str", "new_str_1", "new_source", "insert_text")
+_INTERRUPTED = ("abort", "aborted", "interrupted", "TaskCancel")
 _FOLDER = ("workdir", "dir_path", "working_directory", "cwd")
 
 
@@ -69,6 +70,9 @@ def common(kind: str, harness: str, payload: dict[str, Any]) -> Event:
     event.source = text(payload, "source", "reason")
     if kind == "session_start" and event.source not in ("resume", "compact", "clear"):
         event.source = "startup"
+    ending = text(payload, "status", "agent_stop_cause", "reason", "hookName")
+    if kind in ("stop", "session_end") and ending in _INTERRUPTED:
+        event.source = "interrupt"
     event.prompt = text(payload, "prompt") if kind == "prompt" else ""
     event.message = _first(payload, ("last_assistant_message",))
     event.after_block = payload.get("stop_hook_active") is True
