@@ -26,7 +26,7 @@ FITTED = {
 
 # Set by judgement. Tasks mined from history all change source code and have no ledger, so a fit
 # would bury every other kind of file and ignore what Handrail itself has seen. Nor do they name
-# their file in a sentence, which is `said`.
+# their file in a sentence, which is `said`, or `named` for a module.
 ROLES = {
     "source": 0.0,
     "test": -5.0,
@@ -37,4 +37,4 @@ ROLES = {
 }
 ASKED_FOR = 1.5
 """Replaces a role's penalty when the task says that it is about such files."""
-OWN = {"said": 4.0, "remembered": 3.0, "edited": 0.5, "meaning": 2.0}
+OWN = {"said": 4.0, "named": 0.5, "remembered": 3.0, "edited": 0.5, "meaning": 2.0}
