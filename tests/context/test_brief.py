@@ -76,6 +76,8 @@ def test_the_text_keeps_to_its_budget_and_the_json_to_five_files(shop, budget):
         pytest.param("OSError: relay refused the letter", "src/shop/mail.py", id="a-message"),
         pytest.param("Round the total in login.py too", "src/shop/login.py", id="a-named-file"),
         pytest.param("Round the total in test_price.py", "tests/test_price.py", id="a-named-test"),
+        pytest.param("Round the total and add a test", "src/shop/price.py", id="tests-as-well"),
+        pytest.param("Add a test for the total", "tests/test_price.py", id="asks-for-tests"),
         pytest.param("Update the docs on installing", "docs/install.md", id="asks-for-docs"),
         pytest.param(
             'It crashes\nTraceback (most recent call last):\n  File "/srv/shop/stock.py", line 2',

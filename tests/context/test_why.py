@@ -170,6 +170,36 @@ def test_a_path_shows_what_governs_it_with_the_retired_marked(shop):
     assert [(i["id"], i["token"]) for i in shop.json("why")["items"]] == [("ADR-002", "src/gone/")]
 
 
+def test_decisions_and_work_entries_follow_a_rename_and_show_their_age(shop):
+    shop.run(
+        "record",
+        "--kind",
+        "decision",
+        "--subject",
+        PRICE,
+        "--question",
+        "Places?",
+        "--chosen",
+        "one",
+    )
+    shop.run("work", "new", "Prices")
+    text = f"# Round in one place\n\nChanged `{PRICE}`.\n\n## Current State\n\nDone.\n\n## Next Steps\n\nNone.\n"
+    shop.run("work", "entry", "implementation", stdin=text)
+    shop.git("mv", PRICE, "money.py")
+    shop.commit()
+    shop.write({"money.py": FIXED})
+
+    found = why(shop, "money.py")
+
+    assert found["decision"]["detail"].startswith("Places? → one [stale")
+    assert found["work"]["detail"] == "Round in one place"
+
+
+def test_a_turn_too_large_to_keep_is_named_as_the_reason(shop):
+    turn(shop, "Generate", {"table.py": "".join(f"row_{n} = {n}\n" for n in range(9000))})
+    assert "too many" in why(shop, "table.py:5")["line"]["reason"]
+
+
 def test_a_secret_line_is_not_shown(shop):
     shop.write({".env": "PIN=1234\n"})
     assert "1234" not in shop.run("why", ".env:1").out

@@ -47,9 +47,11 @@ class Sources:
         code, signals = self.survey.code, self.survey.signals
         leading = [path for path in self.paths if signals.files[path].role == "source"][:_LEADING]
         each = [related.tests_of(signals, path, code.importers(path))[:2] for path in leading]
-        covered: dict[str, str] = {}
+        covered: dict[str, str | None] = {}
         for row in zip_longest(*each):
             covered |= {t: p for t, p in zip(row, leading, strict=True) if t and t not in covered}
+        if (closest := related.test_of_task(signals)) and closest not in covered:
+            covered = dict([*covered.items()][:1]) | {closest: None} | covered
         return ({"path": test, "for": path} for test, path in covered.items())
 
     def decisions(self) -> Iterator[Item]:

@@ -31,7 +31,8 @@ def prompt(event: Event) -> Verdict | None:
     # Small talk matches no file, and should not use up the session's one brief.
     if all(file["reason"] == survey.UNMATCHED for file in packet["files"]) or not _mark(briefed):
         return None
-    return Verdict(context=brief.render(packet, _HEADING))
+    leading = {"files": packet["files"][: brief.LEAST_FILES]}  # the user pays for every line
+    return Verdict(context=brief.render(packet | leading, _HEADING))
 
 
 def is_substantial(text: str) -> bool:

@@ -38,6 +38,7 @@ _TEST_FOLDER = re.compile(
     r"(^|/)(\w+[-_])?(tests?|__tests__|testdata|testFixtures|e2e)/|^(spec|testing)/"
 )
 _EXAMPLE = re.compile(r"(^|/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|jmh|fixtures)/")
+_SUPPORT = re.compile(r"(^|/)(fixtures?|helpers?|samples?|support|utils?)[/.]")
 _DOC = re.compile(r"(^|/)(\w+-)?(docs?|documentation)/")
 
 
@@ -69,6 +70,13 @@ def role(path: str) -> str:
     if extension(path) in _PROSE or _DOC.search(place):
         return "doc"
     return "source" if is_code(path) else "other"
+
+
+def runs_tests(path: str) -> bool:
+    """Whether a file among the tests is one itself, and not a helper or a fixture."""
+    if extension(path) in ("py", "go", "java"):
+        return base(path) != "conftest" and bool(_TEST_NAME.search(base(path)))
+    return is_code(path) and not _SUPPORT.search(path)
 
 
 def base(path: str) -> str:

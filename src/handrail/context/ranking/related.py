@@ -23,10 +23,21 @@ def relevant(task: Task, symbols: list[Symbol], limit: int) -> list[Symbol]:
     return [symbol for _, symbol in sorted(scored.values())[:limit]]
 
 
+def _is_test(file: File) -> bool:
+    return file.role == "test" and paths.runs_tests(file.path)
+
+
+def test_of_task(signals: Signals) -> str | None:
+    """The test whose text is closest to the task, if it is about as close as any source file."""
+    tests = (path for path, file in signals.files.items() if _is_test(file))
+    scored = [(signals.values.get(path, {}).get("body_words", 0), path) for path in tests]
+    return max(scored)[1] if scored and max(scored)[0] >= 0.7 else None
+
+
 def tests_of(signals: Signals, path: str, importers: list[File]) -> list[str]:
     """Tests named after the file, then those that import it, the closest to the task first."""
     folders = set(path.split("/")[:-1])
-    importing = {file.path for file in importers if file.role == "test"}
+    importing = {file.path for file in importers if _is_test(file)}
     same_name = signals.code.files("subject", [terms.joined(paths.subject(path))])
 
     def closeness(other: str, to: set[str]) -> int:
@@ -36,7 +47,7 @@ def tests_of(signals: Signals, path: str, importers: list[File]) -> list[str]:
     named = {
         file.path
         for file in same_name
-        if file.role == "test" and paths.is_code(file.path)
+        if _is_test(file)
         # Of several files with one name, a test belongs to the nearest.
         if file.path in importing
         or all(closeness(file.path, folders) >= closeness(file.path, rival) for rival in rivals)

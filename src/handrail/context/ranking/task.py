@@ -23,6 +23,7 @@ _LITERAL = re.compile(r'`([^`\n]{8,80})`|"([^"\n/]{8,80})"|\b(\w{2,40}(?:[._-]\w
 _PATH = re.compile(r"[\w@.+/\\:-]+")
 _FRAME = re.compile(r'File "([^"\n]+)"|([\w@.+/\\-]{1,300}\.\w{1,4}):\d+')
 _FRAME_LINE = re.compile(r'^[ \t]*(File "|at |\S{1,300}:\d+: ).*', re.MULTILINE)
+_CLAUSE_END = re.compile(r"(?i)[,.;] | (?:and|then|with|for example) ")
 _ABOUT = {
     "test": re.compile(
         r"(?i)\b(flaky|(add|write|fix|update|more|missing)( \w+){0,2} tests?)\b|^tests?\b"
@@ -61,7 +62,9 @@ class Task:
         frames = [(a or b).replace("\\", "/") for a, b in _FRAME.findall(text)]
         self.frames = frames[::-1] if "most recent call last" in text else frames
         """The files of a stack trace, the innermost first."""
-        self.roles = {role for role, pattern in _ABOUT.items() if pattern.search(title)}
+        # In "fix the rounding and add a test", the test is not what the task is about.
+        clause = _CLAUSE_END.split(title)[0]
+        self.roles = {role for role, pattern in _ABOUT.items() if pattern.search(clause)}
         """The kinds of file, besides source code, that the task says it is about."""
 
 
