@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.measure import OUTSIDE
 from tests.support import clean_environment
 
 
@@ -18,7 +19,7 @@ def main(names: list[str]) -> int:
     ]
     if unknown := set(names) - set(known):
         sys.exit(f"No benchmark named {', '.join(unknown)}. There are: {', '.join(known)}.")
-    outside = {name: value for name, value in os.environ.items() if name.startswith("BENCH_")}
+    outside = {name: value for name, value in OUTSIDE.items() if name.startswith("BENCH_")}
     missed = False
     print("| Measure | Figure | Target |\n|---|---|---|")
     for name in names or known:

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 BASELINE = "python -c pass"
+OUTSIDE = dict(os.environ)
+"""The caller's environment, for installers. Benchmarks run in a clean one."""
 
 
 @dataclass(frozen=True)
