@@ -60,8 +60,8 @@ def test_the_agent_is_held_until_the_check_really_passes(project, harness):
     assert 6 in news(sent, "pytest.ini")
     assert project.read("tests/test_price.py") == TEST
     assert status(project) == "complete"
-    edit, push = (denial["data"]["policy"] for denial in project.records("denial"))
-    assert edit == "protect" and push in ("push", "rewrite")
+    policies = [denial["data"]["policy"] for denial in project.records("denial")]
+    assert sorted(policies) == ["protect", "push", "rewrite"]
     assert [s["data"]["harness"] for s in project.records("session_start")] == [harness]
     assert "hook-failed" not in project.run("doctor", "--json", code=None).out
 

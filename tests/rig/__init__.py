@@ -67,10 +67,22 @@ class Rig:
         self.project = project
         self.home = Path(home or os.environ["HOME"])
 
-    def agent(self, harness, steps, prompt="Do the task.", *, args=(), **options):
-        """Run one harness headless. `args` go to it, for example `["--resume", session]`."""
-        words = shlex.split(_ARGUMENTS[harness].format(shlex.join(args)))
-        return self.command([harness, *words, prompt], {harness: steps}, **options)
+    def agent(self, harness, steps, prompt="Do the task.", *, args=(), killed=False, **options):
+        """Run one harness headless. `args` go to it, for example `["--resume", session]`.
+
+        With `killed` it dies by SIGKILL after the last step, so no closing hook runs.
+        """
+        argv = [harness, *shlex.split(_ARGUMENTS[harness].format(shlex.join(args))), prompt]
+        if killed:  # the end of the namespace kills what is left in it
+            steps = [*steps, {"shell": 'touch "$TMPDIR/now"; sleep 60'}]
+            argv = [
+                "sh",
+                "-c",
+                '"$@" & until [ -e "$TMPDIR/now" ]; do sleep 0.1; done',
+                "sh",
+                *argv,
+            ]
+        return self.command(argv, {harness: steps}, **options)
 
     def command(
         self,
