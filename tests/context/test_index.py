@@ -47,6 +47,13 @@ def test_uncommitted_edits_are_followed_both_ways(shop):
     assert "src/shop/stock.py" not in ranked(shop, "reserve an article")
 
 
+def test_a_file_that_git_assumes_unchanged_is_followed(shop):
+    shop.git("update-index", "--assume-unchanged", "src/shop/login.py")
+    assert ranked(shop, "zeppelin") == []
+    shop.write({"src/shop/login.py": "zeppelin = 1\n"})
+    assert ranked(shop, "zeppelin") == ["src/shop/login.py"]
+
+
 def test_a_refreshed_index_answers_as_a_new_one_does(shop):
     survey.refresh(shop.repo)
     shop.commit({"src/shop/price.py": "def total(): ...\n", "src/shop/tax.py": "total = 2\n"})

@@ -70,6 +70,19 @@ def test_a_line_leads_to_the_goal_that_it_served_and_the_check_that_proved_it(sh
     assert (found["check"]["passed"], found["check"]["goal"]) == (True, "cents")
 
 
+def test_a_goal_id_that_was_used_again_shows_the_run_of_that_time(shop):
+    turn(shop, "Round to cents", {PRICE: FIXED})
+    ledger, first = shop.ledger(), {"runId": "r1", "title": "Cents", "status": "active"}
+    ledger.append("goal_event", first, subject="money")
+    ledger.append("turn_change", shop.records("turn_change")[0]["data"] | {"goal": "money"})
+    ledger.append("goal_event", first | {"status": "complete"}, subject="money")
+    ledger.append("goal_event", first | {"runId": "r2", "title": "Euros"}, subject="money")
+
+    goal = why(shop, f"{PRICE}:2")["goal"]
+
+    assert (goal["detail"], goal["status"]) == ("Cents", "complete")
+
+
 def test_it_survives_a_squash_a_shift_and_a_rename(shop):
     shop.git("checkout", "-qb", "work")
     turn(shop, "Round to cents", {PRICE: FIXED})

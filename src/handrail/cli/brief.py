@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import Any
 
@@ -28,6 +29,7 @@ def _task(words: tuple[str, ...]) -> str:
 @click.option("--budget", type=click.IntRange(256, 65536), metavar="BYTES", help="Default: 2048.")
 def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
     """How to test, which files to open, and what governs them. A TASK of - is read from stdin."""
+    gc.disable()  # the process is about to end, and collections would be a tenth of its time
     from handrail.context import brief as briefs
 
     _refuse_stray_options(task)

@@ -47,7 +47,7 @@ class File(NamedTuple):
 class CodeIndex(search.Searchable):
     """With `build=False`, entering catches up with a few edits and otherwise raises `Cold`."""
 
-    VERSION = 1
+    VERSION = 2
     SCHEMA = f"""
         CREATE TABLE files (
             id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, size INTEGER, version TEXT,
@@ -55,6 +55,7 @@ class CodeIndex(search.Searchable):
         );
         CREATE INDEX files_subject ON files (subject);
         CREATE INDEX files_module ON files (module);
+        CREATE TABLE unwatched (path TEXT);
         CREATE TABLE analyses (key TEXT UNIQUE, data BLOB);
         {search.STAMP}{"".join(map(search.table, _TABLES))}"""
 
@@ -86,9 +87,10 @@ class CodeIndex(search.Searchable):
     def refresh(self) -> None:
         if not (self.build or self.stamp()):
             raise Cold("it has not been built")
-        present = listing.Listing(self.repo)
+        unwatched = [path for (path,) in self.db.execute("SELECT path FROM unwatched")]
+        present = listing.Listing(self.repo, unwatched)
         self.edited = present.edited.keys()
-        if self.stamp() == present.stamp:
+        if self.stamp() == present.stamp():
             return
         versions = present.versions()
         with self.writing() as db:
@@ -104,7 +106,9 @@ class CodeIndex(search.Searchable):
             if self._analyses() > len(versions) + _SPARE_ANALYSES:
                 self._forget_spares()
             (size,) = db.execute("SELECT count(*) FROM files WHERE left_out = ''").fetchone()
-            self._set_stamp(present.stamp, size)
+            db.execute("DELETE FROM unwatched")
+            db.executemany("INSERT INTO unwatched VALUES (?)", zip(present.unwatched))
+            self._set_stamp(present.stamp(), size)
 
     def _unread(self, wanted: dict[str, str]) -> dict[str, str]:
         """For each analysis that is not at hand, a path to read it from."""

@@ -1,10 +1,9 @@
-"""The working files and their versions, from one `git ls-files`."""
+"""The working files and their versions, from `git ls-files`."""
 
 from __future__ import annotations
 
 import hashlib
 import os
-import re
 import stat
 
 from handrail.core import git, tree
@@ -12,37 +11,46 @@ from handrail.core.repo import Repo
 from handrail.core.version import VERSION
 
 IGNORE_FILE = ".handrail/ignore"
-_NOT_AS_STAGED = re.compile(rb"\0(?:\? |[^H\0] [^\t]*\t)([^\0]*)")
 
 
 class Listing:
-    def __init__(self, repo: Repo) -> None:
+    """`unwatched` are the files that git was told to assume unchanged, as last seen."""
+
+    def __init__(self, repo: Repo, unwatched: list[str]) -> None:
         self._repo = repo
         ignore = _stat(repo.path(IGNORE_FILE))
         self._ignoring = [f"--exclude-from={IGNORE_FILE}"] if ignore else []
-        flags = ["-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]
+        self._staged = (VERSION, ignore, _stat(os.path.join(repo.git_dir, "index")))
         caches = [f"--exclude={name}" for name in tree.CACHES]
-        self._raw = git.run(repo, "ls-files", *flags, *caches, *self._ignoring)
-        names = (
-            name.decode(errors="replace") for name in _NOT_AS_STAGED.findall(b"\0" + self._raw)
-        )
-        self.edited = {name: _stat(repo.path(name)) for name in names if not tree.is_left_out(name)}
-        """Files that may differ from what is staged, each with its version; empty if it is gone."""
-        rest = repr((VERSION, ignore, self.edited)).encode()
-        self.stamp = hashlib.sha1(self._raw + rest, usedforsecurity=False).hexdigest()
+        differing = self._list("--modified", "--others", "--exclude-standard", *caches)
+        self.edited = {
+            path: _stat(repo.path(path)) for path in differing if not tree.is_left_out(path)
+        }
+        """Files that differ from what is staged, each with its version; empty if it is gone."""
+        self.unwatched = {path: _stat(repo.path(path)) for path in unwatched}
+
+    def stamp(self) -> str:
+        """Changes whenever `versions` may have."""
+        seen = repr((self._staged, self.edited, sorted(self.unwatched.items())))
+        return hashlib.sha1(seen.encode(), usedforsecurity=False).hexdigest()
 
     def versions(self) -> dict[str, str]:
         """Each file's blob id or, after an edit, a mark that changes whenever the file does."""
-        found = {}
-        for entry in self._raw.decode(errors="replace").split("\0"):
-            if entry.startswith("H 100"):
-                about, _, path = entry.partition("\t")
+        found, self.unwatched = {}, {}
+        for entry in self._list("-v", "--stage"):
+            about, _, path = entry.partition("\t")
+            if about.startswith("H 100"):
                 found[path] = about[9:-2]
-        found |= self.edited
-        if self._ignoring:
-            for path in git.fields(self._repo, "ls-files", "-z", "-c", "-i", *self._ignoring):
-                found.pop(path, None)
+            elif about[0] != "H":
+                self.unwatched[path] = _stat(self._repo.path(path))
+        found |= self.unwatched | self.edited
+        for path in self._list("--cached", "--ignored") if self._ignoring else ():
+            found.pop(path, None)
         return {path: version for path, version in found.items() if version}
+
+    def _list(self, *flags: str) -> list[str]:
+        listed = git.run(self._repo, "ls-files", "-z", *flags, *self._ignoring)
+        return listed.decode(errors="replace").split("\0")[:-1]
 
 
 def is_blob(version: str) -> bool:
