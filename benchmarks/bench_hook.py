@@ -42,7 +42,7 @@ def _install(scratch: Path) -> dict[str, Path]:
     do(uv, "pip", "install", "-q", "--python", scratch / "uv", wheel)
     # From outside, as pipx does it: the setuptools in a seeded environment slows the baseline.
     do(sys.executable, "-m", "venv", scratch / "tools")
-    do(scratch / "tools/bin/pip", "--python", scratch / "pip", "install", "-q", wheel)
+    do(scratch / "tools/bin/pip", "--python", scratch / "pip", "install", "-qq", wheel)
     return {installer: scratch / installer / "bin" for installer in ("uv", "pip")}
 
 

@@ -87,13 +87,16 @@ def test_a_check_that_outlasts_the_stop_hook_does_not_release_the_agent(project,
     assert status(project) == "blocked"
 
 
-@pytest.mark.parametrize("harness", ["claude", "copilot"])
-def test_the_goal_is_told_again_after_compaction(project, harness):
+@pytest.mark.parametrize(
+    ("harness", "full"),
+    [("claude", 990_000), ("codex", 255_000), ("gemini", 900_000), ("copilot", 199_000)],
+)
+def test_the_goal_is_told_again_after_compaction(project, harness, full):
     rig = start(project, harness)
-    full = 990_000 if harness == "claude" else 199_000
-    steps = [{"read": "price.py"}, FIX, {"shell": "true", "input_tokens": full}, {"shell": "true"}]
+    steps = [{"read": "price.py"}, FIX, {"shell": "true", "input_tokens": full}]
+    steps += [{"shell": "echo one"}, {"shell": "echo two"}]
 
     run = rig.agent(harness, steps)
 
     assert "Mock summary" in run.requests()[-1], run
-    assert "fix the rounding bug" in run.requests()[-1]
+    assert "fix the rounding bug" in run.requests()[-1].partition("Mock summary")[2]
