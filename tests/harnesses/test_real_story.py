@@ -93,10 +93,13 @@ def test_a_check_that_outlasts_the_stop_hook_does_not_release_the_agent(project,
 )
 def test_the_goal_is_told_again_after_compaction(project, harness, full):
     rig = start(project, harness)
-    steps = [{"read": "price.py"}, FIX, {"shell": "true", "input_tokens": full}]
-    steps += [{"shell": "echo one"}, {"shell": "echo two"}]
+    filling = [{"read": "price.py"}, FIX, {"shell": "true", "input_tokens": full}]
+    if harness == "gemini":  # it compacts only where a turn ends
+        filling = [{"read": "price.py"}, {"say": "Done.", "input_tokens": full}, FIX]
+    steps = [*filling, {"shell": "echo one"}, {"shell": "echo two"}]
 
     run = rig.agent(harness, steps)
 
     assert "Mock summary" in run.requests()[-1], run
-    assert "fix the rounding bug" in run.requests()[-1].partition("Mock summary")[2]
+    since = run.requests()[-1].partition("Mock summary")[2]
+    assert "fix the rounding bug" in since and "handrail recall WORDS" in since
