@@ -51,8 +51,9 @@ def first_index(project, names):
 def run(scratch):
     project = repository(scratch / "large")
     root, names = project.root, project.git("ls-files", "-z").split("\0")[:-1]
-    project.git("update-index", "--refresh")
     whole, size = first_index(project, names)
+    # Until its index is written again, git rereads every file from the checkout's last second.
+    project.git("status", "--porcelain")
     target = project.json("brief", SHORT)["files"][0]["path"]
     edits = itertools.count()
 

@@ -36,7 +36,7 @@ _ABOUT = {
 
 class Task:
     def __init__(self, text: str) -> None:
-        text = _NOISE.sub("", text[:LONGEST].replace("\r\n", "\n")).strip()
+        text = _NOISE.sub("", "\n".join(text[:LONGEST].splitlines())).strip()
         plain = _URL.sub(" ", text)
         title = plain.strip().partition("\n")[0][:_LONGEST_TITLE]
         rest = plain.strip()[len(title) :]
