@@ -1,0 +1,86 @@
+"""Skills and the operator agent, put where each harness reads them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from handrail.context.skills import catalogue, copies, stamp
+from handrail.context.skills.catalogue import FILE, Skill
+from handrail.core import fastjson, prose, settings
+from handrail.core.changes import Plan
+from handrail.core.repo import Repo
+from handrail.harnesses.loaders import LOADERS, SKILL_FOLDERS, skill_folders
+from handrail.setup.options import Finding, Options
+
+AT_INIT = ("write-goal", "handrail-record", "handrail-commands")
+OPERATOR = "handrail-operator"
+
+
+def install(plan: Plan, options: Options) -> None:
+    """The first skills, and a fresh copy of whatever else was installed earlier."""
+    names = {*AT_INIT, *(name for _, name in copies.installed(plan, SKILL_FOLDERS))}
+    if any(stamp.is_on(plan.read_bytes(path)) for path in _agent_files(list(LOADERS))):
+        names.add(OPERATOR)
+    add(plan, [s for s in catalogue.load(plan.repo) if s.name in names], options.harnesses)
+
+
+def add(plan: Plan, skills: list[Skill], harnesses: Sequence[str]) -> None:
+    for skill in skills if harnesses else ():
+        if skill.file == catalogue.OPERATOR:
+            _add_agent(plan, skill, harnesses)
+        else:
+            _add_skill(plan, skill, harnesses)
+
+
+def _add_skill(plan: Plan, skill: Skill, harnesses: Sequence[str]) -> None:
+    paths = {folder: f"{folder}/{skill.name}/{FILE}" for folder in SKILL_FOLDERS}
+    present = {folder: plan.read_bytes(path) for folder, path in paths.items()}
+    theirs = {folder for folder, data in present.items() if data and not stamp.is_on(data)}
+    wanted = skill_folders(h for h in harnesses if theirs.isdisjoint(LOADERS[h].skills))
+    kept = {os.path.realpath(plan.repo.path(folder)) for folder in wanted}
+    for folder in {folder for harness in harnesses for folder in LOADERS[harness].skills}:
+        if os.path.realpath(plan.repo.path(folder)) not in kept:
+            copies.erase(plan, paths[folder])
+    for folder in wanted:
+        copies.install(plan, skill, folder)
+
+
+def _agent_files(harnesses: Sequence[str]) -> list[str]:
+    return [LOADERS[h].agent.format(OPERATOR) for h in harnesses if LOADERS[h].agent]
+
+
+def _add_agent(plan: Plan, agent: Skill, harnesses: Sequence[str]) -> None:
+    name, description = map(fastjson.dumps, (agent.name, agent.description))
+    for path in _agent_files(harnesses):
+        if path.endswith(".toml"):
+            head = f"name = {name}\ndescription = {description}\n"
+            text = f"{head}developer_instructions = '''\n{agent.body}\n'''"
+        else:
+            text = f"---\nname: {name}\ndescription: {description}\n---\n\n{agent.body}"
+        copies.write(plan, path, text)
+
+
+def remove(plan: Plan) -> None:
+    for folder, name in copies.installed(plan, SKILL_FOLDERS):
+        copies.erase(plan, f"{folder}/{name}/{FILE}")
+    for path in _agent_files(list(LOADERS)):
+        copies.erase(plan, path)
+
+
+def _refresh(plan: Plan) -> None:
+    install(plan, Options(tuple(settings.last_good(plan.repo)[0]["harnesses"])))
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    if not (held := copies.installed(trial := Plan(repo, "doctor"), SKILL_FOLDERS)):
+        return
+    _refresh(trial)
+    # A copy that is missing may have been deleted on purpose.
+    if stale := [trial.name(change) for change in trial.changes if change.action == "update"]:
+        detail = f"Installed skills are out of date: {prose.some(stale, 3)}"
+        remedy = "Run `handrail skills install --yes`."
+        yield Finding("warning", "skills-stale", detail, remedy, stale[0], _refresh)
+    else:
+        count = prose.count(len({name for _, name in held}), "skill")
+        yield Finding("ok", "skills", f"{count} installed")
