@@ -107,7 +107,9 @@ def _of_repository(repo: Repo, warnings: list[str]) -> Iterator[Skill]:
                 warnings.append(f"{error.message} {error.hint}")
 
 
-def load(repo: Repo, *, with_built_in: bool = True, warnings: list[str] | None = None) -> list[Skill]:
+def load(
+    repo: Repo, *, with_built_in: bool = True, warnings: list[str] | None = None
+) -> list[Skill]:
     """One skill of each name. Untouched copies that Handrail installed stand for their source."""
     found: dict[str, Skill] = {}
     for skill in _of_repository(repo, [] if warnings is None else warnings):
