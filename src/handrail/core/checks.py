@@ -8,6 +8,7 @@ import selectors
 import signal
 import subprocess
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from handrail.core import failures, tree
@@ -65,15 +66,16 @@ def run(
     cwd: str,
     *,
     timeout: float = DEFAULT_TIMEOUT,
-    env: dict[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     login: bool = False,
 ) -> Result:
     """Run a shell line in a process group of its own, and leave nothing of that group behind.
 
-    `env` adds to the environment, from which every `GIT_*` variable is cleared. With `login` the
+    `env` sets variables, or removes them with None; every `GIT_*` one is cleared. With `login` the
     user's login shell reads their profile first.
     """
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")} | (env or {})
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+    environment = {k: v for k, v in {**inherited, **(env or {})}.items() if v is not None}
     argv = ["/bin/sh", "-c", cmd]
     shell = environment.get("SHELL", "")
     if login and os.path.basename(shell) in _POSIX_SHELLS and os.access(shell, os.X_OK):
@@ -139,7 +141,7 @@ def run_on_tree(
     *,
     cwd: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-    env: dict[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     login: bool = False,
     before: str | None = None,
 ) -> Result:

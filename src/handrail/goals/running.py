@@ -58,6 +58,14 @@ class Running:
         baseline = state.load_cache(folder(self._repo, self.id, "baseline.json"))
         return any(globs.matches(path, known) for known in baseline.get("protected", ()))
 
+    def departs(self, path: str) -> bool:
+        """Whether this protected path differs from the baseline. It reads the files."""
+        from handrail.goals import protection
+
+        baseline = state.load_cache(folder(self._repo, self.id, "baseline.json"))
+        before = {k: v for k, v in baseline.get("protected", {}).items() if globs.matches(path, k)}
+        return protection.snapshot(self._repo, [path]) != before
+
 
 def folder(repo: Repo, *parts: str) -> str:
     """A path in this worktree's runs, which have a folder for each goal."""
