@@ -113,7 +113,7 @@ def reject(repo: Repo, criterion: str, why: str) -> Run:
 
 
 def amend(repo: Repo, *, confirm: bool, baseline: bool) -> list[str]:
-    """The fields in which the file differs. `confirm` locks it; `baseline` accepts today's files."""
+    """The fields that differ on disk. `confirm` locks them; `baseline` accepts the files."""
     run = store.require(repo, None)
     locked = running.folder(repo, run.id, f"contract-{run.lock}.yaml")
     text = contracts.read(locked if baseline and not confirm else repo.path(run.path))

@@ -22,6 +22,7 @@ def reply(repo: Repo, goal_id: str | None = None) -> dict[str, Any]:
 
     runs, damaged = store.survey(repo)
     run = next((run for run in runs if goal_id in (None, run.id)), None)
+    reason: str | None
     for name, error in damaged.items():
         if name == goal_id or not (goal_id or (run and run.active)):
             reason = f"{error} `handrail goal start {name}` begins a new run."
