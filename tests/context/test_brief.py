@@ -12,6 +12,9 @@ GOVERNANCE = {
     ),
     "docs/decisions/0003-cdn.md": "---\naffects: [README.md]\n---\n# Serve images from a CDN\n",
     ".handrail/rules/money.md": "---\nscope: [src/shop/price.py]\n---\n# Never round twice\n\nNo.\n",
+    ".agents/skills/money/SKILL.md": (
+        "---\nname: money\ndescription: Change prices safely\npaths: [src/shop/price.py]\n---\nSo.\n"
+    ),
     "docs/lessons/0001-half.md": "---\ntrigger:\n  keywords: [rounding]\n---\n# Halves go to even\n",
     "docs/lessons/0002-old.md": (
         "---\nexpires: 2020-01-01\ntrigger:\n  paths: [src/shop/price.py]\n---\n# Long past\n"
@@ -43,6 +46,7 @@ def test_a_brief_holds_commands_files_tests_and_what_is_in_force(shop):
     assert titles["decisions"] == ["Keep money in cents", "Precision? → two places"]
     assert titles["lessons"] == ["Halves go to even"]
     assert titles["rules"][0] == "Never round twice"
+    assert [skill["id"] for skill in packet["skills"]] == ["money"]
     assert packet == brief.for_task(shop.repo, TASK)
     assert "Precision" not in str(brief.for_task(shop.repo, TASK, level="team"))
 

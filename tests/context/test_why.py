@@ -175,6 +175,7 @@ def test_a_path_shows_what_governs_it_with_the_retired_marked(shop):
         ("adr", "Use floats [superseded by ADR-002]"),
         ("rule", "Never round twice"),
         ("lesson", "Long past [expired 2020-01-01]"),
+        ("skill", "money: Change prices safely"),
         ("gate", "ruff check"),
         ("decision", "Truncate? [retracted]"),
     }

@@ -11,6 +11,7 @@ from handrail.context.code.index import Progress
 from handrail.context.governing import Notice
 from handrail.context.ranking import related, remembered
 from handrail.context.ranking.rank import Ranked
+from handrail.context.skills import catalogue
 from handrail.core import fastjson, prose, settings, stack
 from handrail.core.repo import Repo
 from handrail.memory.decisions import entries
@@ -87,6 +88,15 @@ class Sources:
             if rule.scope or rule.source != "built-in":
                 yield {"id": rule.id, "title": rule.title[:_TITLE]}
 
+    def skills(self) -> Iterator[Item]:
+        for skill in catalogue.for_task(self.survey.repo, self.survey.text, tuple(self.paths)):
+            title = prose.one_line(skill.description, _TITLE)
+            yield {
+                "id": skill.name,
+                "title": title,
+                "path": skill.as_json(self.survey.repo)["path"],
+            }
+
     def _file(self, file: Ranked, in_detail: bool) -> Item:
         defined = self.survey.code.symbols(file.path) if in_detail else []
         symbols = related.relevant(self.survey.task, defined, 2)
@@ -118,8 +128,8 @@ class Sources:
         return [notice for _, notice in sorted(ranked)]
 
 
-# The sections, in the order in which they are shown. Each further one has items of `id` and
-# `title`; skills belong here, as a function of `Sources`.
+# The sections, in the order in which they are shown. From `decisions` on, items have an `id`
+# and a `title`.
 SECTIONS: dict[str, Callable[[Sources], Iterator[Item]]] = {
     "commands": Sources.commands,
     "files": Sources.files,
@@ -127,6 +137,7 @@ SECTIONS: dict[str, Callable[[Sources], Iterator[Item]]] = {
     "decisions": Sources.decisions,
     "lessons": Sources.lessons,
     "rules": Sources.rules,
+    "skills": Sources.skills,
 }
 
 

@@ -47,12 +47,13 @@ class File(NamedTuple):
 class CodeIndex(search.Searchable):
     """With `build=False`, entering catches up with a few edits and otherwise raises `Cold`."""
 
-    VERSION = 2
+    VERSION = 3
     SCHEMA = f"""
         CREATE TABLE files (
             id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, size INTEGER, version TEXT,
             left_out TEXT, subject TEXT, module TEXT, imports TEXT
         );
+        CREATE INDEX files_version ON files (left_out, path, version);
         CREATE INDEX files_subject ON files (subject);
         CREATE INDEX files_module ON files (module);
         CREATE TABLE unwatched (path TEXT);
@@ -176,7 +177,7 @@ class CodeIndex(search.Searchable):
     def files(self, column: str, values: Iterable[str | int]) -> list[File]:
         """The indexed files whose `id`, `path`, `subject` or `module` is one of `values`."""
         listed = list(values)
-        where = f"left_out = '' AND {column} IN ({','.join('?' * len(listed))})"
+        where = f"+left_out = '' AND {column} IN ({','.join('?' * len(listed))})"
         sql = f"SELECT id, path, role, size FROM files WHERE {where} ORDER BY path"
         return list(map(File._make, self.rows(sql, *listed)))
 

@@ -7,7 +7,6 @@ import os
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from typing import Self
 
 from handrail.core import files
 from handrail.core.index import Index
@@ -16,7 +15,6 @@ from handrail.core.repo import Repo
 _MOST_TERMS = 40
 _MOST_POSTINGS = {"body": 6000, "names": 2500, "place": 2000, "messages": 3000}
 """A query's cost grows with the documents that its terms occur in, so common terms give way."""
-_MAPPED_BYTES = 2**28
 STAMP = "CREATE TABLE stamp (only INTEGER PRIMARY KEY, value TEXT, size INTEGER);\n"
 
 
@@ -31,11 +29,6 @@ class Searchable(Index):
     def __init__(self, repo: Repo, name: str) -> None:
         super().__init__(repo.worktree_state(), name)
         self.repo, self._name = repo, name
-
-    def __enter__(self) -> Self:
-        super().__enter__()
-        self.db.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")  # ranking visits rows all over
-        return self
 
     def seed(self, *, wait: bool) -> None:
         """Start a new worktree's index as a copy of another's."""

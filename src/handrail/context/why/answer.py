@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from handrail.context import governing
+from handrail.context.skills import catalogue
 from handrail.context.why import commit as commits
 from handrail.context.why import line as stories
 from handrail.context.why.authorship import Line
@@ -127,7 +128,10 @@ def _recent(records: Records, turns: list[Record]) -> Iterator[Item]:
 
 
 def _notices(repo: Repo, path: str) -> Iterator[Item]:
-    """What governs a path. A skill belongs here, as an item of kind `skill`."""
+    """What governs a path."""
+    for skill in catalogue.for_path(repo, path):
+        source, said = skill.as_json(repo)["path"], f"{skill.name}: {skill.description}"
+        yield item("skill", skill.name, said, source=source, scope=list(skill.scope))
     is_folder = os.path.isdir(repo.path(path))
     for notice in sorted(governing.load(repo), key=lambda n: (bool(n.retired), not n.scope)):
         below = is_folder and any(globs.may_match_below(glob, path) for glob in notice.scope)
