@@ -46,7 +46,7 @@ def _size(section: Section) -> int:
 
 def _within(section: Section, room: int) -> list[str]:
     room -= len(f"\n\n## {section.title}")
-    lines = []
+    lines: list[str] = []
     for line in section.lines:
         if len(line) >= room:
             return [*lines, prose.one_line(line, room - 1)] if room > _SHORTEST_CUT else lines
