@@ -1,0 +1,47 @@
+"""Reading the bench's JSON files, which travel through git and CI artifacts."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, TypeVar
+
+import msgspec
+
+from handrail.core import files, state
+from handrail.core.errors import Refused
+
+FOLDER = ".handrail/bench"
+SIZE_LIMIT = 64 * 1024 * 1024
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+
+def parse(data: bytes, name: str, shape: type[T], version: int, hint: str) -> tuple[T, Json]:
+    """The checked value, and the document with the keys that this version does not know."""
+    if len(data) > SIZE_LIMIT:
+        raise Refused("too-large", f"{name} is larger than {SIZE_LIMIT >> 20} MiB.", hint=hint)
+    text = files.decode(data, name)
+    try:
+        document = msgspec.json.decode(text)
+        if not isinstance(document, dict) or not isinstance(document.get("version"), int):
+            raise msgspec.ValidationError("it has no format version")
+        state.refuse_newer(name, document["version"], version)
+        return msgspec.convert(document, shape), document
+    except (msgspec.DecodeError, RecursionError) as error:
+        why = "it has merge conflicts" if "\n<<<<<<<" in text else str(error)
+        raise Refused("bench-file-invalid", f"{name} cannot be read: {why}.", hint=hint) from None
+
+
+def dumps(document: Json) -> str:
+    """One record to a line, so that a diff shows which ones are new."""
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def member(value: object) -> str:
+        if not isinstance(value, list) or not value:
+            return line(value)
+        return "[\n" + ",\n".join(f"    {line(item)}" for item in value) + "\n  ]"
+
+    return "{\n" + ",\n".join(f"  {line(k)}: {member(v)}" for k, v in document.items()) + "\n}\n"
