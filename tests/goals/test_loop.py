@@ -32,15 +32,15 @@ def test_three_stops_without_progress_block_the_goal(held):
 
 def test_a_weakened_test_is_named_even_after_a_pass(held):
     held.write(FIX)
-    held.run("goal", "verify")
+    held.run("goal", "verify", "--session", "s1")
     held.commit({"tests/t.sh": "true\n"})
-    assert "tests/t.sh is protected, and was changed" in held.stop().block
+    assert "tests/t.sh is protected and was changed" in held.stop().block
 
 
 def test_an_edited_run_never_reads_as_complete(held):
-    path = ".git/handrail/worktree/goals/fix-it/run.json"
+    path = ".git/handrail/worktree/goals/fix-it.run.json"
     held.write({path: held.read(path).replace('"running"', '"complete"')})
-    assert "damaged" in held.json("goal", "status")["reason"]
+    assert "damaged" in held.run("goal", "status", code=1).err
 
 
 def test_a_slow_check_does_not_release_the_agent(project):
@@ -49,7 +49,9 @@ def test_a_slow_check_does_not_release_the_agent(project):
     project.prompt("go")
     project.write({"done": ""})
     assert "still verifying" in project.stop().block
-    assert project.json("goal", "status", "--wait")["status"] == "complete"
+    assert project.json("goal", "status", "--wait")["verdict"]["passed"]
+    assert not project.stop().block
+    assert project.json("goal", "status")["status"] == "complete"
 
 
 def test_the_agent_can_block(held):

@@ -1,19 +1,14 @@
-"""`handrail goal`."""
+"""`goal`: making, starting and looking at goals. Other modules add the rest."""
 
 from __future__ import annotations
 
-import os
-import time
 from typing import Any
 
 import click
 
-from handrail.cli import kit
-from handrail.core import clock, prose, repo
-from handrail.core.errors import Refused
-
-_which = click.argument("goal_id", metavar="[ID]", required=False)
-_force = click.option("--force", is_flag=True, help="Start a goal that is already met.")
+from handrail.cli import goal_owner, goal_view, goal_worker, kit
+from handrail.core import prose
+from handrail.core import repo as repos
 
 
 @kit.group("goal")
@@ -21,223 +16,213 @@ def goal() -> None:
     """Hold an agent to checks that Handrail runs itself."""
 
 
-def _status(goal_id: str | None) -> kit.Reply:
-    from handrail.goals import status
+for _command in (*goal_owner.COMMANDS, *goal_worker.COMMANDS):
+    goal.add_command(_command)
 
-    found = status.reply(repo.find_or_folder(), goal_id)
-    return kit.Reply(found, status.describe(found))
-
-
-def _session(given: str | None) -> str:
-    session = kit.actor(repo.require(), given).session
-    return "" if session == "unknown" else session
-
-
-def _start(goal_id: str, session: str | None, force: bool) -> kit.Reply:
-    from handrail.goals import lifecycle
-    from handrail.setup.parts import agent_hooks
-
-    run = lifecycle.start(repo.require(), goal_id, session=_session(session), force=force)
-    reply = _status(goal_id)
-    red = [name for name, standing in run.criteria.items() if standing.red_at_start]
-    reply.text += f"\nFailing now: {', '.join(red) or 'nothing'}"
-    reply.text += f"\nProtected: {', '.join(run.contract.protect) or 'nothing'}"
-    reply.text += "" if run.session else "\nThe next agent session that you prompt here takes it."
-    reply.warnings = agent_hooks.will_not_fire(repo.require())
-    return reply
+_force = click.option("--force", is_flag=True, help="Start even if every check already passes.")
 
 
 @goal.command("new")
 @click.argument("words", nargs=-1, required=True)
-@click.option("--id", "goal_id", help="Default: made from the words.")
-@click.option("--check", "checks", multiple=True, metavar="CMD", help="Must exit 0.")
-@click.option("--protect", multiple=True, metavar="GLOB", help="Must not change.")
-@click.option("--protect-existing", multiple=True, metavar="GLOB", help="May gain new files.")
-@click.option("--start", is_flag=True, help="Start it at once.")
+@click.option("--id", metavar="ID", help="Default: made from the words.")
+@click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    metavar="CMD",
+    help="Must exit 0. Default: the test command.",
+)
+@click.option(
+    "--protect", multiple=True, metavar="GLOB", help="No file here may change, go or be added."
+)
+@click.option(
+    "--protect-existing",
+    multiple=True,
+    metavar="GLOB",
+    help="Like --protect, but new files are allowed.",
+)
+@click.option("--start", "start_now", is_flag=True, help="Start it at once.")
 @_force
 @kit.session_option
-def new(words: tuple[str, ...], start: bool, force: bool, session: str, **parts: Any) -> kit.Reply:
-    """Write a contract."""
-    from handrail.goals import contracts, drafting, parsing
+def new(
+    words: tuple[str, ...],
+    id: str | None,
+    checks: tuple[str, ...],
+    protect: tuple[str, ...],
+    protect_existing: tuple[str, ...],
+    start_now: bool,
+    force: bool,
+    session: str | None,
+) -> kit.Reply:
+    """Write a contract from a few words and the commands that prove them."""
+    from handrail.goals import drafts
 
-    here = repo.require()
-    name = drafting.create(here, " ".join(words), **parts)
-    path = contracts.locate(here, name)
-    if start:
-        try:
-            return _start(name, session, force)
-        except Refused:
-            os.unlink(here.path(path))  # so that the corrected command can be run again
-            raise
-    protect = parsing.require(contracts.read(here.path(path)), path).protect
-    text = f"Wrote {path}\nProtected: {', '.join(protect) or 'nothing'}\n"
-    data = {"schemaVersion": 1, "goal": name, "path": path, "protect": protect}
-    return kit.Reply(data, f"{text}Start it with `handrail goal start {name}`.")
-
-
-@goal.command("validate")
-@click.argument("target", metavar="ID|PATH")
-def validate(target: str) -> kit.Reply:
-    """Check a contract, and run nothing."""
-    import msgspec
-
-    from handrail.goals import contracts, parsing
-
-    here, path = repo.find_or_folder(), target
-    if not os.path.isfile(target):
-        path = os.path.relpath(here.path(contracts.locate(here, target)))
-    top, folder = os.path.split(os.path.dirname(os.path.abspath(path)))
-    contract, issues = parsing.parse(contracts.read(path), path, folder * top.endswith("/goals"))
-    data = {"schemaVersion": 1, "ok": bool(contract), "issues": msgspec.to_builtins(issues)}
-    lines = [*map(str, issues), f"{path} is {'valid' if contract else 'not valid'}."]
-    return kit.Reply(data, "\n".join(lines), exit_code=int(not contract))
-
-
-@goal.command("start")
-@click.argument("goal_id", metavar="ID")
-@_force
-@kit.session_option
-def start(goal_id: str, force: bool, session: str | None) -> kit.Reply:
-    """Rehearse the checks and lock the contract."""
-    return _start(goal_id, session, force)
-
-
-@goal.command("status")
-@_which
-@click.option("--wait", is_flag=True, help="Wait for running checks, and for a `goal wait`.")
-def status(goal_id: str | None, wait: bool) -> kit.Reply:
-    """Where the goal stands."""
-    if wait:
-        from handrail.goals import store, verification
-
-        verification.wait(here := repo.require())
-        until = max((run.wait_until for run in store.survey(here)[0]), default=0)
-        time.sleep(max(0, until - clock.now_ms()) / 1000)
-    return _status(goal_id)
-
-
-@goal.command("list")
-def list_() -> kit.Reply:
-    """Every goal in the project."""
-    from handrail.goals import contracts, store
-
-    runs, damaged = store.survey(here := repo.find_or_folder())
-    found = {run.id: run.status for run in runs} | dict.fromkeys(damaged, "needs_review")
-    rows = [[name, found.get(name, "draft")] for name in found | contracts.find_all(here)]
-    data = {"schemaVersion": 1, "goals": [{"goal": name, "status": now} for name, now in rows]}
-    return kit.Reply(data, prose.columns(rows) or "No goals. `handrail goal new` writes one.")
-
-
-@goal.command("verify")
-@_which
-def verify(goal_id: str | None) -> kit.Reply:
-    """Run every host check now. Exits 1 unless that completes the goal."""
-    from handrail.goals import store, verification
-
-    run = verification.verify(here := repo.require(), store.require(here, goal_id).id, fresh=True)
-    reply = _status(run.id)
-    reply.exit_code = int(run.status != "complete" or bool(reply.data["reason"]))
+    parsed, covered = drafts.create(
+        repos.require(),
+        " ".join(words),
+        id=id,
+        commands=checks,
+        protect=protect,
+        protect_existing=protect_existing,
+    )
+    id = str(parsed.terms["id"])
+    data = {"schemaVersion": 1, "ok": True, "id": id, "goal": id, "path": parsed.file}
+    data |= {"status": "draft", "protect": parsed.terms["protect"], "runnerConfiguration": covered}
+    lines = [f"Wrote {parsed.file}"]
+    if covered:
+        lines.append(
+            f"Also protected, present or not, since they steer the checks: {', '.join(covered)}"
+        )
+    if not start_now:
+        return kit.Reply(
+            data, "\n".join([*lines, f"Read it, then run `handrail goal start {id}`."])
+        )
+    reply = _start(id, session, force, False)
+    reply.data, reply.text = data | reply.data, "\n".join([*lines, reply.text])
     return reply
 
 
-def _act(name: str, *arguments: Any) -> kit.Reply:
-    from handrail.goals import lifecycle
-
-    return _status(getattr(lifecycle, name)(repo.require(), *arguments).id)
-
-
-for _name, _help in (("pause", "Let the agent go"), ("resume", "Carry on"), ("abort", "Give up")):
-    goal.command(_name, help=f"{_help} (owner only).")(
-        _which(lambda goal_id, name=_name: _act(name, goal_id))
-    )
-
-
-@goal.command("attach")
-@_which
+@goal.command("start")
+@click.argument("id")
+@_force
+@click.option(
+    "--acknowledge-supersede", is_flag=True, help="End the open goal that this one supersedes."
+)
 @kit.session_option
-def attach(goal_id: str | None, session: str | None) -> kit.Reply:
-    """Take a goal that no session holds."""
-    return _act("attach", goal_id, _session(session))
+def start(id: str, force: bool, acknowledge_supersede: bool, session: str | None) -> kit.Reply:
+    """Rehearse the checks, lock the contract, and hold the next session to it."""
+    return _start(id, session, force, acknowledge_supersede)
 
 
-@goal.command("approve")
-@click.argument("criterion")
-def approve(criterion: str) -> kit.Reply:
-    """Sign a criterion off, for the files as they are now (owner only)."""
-    return _act("approve", criterion)
+def _start(id: str, session: str | None, force: bool, supersede: bool) -> kit.Reply:
+    from handrail.goals import lifecycle, status
+    from handrail.setup.parts import agent_hooks
+
+    context = goal_view.context(session)
+    held = goal_view.session_of(context)
+    run, warnings = lifecycle.start(context, id, session=held, force=force, supersede=supersede)
+    if not context.repo.is_initialised():
+        warnings.append(
+            "Handrail is not set up here, so no hook will hold an agent. Run `handrail init --yes`."
+        )
+    warnings += agent_hooks.will_not_fire(context.repo)
+    if "cost" in run["contract"]["budget"]:
+        warnings.append(
+            "Cost is measured only with OpenCode, and with Claude Code under `goal run`."
+        )
+    now = [f"{id} {'passes' if passed else 'fails'}" for id, passed in run["rehearsal"].items()]
+    lines = [f"Started {id}." + (f" Right now {', '.join(now)}." if now else "")]
+    lines.append(
+        f"The session {held} is held to it."
+        if held
+        else "The next agent that you prompt here is held to it."
+    )
+    data = status.describe(context.repo, run) | {"warnings": warnings}
+    return kit.Reply(data, "\n".join(lines), warnings=warnings)
 
 
-@goal.command("reject")
-@click.argument("criterion")
-@click.argument("why", nargs=-1, required=True)
-def reject(criterion: str, why: tuple[str, ...]) -> kit.Reply:
-    """Send a criterion back (owner only)."""
-    return _act("reject", criterion, " ".join(why))
+@goal.command("validate")
+@click.argument("name", metavar="ID|PATH")
+def validate(name: str) -> kit.Reply:
+    """Check a contract, and name each fault with its line."""
+    from handrail.goals import drafts
+
+    parsed = drafts.read_any(repos.find_or_folder(), name)
+    data = {"schemaVersion": 1, "ok": parsed.ok, "file": parsed.file, "lock": parsed.lock}
+    lines = [issue.describe(parsed.file) for issue in parsed.issues]
+    lines += [f"{parsed.file} is valid."] if parsed.ok else []
+    issues = [vars(issue) for issue in parsed.issues]
+    return kit.Reply(data | {"issues": issues}, "\n".join(lines), exit_code=int(not parsed.ok))
 
 
-@goal.command("amend")
-@click.argument("confirm", type=click.Choice(["confirm"]), required=False)
-@click.option("--baseline", is_flag=True, help="Accept the protected files as they are now.")
-def amend(confirm: str | None, baseline: bool) -> kit.Reply:
-    """Preview an edited contract; with `confirm`, lock it (owner only)."""
-    from handrail.goals import lifecycle
+@goal.command("status")
+@click.argument("id", required=False)
+@click.option("--wait", is_flag=True, help="Wait for running checks to end.")
+def status_(id: str | None, wait: bool) -> kit.Reply:
+    """Where the goal stands: each criterion, the last verdict and the budget."""
+    from handrail.goals import runner, status
 
-    changed = lifecycle.amend(repo.require(), confirm=bool(confirm), baseline=baseline)
-    applied = bool(confirm or baseline)
-    text = "Locked." if applied else "The owner locks it with `handrail goal amend confirm`."
-    data = {"schemaVersion": 1, "applied": applied, "changed": changed}
-    return kit.Reply(data, f"Changed fields: {', '.join(changed) or 'none'}. {text}")
-
-
-def _submit(verb: str, **data: Any) -> kit.Reply:
-    from handrail.goals import worker
-
-    now = worker.submit(repo.require(), verb, {k: v for k, v in data.items() if v is not None})
-    text = "queued: the next hook takes it in." if now == "queued" else f"The goal is {now}."
-    return kit.Reply({"schemaVersion": 1, "status": now, "queued": now == "queued"}, text)
+    repo = repos.find_or_folder()
+    if wait:
+        runner.wait(repo, None)
+    run, warnings = status.find(repo, id)
+    reply = goal_view.reply(repo, run)
+    reply.warnings = warnings
+    return reply
 
 
-@goal.command("block")
-@click.argument("words", nargs=-1)
-@click.option("--reason")
-@click.option("--key", help="A short name for the obstacle.")
-@click.option("--needs", type=click.Choice(["decision", "credential", "access", "external"]))
-def block(words: tuple[str, ...], reason: str | None, **data: Any) -> kit.Reply:
-    """Say that you cannot go on without the owner."""
-    return _submit("block", reason=reason or " ".join(words) or None, **data)
+@goal.command("list")
+@click.argument("scope", type=click.Choice(["all"]), required=False, metavar="")
+@click.option(
+    "--all", "everywhere", is_flag=True, help="Also the goals of this clone's other worktrees."
+)
+def list_(scope: str | None, everywhere: bool) -> kit.Reply:
+    """Every goal, by priority and then by recency."""
+    from handrail.goals import status
+
+    repo = repos.find_or_folder()
+    goals, problems = status.listing(repo, everywhere=everywhere or bool(scope))
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        proven = "" if row["total"] is None else f"{row['proven']}/{row['total']}"
+        place = "" if row["worktree"] == repo.root else row["worktree"]
+        return [
+            prose.one_line(text) for text in (row["id"], row["status"], proven, row["title"], place)
+        ]
+
+    text = prose.columns([*map(cells, goals)]) or "No goals. `handrail goal new` makes one."
+    return kit.Reply({"schemaVersion": 1, "goals": goals}, text, warnings=problems)
 
 
-@goal.command("progress")
-@click.argument("words", nargs=-1)
-@click.option("--note")
-@click.option("--step")
-@click.option("--step-done", is_flag=True)
-@click.option("--next")
-def progress(words: tuple[str, ...], note: str | None, **data: Any) -> kit.Reply:
-    """Note progress, or finish a step of the plan."""
-    return _submit("progress", note=note or " ".join(words) or None, **data)
+@goal.command("verify")
+@click.argument("id", required=False)
+@kit.session_option
+def verify(id: str | None, session: str | None) -> kit.Reply:
+    """Run the checks now. Exits 1 unless every essential criterion is proven."""
+    from handrail.goals import status, store, turn
+
+    context = goal_view.context(session)
+    latest = status.find(context.repo, id)[0]
+    if latest and latest["status"] == "complete" and not latest.get("earlier"):
+        reply = goal_view.reply(context.repo, latest)
+        reply.exit_code = int(not turn.is_proven(context, latest))
+        return reply
+    run = store.require(context.repo, id)
+    with goal_view.outside_sandbox("End your turn: the stop hook runs the checks."):
+        run = turn.verify_now(context, run, conclude=not goal_view.is_agent(context))
+    reply = goal_view.reply(context.repo, run)
+    reply.exit_code = int(not (reply.data["verdict"] or {}).get("passed"))
+    return reply
 
 
-@goal.command("claim")
-@click.option("--summary", required=True)
-@click.option("--evidence", multiple=True, metavar="C1=NOTE")
-def claim(summary: str, evidence: tuple[str, ...]) -> kit.Reply:
-    """Say that the goal is met. The next stop verifies it."""
-    return _submit("claim", summary=summary, evidence=dict(e.partition("=")[::2] for e in evidence))
+@goal.command("recheck")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--base", metavar="REF", help="Judge `diff` checks and protected paths against this.")
+def recheck_(ids: tuple[str, ...], base: str | None) -> kit.Reply:
+    """Repeat the host checks on this checkout, trusting no receipt. Default: all with one."""
+    from handrail.goals import recheck
+
+    repo = repos.require()
+    results = [recheck.run(repo, id, base) for id in ids or recheck.with_receipts(repo)]
+    lines = []
+    for result in results:
+        lines.append(f"{result['goal']}: {'its host checks pass' if result['ok'] else 'FAILED'}")
+        lines += [
+            line
+            for row in result["criteria"]
+            for line in goal_view.criterion_lines(row, row.get("output"))
+        ]
+        lines += [f"  {text}" for text in (*result["problems"], *result["notes"])]
+    ok = all(result["ok"] for result in results)
+    data = {"schemaVersion": 1, "ok": ok, "goals": results}
+    return kit.Reply(data, "\n".join(lines) or "No goal has a receipt.", exit_code=int(not ok))
 
 
-@goal.command("flag")
-@click.option("--kind", required=True, type=click.Choice(["contradictory", "impossible", "unsafe"]))
-@click.option("--reason", required=True)
-@click.option("--criterion")
-def flag(**data: Any) -> kit.Reply:
-    """Ask the owner to review the contract."""
-    return _submit("flag", **data)
+@goal.command("schema")
+def schema() -> kit.Reply:
+    """Print the JSON Schema of goal.yaml, for editors."""
+    import json
 
+    from handrail.goals import drafts
 
-@goal.command("wait")
-@click.option("--seconds", required=True, type=click.IntRange(10, 3000))
-@click.option("--reason", required=True)
-def wait(**data: Any) -> kit.Reply:
-    """Wait for something outside, without that counting as a stall."""
-    return _submit("wait", **data)
+    return kit.Reply(json.loads(text := drafts.json_schema()), text)

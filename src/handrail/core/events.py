@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from handrail.core.headless import Agent
     from handrail.core.ledger.writer import Ledger
     from handrail.core.repo import Repo
 
@@ -58,6 +59,7 @@ class Event:
     repo: Repo
     ledger: Ledger
     settings: dict[str, Any]
+    agents: Callable[[str], Agent]
 
     session: str = ""
     """The top-level session's id; empty when the harness gave none."""

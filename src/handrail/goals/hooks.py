@@ -1,69 +1,73 @@
-"""The goal loop's hook handlers. Safe on the hot path: the engine is imported only when needed."""
+"""The goal's hook handlers. `before_tool` is on the hot path; the rest load `holding` on need."""
 
 from __future__ import annotations
 
 import os
 
+from handrail.core.events import Event, Verdict
 from handrail.goals import running
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from handrail.core.events import Event, Verdict
+_QUESTION_TOOLS = ("askuserquestion", "ask_user", "question", "request_user_input")
 
 
-def _watched(event: Event) -> running.Running | None:
-    """Subagents, verifiers and the workers of an unattended run are never held by hooks."""
-    return (
-        None if event.subagent or os.environ.get("HANDRAIL_ROLE") else running.watched(event.repo)
-    )
+def _applies(event: Event) -> bool:
+    """Under `goal run` the loop verifies, so the hooks yield."""
+    has_goals = os.path.isdir(event.repo.worktree_state("goals"))
+    return has_goals and not event.subagent and not os.environ.get("HANDRAIL_ROLE")
 
 
 def before_tool(event: Event) -> Verdict | None:
-    if (found := running.current(event.repo)) is None:
+    goal = running.current(event.repo)
+    if goal is None or not goal.active or not event.session:
         return None
-    edits, held = event.action == "edit", bool(event.session) and event.session == found.session
-    if held or os.environ.get("HANDRAIL_ROLE") == "worker":
-        running.note_tool_call(event.repo, found.id, running.EDIT if edits else running.OTHER)
-    takes = not found.briefed if held else edits and found.is_offered_to(event.session)
-    if not (takes and found.status in running.ACTIVE and _watched(event)):
-        return None
-    from handrail.goals import turns
+    if os.environ.get("HANDRAIL_ROLE") == "worker" or (
+        event.session == goal.session and not goal.vacant
+    ):
+        running.note_call(event.repo)
+        if goal.defers_questions and event.tool.lower() in _QUESTION_TOOLS:
+            return Verdict(
+                deny=f"Handrail: the goal `{goal.id}` defers questions. Choose the reversible "
+                'option and say what you assumed, or run `handrail goal block "REASON"`.'
+            )
+    elif event.paths and _applies(event):
+        from handrail.goals import holding
 
-    return turns.take(event, found.id)
+        return holding.on_edit(event)
+    return None
+
+
+def session_start(event: Event) -> None:
+    if event.source == "clear":
+        session_end(event)
 
 
 def prompt(event: Event) -> Verdict | None:
-    if event.synthetic or not event.session or not (found := _watched(event)):
+    if event.synthetic or not (_applies(event) and running.current(event.repo)):
         return None
-    from handrail.goals import turns
+    from handrail.goals import holding
 
-    return turns.prompted(event, found.id)
+    return holding.on_prompt(event)
 
 
 def stop(event: Event) -> Verdict | None:
-    if not (found := _watched(event)):
+    if not _applies(event):
         return None
-    from handrail.core import state
-    from handrail.core.events import Verdict
-    from handrail.goals import turns
+    from handrail.goals import holding
 
-    try:
-        return turns.stopped(event, found.id)
-    except state.Damaged as error:
-        return Verdict(notice=f"Handrail: goal {found.id} is not proven. {error} {error.hint}")
+    return holding.on_stop(event)
 
 
 def session_end(event: Event) -> None:
-    if (found := _watched(event)) and event.session and found.session == event.session:
-        from handrail.goals import events, store
+    goal = running.current(event.repo) if _applies(event) else None
+    if goal and goal.session == event.session and not goal.vacant:
+        from handrail.goals import holding
 
-        interrupted = [events.Interrupted()] * (event.source == "interrupt")
-        store.apply(event.repo, found.id, *interrupted, events.Left())
+        holding.on_leaving(event)
 
 
 def request(event: Event) -> Verdict | None:
-    if not event.request["name"].startswith("goal."):
+    if event.request["name"] != "goal":
         return None
-    from handrail.goals import worker
+    from handrail.goals import holding
 
-    return worker.deliver(event.repo, event.request)
+    return holding.on_request(event)

@@ -1,136 +1,194 @@
-"""The owner's acts: starting, resuming, attaching, signing off and amending."""
+"""The owner's acts: starting, resuming, signing off and putting away."""
 
 from __future__ import annotations
 
 import os
-import re
+from typing import TYPE_CHECKING, Any
 
-from handrail.core import clock, failures, files, git, settings, state, tree
+from handrail.core import clock, git, globs, settings, tree
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.goals import (
-    contracts,
-    environment,
-    events,
+    drafts,
+    earlier,
+    host,
     machine,
-    parsing,
-    protection,
-    receipts,
-    running,
+    protect,
     store,
-    turns,
+    turn,
     verification,
+    worker,
 )
-from handrail.goals.contract import lock_of
-from handrail.goals.drafting import create as create
-from handrail.goals.run import Amendment, Owner, Run, Standing
+from handrail.goals.engine import Context
+from handrail.goals.terms import ACTIVE, ARCHIVE, STORE, TERMINAL, checked, judge_of
 
-_DIAGNOSTIC = re.compile(r"(?im)^\S*sh: .*(syntax error|unexpected EOF)|: No module named pytest$")
-
-
-def _refuse_second(repo: Repo, goal_id: str, *, itself: bool) -> None:
-    for run in store.survey(repo)[0]:
-        if (itself and not run.ended) if run.id == goal_id else run.active:
-            hint = "End it with `handrail goal abort`, or use another worktree."
-            raise Refused("goal-open", f"Goal {run.id} is {run.status} here.", hint=hint)
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
 
 
-def start(repo: Repo, goal_id: str, *, session: str = "", force: bool = False) -> Run:
-    """Rehearse the checks, then lock the contract and the protected files."""
-    path = contracts.locate(repo, goal_id)
-    contract = parsing.require(text := contracts.read(repo.path(path)), path, goal_id)
-    _refuse_second(repo, goal_id, itself=True)
-    config, now = settings.current(repo), clock.now_ms()
-    owner = Owner(config["policies"], config["notify"]["command"], variables=sorted(os.environ))
-    owner.pinned = environment.pinned()
-    run = Run(run_id=os.urandom(6).hex(), contract=contract, path=path, lock=lock_of(text))
-    run.owner, run.base_commit, run.created_at, run.updated_at = owner, git.commit(repo), now, now
-    before = protection.baseline(repo, contract)
-    present, host, ran = verification.judge(repo, run, tree.current(repo), before, fresh=True)
-    for name, result in ran.items():
-        if not host[name].passed and (result.unrunnable or _DIAGNOSTIC.search(result.output)):
-            message = f"{name} cannot run, `{result.cmd}`: {failures.last_line(result.output)}"
-            raise Refused("check-unrunnable", message, hint="Correct it, or install what it needs.")
-    essential = [item.id for item in contract.criteria if item.essential]
-    if not force and all(name in host and host[name].passed for name in essential):
-        hint = "Give it a check that fails today, or add --force."
-        raise Refused("goal-met", f"Goal {goal_id} is already met.", hint=hint)
-    red = {name: not result.passed for name, result in host.items()}
-    run.criteria = {item.id: Standing(red_at_start=red.get(item.id)) for item in contract.criteria}
-    run.steps, run.seen = {step.id: "pending" for step in contract.plan}, [present]
-    machine.activate_next_step(run)
-    if session:
-        run = machine.step(run, events.Taken(session, briefed=False), clock.now_ms())
+def take_baseline(repo: Repo, terms: dict[str, Any]) -> dict[str, Any]:
+    protected = protect.snapshot(repo, protect.patterns_of(terms))
+    return {"protected": protected, "watched": host.watched(repo, terms)}
+
+
+def start(
+    context: Context,
+    id: str,
+    *,
+    session: str = "",
+    force: bool = False,
+    supersede: bool = False,
+    carried: dict[str, Any] | None = None,
+) -> tuple[Run, list[str]]:
+    """Rehearse the checks, lock the contract and open the run. Also returns warnings."""
+    repo, parsed = context.repo, drafts.read(context.repo, id).require_valid()
+    terms, now = parsed.terms, settings.current(repo)
+    if (same := store.load(repo, id)) and same["status"] not in TERMINAL:
+        hint = "Use `handrail goal resume`, or `handrail goal abort` to start it afresh."
+        raise Refused("goal-started", f"The goal {id} is already {same['status']}.", hint=hint)
+    replaced = _predecessor(repo, terms, supersede)
+    outranked = _make_way(repo, terms, replaced)
+    run = machine.begin(terms, parsed.lock, os.urandom(6).hex(), clock.now_ms(), tree.current(repo))
+    run |= {"file": parsed.file, "text": parsed.text, "base": {"commit": git.commit(repo)}}
+    run |= {"policies": now["policies"], "notify": now["notify"]["command"]}
+    run |= {"environment": host.steering_environment(), **(carried or {})}
+    rehearsal = _rehearse(context, run, force)
+    run |= {"rehearsal": {c: found.passed for c, found in rehearsal.items()}}
+    run["trees"] = [*(found.tree for found in rehearsal.values())][-1:] or run["trees"]
+    baseline = take_baseline(repo, terms)
+    if replaced:
+        archive(repo, context.apply(replaced, "supersede", reason=f"superseded by {id}"))
+    if outranked:
+        context.apply(outranked, "pause", reason=f"outranked by {id}")
     with store.lock(repo):
-        _refuse_second(repo, goal_id, itself=True)
-        run.baseline = _keep(repo, goal_id, text, protection.baseline(repo, contract))
+        _make_way(repo, terms | {"priority": None}, None)  # another start may have won meanwhile
+        if same:
+            store.forget(repo, same)
+        store.save_baseline(repo, run, baseline)
         store.save(repo, run)
-    files.remove(repo.path(receipts.path_of(goal_id)))
-    store.record(repo, run, "start")
-    verification.record_runs(repo, run, host, ran)
+    red = {c: {"status": "pass" if found.passed else "fail"} for c, found in rehearsal.items()}
+    context.record(run | {"criteria": run["criteria"] | red}, "start")
+    if session:
+        run = hand_to(context, run, session)
+    warnings = [issue.describe(parsed.file) for issue in parsed.issues]
+    for pattern in [*terms["protect"][:1], *terms["protect_existing"]]:
+        if not any(
+            path == pattern or globs.matches(pattern, path) for path in baseline["protected"]
+        ):
+            warnings.append(f"`{pattern}` is protected, but matches no file now.")
+    return run, warnings
+
+
+def hand_to(context: Context, run: Run, session: str) -> Run:
+    """Hold a named session. It hears the contract at its next prompt."""
+    run = worker.take(context, run, session, context.ledger.actor.harness, {"unread": True})
+    context.amend_stored(run, prompts=0, activeSince=None)
     return run
 
 
-def _keep(repo: Repo, goal_id: str, text: str, baseline: dict[str, dict[str, str]]) -> str:
-    files.write_atomic(
-        running.folder(repo, goal_id, f"contract-{lock_of(text)}.yaml"), text.encode()
+def _predecessor(repo: Repo, terms: dict[str, Any], acknowledged: bool) -> Run | None:
+    if not terms["supersedes"]:
+        return None
+    id, _, prefix = terms["supersedes"].partition("@")
+    run = store.load(repo, id)
+    lock = run["lock"] if run else drafts.read(repo, id).lock
+    if id == terms["id"] or not lock.startswith(prefix):
+        hint = f"Its lock starts {lock[:12]}." if id != terms["id"] else "Name another goal."
+        raise Refused("wrong-predecessor", f"`supersedes` does not match the goal {id}.", hint=hint)
+    if run and run["status"] not in TERMINAL and not acknowledged:
+        hint = "Add --acknowledge-supersede to end it."
+        raise Refused("live-predecessor", f"The goal {id} is still {run['status']}.", hint=hint)
+    return run
+
+
+def _make_way(repo: Repo, terms: dict[str, Any], replaced: Run | None) -> Run | None:
+    """One goal is active in a worktree. Returns it if the new one outranks it."""
+    other = next(iter(store.survey(repo)[0]), None)
+    if (
+        not other
+        or other["status"] not in ACTIVE
+        or other["slug"] in (terms["id"], replaced and replaced["slug"])
+    ):
+        return None
+    if terms["priority"] == "high" and other["contract"]["priority"] != "high":
+        return other
+    raise Refused(
+        "goal-running",
+        f"The goal {other['slug']} is running in this worktree.",
+        hint="Pause or abort it first, or run the new one beside it with `goal run --worktree`.",
     )
-    state.save(running.folder(repo, goal_id, "baseline.json"), baseline)
-    return store.digest(baseline)
 
 
-def pause(repo: Repo, goal_id: str | None = None) -> Run:
-    return store.apply(repo, store.require(repo, goal_id).id, events.Paused())
+def _rehearse(context: Context, run: Run, force: bool) -> dict[str, host.Finding]:
+    terms, judge = run["contract"], verification.checker(context, run, run["trees"][0])
+    judge.changed = list
+    found = {}
+    for criterion in (c for c in checked(terms) if judge_of(terms, c) == "host"):
+        once = criterion | {"check": criterion["check"] | {"runs": 1}}
+        finding = found[criterion["id"]] = judge.judge(once)
+        again = f"then run `handrail goal start {run['slug']}`."
+        if finding.unrunnable:
+            message = (
+                f"The check of {criterion['id']} cannot run: {finding.output or finding.detail}"
+            )
+            raise Refused(
+                "check-unrunnable", message, hint=f"Install it, or correct {run['file']}, {again}"
+            )
+        if finding.unstable and not force:
+            message = f"The check of {criterion['id']} changes the files each time it runs."
+            raise Refused(
+                "check-unstable", message, hint=f"Have git ignore what it writes, {again}"
+            )
+    essential = [found.get(c["id"]) for c in checked(terms) if c["essential"]]
+    if not force and all(finding and finding.passed for finding in essential):
+        raise Refused(
+            "goal-met",
+            "Every check already passes, so this goal would prove nothing.",
+            hint=f"Add a check that fails now, or run `handrail goal start {run['slug']} --force`.",
+        )
+    return found
 
 
-def resume(repo: Repo, goal_id: str | None = None) -> Run:
-    _refuse_second(repo, name := store.require(repo, goal_id).id, itself=False)
-    return store.apply(repo, name, events.Resumed(tuple(os.environ)))
+def resume(context: Context, id: str | None, session: str = "") -> Run:
+    repo = context.repo
+    run = store.load(repo, id) if id else store.open_run(repo)
+    left = [
+        old
+        for old in earlier.runs(repo)[0]
+        if old["status"] not in TERMINAL and id in (None, old["slug"])
+    ]
+    if run is None and left:
+        carried = earlier.carried(left[0], drafts.read(repo, left[0]["slug"]).require_valid().terms)
+        return start(context, left[0]["slug"], session=session, force=True, carried=carried)[0]
+    run = store.require(repo, id)
+    if outranked := _make_way(repo, run["contract"], None):
+        context.apply(outranked, "pause", reason=f"outranked by {run['slug']}")
+    run = context.apply(run, "resume", release=worker.is_free(repo, run))
+    return hand_to(context, run, session) if session else run
 
 
-def abort(repo: Repo, goal_id: str | None = None) -> Run:
-    ended = events.Ended("aborted", "aborted by the owner")
-    return store.apply(repo, store.require(repo, goal_id).id, ended)
+def sign_off(context: Context, run: Run, criterion: str, *, approve: bool, why: str | None) -> Run:
+    type, present = "approve" if approve else "reject", tree.current(context.repo)
+    run = context.apply(run, type, criterion=criterion.upper(), why=why, tree=present)
+    if run["status"] in ACTIVE and run["sessionID"] and worker.is_free(context.repo, run):
+        run = context.apply(run, "resume", release=True)
+    return turn.verify_now(context, run, conclude=True) if approve else run
 
 
-def attach(repo: Repo, goal_id: str | None, session: str) -> Run:
-    run = store.require(repo, goal_id)
-    if not session or (run.holder != session and not turns.is_free(repo, run)):
-        why = "Another session holds the goal." if session else "The session is not known."
-        raise Refused("cannot-attach", why, hint="Attach with --session ID once the goal is free.")
-    return store.apply(repo, run.id, events.Taken(session, briefed=False))
-
-
-def approve(repo: Repo, criterion: str) -> Run:
-    name = store.require(repo, None).id
-    store.apply(repo, name, events.Approved(criterion, tree.current(repo)))
-    return verification.verify(repo, name)
-
-
-def reject(repo: Repo, criterion: str, why: str) -> Run:
-    rejected = events.Rejected(criterion, tree.current(repo), why)
-    return store.apply(repo, store.require(repo, None).id, rejected)
-
-
-def amend(repo: Repo, *, confirm: bool, baseline: bool) -> list[str]:
-    """The fields that differ on disk. `confirm` locks them; `baseline` accepts the files."""
-    run = store.require(repo, None)
-    locked = running.folder(repo, run.id, f"contract-{run.lock}.yaml")
-    text = contracts.read(locked if baseline and not confirm else repo.path(run.path))
-    old, new = run.contract, parsing.require(text, run.path, run.id)
-    changed = [name for name in old.__struct_fields__ if getattr(old, name) != getattr(new, name)]
-    if not (confirm or baseline):
-        return changed
-    stored = state.load_cache(running.folder(repo, run.id, "baseline.json"))
-    stored.pop("version", None)
-    intact = store.digest(stored) == run.baseline
-    if not baseline and (not intact or protection.violations(repo, old, stored["protected"])):
-        hint = "Put them back, or add --baseline to accept them."
-        raise Refused("baseline-moved", "Protected files have changed.", hint=hint)
-    files_now = protection.baseline(repo, new)
-    for item in () if baseline else old.criteria:
-        if item.id in stored and getattr(new.criterion(item.id), "check", None) == item.check:
-            files_now[item.id] = stored[item.id]
-    amendment = Amendment(lock_of(text), run.lock, changed, "", clock.now_ms(), "owner", "accepted")
-    store.apply(repo, run.id, events.Amended(new, amendment, _keep(repo, run.id, text, files_now)))
-    return changed
+def archive(repo: Repo, run: Run) -> str:
+    if run["status"] not in TERMINAL:
+        hint = "Finish it, or run `handrail goal abort` first."
+        raise Refused("goal-open", f"The goal {run['slug']} is {run['status']}.", hint=hint)
+    names = (run["slug"], f"{run['slug']}-{run['runId']}")
+    target = next(
+        (f"{ARCHIVE}/{n}" for n in names if not os.path.exists(repo.path(ARCHIVE, n))), ARCHIVE
+    )
+    os.makedirs(repo.path(target), exist_ok=True)
+    for folder in {os.path.dirname(run["file"]), f"{STORE}/{run['slug']}"}:
+        if repo.relative(folder) == folder and os.path.isdir(repo.path(folder)):
+            for name in os.listdir(repo.path(folder)):
+                os.replace(repo.path(folder, name), repo.path(target, name))
+            os.rmdir(repo.path(folder))
+    with store.lock(repo):
+        store.forget(repo, run)
+    return target

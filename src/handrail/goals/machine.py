@@ -1,432 +1,426 @@
-"""The goal's state machine: one pure function from a run and an event to the next run.
+"""A goal's state machine: one pure function from a run and an event to the next run.
 
-Only `_conclude` sets `complete`, and only from a verification of the tree that it was just given.
+Only `_settle` reaches `complete`, and only when every essential criterion is proven on the tree
+that the event says is the present one.
 """
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import msgspec
-
-from handrail.core import prose
 from handrail.core.errors import Refused
-from handrail.goals import budget, events
-from handrail.goals.contract import Criterion
-from handrail.goals.run import STALL_LIMIT, Blocker, Note, Result, Run, Spent, Standing, Verdict
+from handrail.goals import budget
+from handrail.goals.terms import ACTIVE, STOPPED, TERMINAL, checked, judge_of
 
-_KEPT = 50
-_BY_OWNER_OR_WORKER = (
-    *(events.Progress, events.Claim, events.Block, events.Flag, events.Wait, events.Proposed),
-    *(events.Paused, events.Resumed, events.Ended, events.Approved, events.Rejected),
-    *(events.Amended, events.Declined),
-)
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
+
+Event = dict[str, Any]
+"""`type`, `at` in epoch milliseconds, and what its handler below reads."""
+
+STALLS_ALLOWED = 3
+_TREES_REMEMBERED = 20
 
 
-def step(run: Run, event: events.Event, now: int) -> Run:
-    """The run after the event. A command that makes no sense now is refused."""
-    if run.ended and isinstance(event, _BY_OWNER_OR_WORKER):
-        hint = f"`handrail goal start {run.id}` begins a new run."
-        raise Refused("goal-ended", f"Goal {run.id} is {run.status}.", hint=hint)
-    if run.ended and not isinstance(event, events.Settled | events.Metered):
-        return run
-    after = msgspec.convert(msgspec.to_builtins(run), Run)
-    _RULES[type(event)](after, event, now)
-    _keep_time(after, now)
-    if after != run:
-        after.updated_at = now
+def begin(terms: dict[str, Any], lock: str, run_id: str, at: int, tree: str) -> Run:
+    run: Run = {
+        "slug": terms["id"],
+        "title": terms["title"],
+        "runId": run_id,
+        "contract": terms,
+        "lock": lock,
+        "generation": 1,
+        "status": "running",
+        "reason": None,
+        "createdAt": at,
+        "updatedAt": at,
+        # Who is held. After a session has left, the next takes the goal only by working on it.
+        "sessionID": None,
+        "harness": None,
+        "vacant": False,
+        "prompts": 0,
+        "askedOn": None,  # the tree at a later prompt, whose turn may be a mere answer
+        # The budget. A figure of None has not been measured.
+        "turn": 0,
+        "activeMs": 0,
+        "activeSince": None,
+        "usage": {"tokens": None, "cost": None},
+        "meter": {},  # the holder's totals when they were last read
+        "wrapup": False,
+        # Proof. Each criterion's state names the tree that it was judged on.
+        "criteria": {},
+        "verdict": None,
+        # Progress.
+        "steps": {},
+        "trees": [tree],
+        "counters": {"noProgress": 0},
+        "stepped": False,
+        "progress": None,
+        "claim": None,
+        "blocker": None,
+        "wait": None,
+        "flags": [],
+        "amendments": [],
+    }
+    _align(run, terms)
+    return run
+
+
+def step(run: Run, event: Event) -> Run:
+    """The run after the event. An event that does not fit the run's status raises `Refused`."""
+    handler, statuses = _EVENTS[event["type"]]
+    if run["status"] not in statuses:
+        raise Refused(
+            "goal-state",
+            f"The goal {run['slug']} is {run['status']}, so `{event['type']}` does not apply.",
+            hint="`handrail goal status` shows where it stands.",
+        )
+    after = copy.deepcopy(run)
+    if (since := after["activeSince"]) is not None:
+        after["activeMs"] += max(0, event["at"] - since)
+        after["activeSince"] = event["at"]
+    after["updatedAt"] = event["at"]
+    handler(after, event)
+    if after["status"] not in ACTIVE:
+        after["activeSince"] = None
     return after
 
 
-def activate_next_step(run: Run) -> None:
-    done = {name for name, status in run.steps.items() if status == "done"}
-    ready = [s.id for s in run.contract.plan if s.id not in done and done >= set(s.depends_on)]
-    if ready and "active" not in run.steps.values():
-        run.steps[ready[0]] = "active"
+def unproven(run: Run, tree: str) -> list[dict[str, Any]]:
+    """The essential criteria that stand between the run and completion on `tree`."""
+    return [c for c in checked(run["contract"]) if c["essential"] and not _is_proven(run, c, tree)]
 
 
-def _keep_time(run: Run, now: int) -> None:
-    """Wall time counts while an agent is working on the goal."""
-    if not (run.active and run.in_turn):
-        _stop_clock(run, now)
-    elif run.active_since is None:
-        run.active_since = now
+def _is_proven(run: Run, criterion: dict[str, Any], tree: str) -> bool:
+    state, judge = run["criteria"][criterion["id"]], judge_of(run["contract"], criterion)
+    if state["status"] != "pass":
+        return False
+    if state["by"] == "human":
+        return judge != "host"
+    strict = run["contract"]["verification"]["mode"] == "strict"
+    return bool(state["tree"] == tree and (judge != "host" or not strict or state.get("seconded")))
 
 
-def _stop_clock(run: Run, at: int) -> None:
-    if run.active_since is not None:
-        run.active_ms += max(0, at - run.active_since)
-        run.active_since = None
+def stands_for(run: Run, tree: str) -> bool:
+    """Whether the last verdict is about this tree and this contract."""
+    verdict = run["verdict"]
+    return bool(verdict and verdict["tree"] == tree and verdict["lock"] == run["lock"])
 
 
-def _become(run: Run, status: str, reason: str | None = None) -> None:
-    run.status, run.reason, run.interrupted, run.wait_until = status, reason, False, 0
+def _move(run: Run, status: str, reason: str | None = None) -> None:
+    run["status"], run["reason"] = status, reason
 
 
-def _say(run: Run, kind: str, text: str, now: int) -> None:
-    run.notes = [*run.notes, Note(kind, prose.one_line(text, 1000), run.turn, now)][-_KEPT:]
+def _unknown() -> dict[str, Any]:
+    return {"status": "unknown", "by": None, "detail": None, "tree": None, "rejections": 0}
 
 
-def _criterion(run: Run, name: str) -> Criterion:
-    if found := run.contract.criterion(name.upper()):
-        return found
-    known = ", ".join(item.id for item in run.contract.criteria)
-    raise Refused("criterion-unknown", f"Goal {run.id} has no {name}.", hint=f"It has {known}.")
+def _align(run: Run, terms: dict[str, Any]) -> None:
+    """Make criteria and steps follow a contract. A changed criterion starts again as unknown."""
+    old = {criterion["id"]: criterion for criterion in checked(run["contract"])}
+    run["criteria"] = {
+        c["id"]: (old.get(c["id"]) == c and run["criteria"].get(c["id"])) or _unknown()
+        for c in checked(terms)
+    }
+    run["steps"] = {s["id"]: run["steps"].get(s["id"], "pending") for s in terms["plan"]}
+    run["contract"], run["title"] = terms, terms["title"]
+    _activate_next_step(run)
 
 
-# Sessions
+def _activate_next_step(run: Run) -> None:
+    steps = run["steps"]
+    for item in () if "active" in steps.values() else run["contract"]["plan"]:
+        if steps[item["id"]] == "pending" and all(steps[s] == "done" for s in item["depends_on"]):
+            steps[item["id"]] = "active"
+            return
 
 
-def _taken(run: Run, event: events.Taken, now: int) -> None:
-    if event.session != run.session and event.quiet_since:
-        _stop_clock(run, min(event.quiet_since, now))
-    run.session, run.harness = event.session, event.harness or run.harness
-    run.left, run.briefed, run.in_turn = False, event.briefed, True
-    run.heard_at, run.offered, run.question = now, {}, None
+def _take(run: Run, event: Event) -> None:
+    run |= {"sessionID": event["session"], "harness": event["harness"], "vacant": False}
+    run |= {"prompts": 1, "askedOn": None, "meter": event.get("meter", {})}
+    run["activeSince"] = event["at"]
 
 
-def _offered(run: Run, event: events.Offered, now: int) -> None:
-    run.offered = dict([*run.offered.items(), (event.session, event.tree)][-_KEPT:])
+def _vacate(run: Run, event: Event) -> None:
+    run["vacant"], run["activeSince"] = True, None
 
 
-def _prompted(run: Run, event: events.Prompted, now: int) -> None:
-    run.heard_at, run.offered, run.left = now, {}, False
-    if run.active and run.contract.autonomy.on_user_message == "pause":
-        _become(run, "paused", "paused by the owner's message")
-    elif run.active:
-        run.in_turn, run.question, run.stalls = True, event.question, 0
+def _prompt(run: Run, event: Event) -> None:
+    later = run["prompts"] > 0
+    if later and run["contract"]["autonomy"]["on_user_message"] == "pause":
+        return _move(run, "paused", "paused by the owner's message")
+    run |= {"prompts": run["prompts"] + 1, "vacant": False, "activeSince": event["at"]}
+    run["askedOn"], run["counters"]["noProgress"] = event["tree"] if later else None, 0
+    return None
 
 
-def _left(run: Run, event: events.Left, now: int) -> None:
-    run.left, run.in_turn, run.question = True, False, None
+def _rest(run: Run, event: Event) -> None:
+    """The turn has ended and the goal stays open. Time does not run until the next prompt."""
+    run["activeSince"] = None
 
 
-def _interrupted(run: Run, event: events.Interrupted, now: int) -> None:
-    if run.active:
-        _become(run, "paused", "interrupted by the owner")
-        run.interrupted = run.contract.autonomy.on_interrupt == "resume-on-message"
-    run.in_turn = False
+def _spend(run: Run, event: Event) -> None:
+    """`meter` holds a session's running totals, and `spent` what one headless run used."""
+    meter = {name: value for name, value in event.get("meter", {}).items() if value is not None}
+    if meter and run["meter"].get("unread"):  # what it spent before it took the goal is unknown
+        run["meter"] = dict(meter)
+    used = {name: max(0, value - (run["meter"].get(name) or 0)) for name, value in meter.items()}
+    for name, value in (used | event.get("spent", {})).items():
+        if value is not None:
+            run["usage"][name] = (run["usage"][name] or 0) + value
+    run["meter"] |= meter
 
 
-def _metered(run: Run, event: events.Metered, now: int) -> None:
-    spent = event.spent
-    if event.session:
-        last = run.meters.get(event.session, Spent())
-        spent = budget.since(last, event.spent)
-        run.meters[event.session] = Spent(
-            last.tokens if event.spent.tokens is None else event.spent.tokens,
-            last.cost if event.spent.cost is None else event.spent.cost,
-        )
-    if not event.opening:
-        run.usage = budget.added(run.usage, spent)
+def _verify_start(run: Run, event: Event) -> None:
+    if run["status"] == "running":
+        _move(run, "verifying")
 
 
-# Verification and turns
-
-
-def _verification_began(run: Run, event: events.VerificationBegan, now: int) -> None:
-    run.verifying = True
-
-
-def _verified(run: Run, event: events.Verified, now: int) -> None:
-    run.verifying = False
-    run.verifier_usage = budget.added(run.verifier_usage, event.spent or Spent())
-    if (event.run_id, event.lock, event.baseline) != (run.run_id, run.lock, run.baseline):
-        return  # it judged a contract that no longer holds
-    proven_before = sum(map(run.is_proven, run.contract.criteria))
-    run.tree = event.tree
-    for name, standing in run.criteria.items():
-        standing.claimed = False
-        if name in event.host or not event.partial or event.integrity:
-            standing.host = None if event.integrity else event.host.get(name)
-        review, earlier = event.reviews.get(name), standing.review
-        owner_decided = earlier and earlier.by == "human" and earlier.tree == event.tree
-        if review and not owner_decided and _criterion(run, name) in run.contract.for_verifier():
-            standing.review = review
-            standing.rejections += not review.passed
-    # A tree that the checks left behind, or one that was tried before, is not the agent's progress.
-    run.progressed |= event.began_on not in run.seen
-    run.progressed |= sum(map(run.is_proven, run.contract.criteria)) > proven_before
-    run.seen = list(dict.fromkeys([*run.seen, event.began_on, event.tree]))[-_KEPT:]
-    if not event.partial:
-        _conclude(run, event.integrity)
-
-
-def _conclude(run: Run, integrity: list[str]) -> None:
-    unproven = run.unproven()
-    passed = not integrity and not unproven
-    serial = run.verdict.serial + 1 if run.verdict else 1
-    run.verdict = Verdict(passed, _lines(run, integrity), run.turn + 1, serial, integrity)
-    if passed:
-        _become(run, "complete")
-        run.blocker = None
-    elif run.active and not integrity:
-        if all(map(run.awaits_sign_off, unproven)):
-            names = ", ".join(item.id for item in unproven)
-            _become(run, "needs_review", f"only the owner's sign-off is missing: {names}")
-        _review_if_rejected_too_often(run)
-
-
-def _lines(run: Run, integrity: list[str]) -> list[str]:
-    if integrity:
-        return [f"INTEGRITY: {line}" for line in integrity]
-    lines = [] if run.unproven() else ["All required criteria passed."]
-    for item in run.contract.criteria:
-        result, statement = run.result(item), prose.one_line(item.statement)
-        if result and result.passed:
-            continue
-        detail = f": {result.detail}" if result and result.detail else ""
-        if not item.essential:
-            lines.append(f"{item.id} not met (optional) {statement}{detail}")
-        elif result:
-            lines.append(f"{item.id} FAILED [{result.by}] {statement}{detail}")
-        else:
-            lines.append(f"{item.id} not judged yet: {statement}")
-    return lines
-
-
-def _review_if_rejected_too_often(run: Run) -> None:
-    most = run.contract.verification.max_rejections
-    for item in run.unproven():
-        if (times := run.criteria[item.id].rejections) >= most:
-            _become(run, "needs_review", f"{item.id} was rejected {prose.count(times, 'time')}")
-
-
-def _still_verifying(run: Run, event: events.StillVerifying, now: int) -> None:
-    run.owed, run.heard_at = True, now
-
-
-def _turn_ended(run: Run, event: events.TurnEnded, now: int) -> None:
-    worked = run.in_turn or run.active
-    run.turn += worked
-    run.heard_at, run.owed, run.question = now, False, None
-    progressed, run.progressed = run.progressed, False
-    if run.active:
-        waited = run.status == "waiting"
-        if waited and now >= run.wait_until:
-            _become(run, "running")
-        run.stalls = 0 if progressed else run.stalls + (not waited)
-        if event.asks:
-            _say(run, "question", event.asks, now)
-        _stop_if_spent_or_stalled(run, now)
-    run.in_turn = run.active
-
-
-def _stop_if_spent_or_stalled(run: Run, now: int) -> None:
-    limit = budget.exhausted(run, now)
-    if limit and run.wrapup:
-        _become(run, "budget_limited", f"the budget is used up: {limit}")
-    elif not limit and run.stalls >= STALL_LIMIT:
-        failing = [item.id for item in run.unproven()]
-        integrity = run.verdict.integrity if run.verdict else []
-        what = integrity[0] if integrity else f"{', '.join(failing) or 'the goal'} still unproven"
-        _become(run, "blocked", f"{STALL_LIMIT} stops without progress; {what}")
-        run.blocker = Blocker("no-progress", run.stalls, run.reason or "")
-    run.wrapup = bool(limit)
-
-
-def _answered(run: Run, event: events.Answered, now: int) -> None:
-    run.in_turn, run.question, run.heard_at = False, None, now
-
-
-def _settled(run: Run, event: events.Settled, now: int) -> None:
-    if run.status != "complete" or not run.in_turn:
+def _verified(run: Run, event: Event) -> None:
+    """`results` maps ids to `status`, `by`, `detail` and `tree`. `integrity` lists violations."""
+    if run["status"] == "verifying":
+        _move(run, "running")
+    _spend(run, event)
+    if event["lock"] != run["lock"]:  # the contract was amended while the checks ran
         return
-    if event.tree == run.tree:
-        run.in_turn, run.turn = False, run.turn + 1
-    else:
-        _become(run, "running", "the files changed after they were proven")
-        run.tree, run.verdict, run.question, run.owed = event.tree, None, None, False
+    tree = event["tree"]
+    for criterion in checked(run["contract"]):
+        state = run["criteria"][criterion["id"]]
+        result = None if event["integrity"] else event["results"].get(criterion["id"])
+        if state["by"] == "human" and (state["status"] == "pass" or state["tree"] == tree):
+            continue
+        fresh = _unknown() | {"rejections": state["rejections"]}
+        if result and judge_of(run["contract"], criterion) != "human":
+            fresh |= result | {"at": event["at"]}
+            fresh["rejections"] += result["status"] == "fail" and result["by"] != "host"
+        run["criteria"][criterion["id"]] = fresh
+    facts = {key: event[key] for key in ("at", "tree", "lock", "integrity", "calls")}
+    run["verdict"], run["claim"] = facts | {"turn": run["turn"]}, None
+    _sum_up(run)
 
 
-# The worker
+def _sum_up(run: Run) -> None:
+    if not (verdict := run["verdict"]):
+        return
+    lines = [f"INTEGRITY: {line}" for line in verdict["integrity"]]
+    for criterion in () if lines else checked(run["contract"]):
+        id, state, said = criterion["id"], run["criteria"][criterion["id"]], criterion["statement"]
+        if state["status"] == "fail":
+            how = f"FAILED [{state['by']}]" if criterion["essential"] else "not met (optional)"
+            lines.append(f"{id} {how} {said}")
+    open_ = unproven(run, verdict["tree"])
+    if not verdict["integrity"] and _only_sign_offs(run, open_):
+        lines += [f"{c['id']} awaits the owner's sign-off: {c['check']['ask']}" for c in open_]
+    verdict["passed"] = not (open_ or verdict["integrity"])
+    verdict["lines"] = lines + ["All required criteria passed."] * verdict["passed"]
 
 
-def _progress(run: Run, event: events.Progress, now: int) -> None:
-    active = next((name for name, status in run.steps.items() if status == "active"), "")
-    name = event.step.upper() or active
-    if (event.step or event.step_done) and name not in run.steps:
-        hint = f"Its steps are {', '.join(run.steps)}." if run.steps else "It has no plan."
-        raise Refused("step-unknown", f"Goal {run.id} has no step {name or 'in hand'}.", hint=hint)
-    if name and run.steps[name] != "done":
-        if event.step_done:
-            run.steps[name], run.progressed = "done", True
-        elif name != active:
-            run.steps |= {active: "pending"} if active else {}
-            run.steps[name] = "active"
-        activate_next_step(run)
-    _say(run, "progress", event.note + (f" Next: {event.next}" if event.next else ""), now)
+def _only_sign_offs(run: Run, criteria: list[dict[str, Any]]) -> bool:
+    return all(
+        judge_of(run["contract"], c) == "human" and run["criteria"][c["id"]]["status"] != "fail"
+        for c in criteria
+    )
 
 
-def _claim(run: Run, event: events.Claim, now: int) -> None:
-    noted = {_criterion(run, name).id for name, note in event.evidence.items() if note.strip()}
-    needed = [item.id for item in run.contract.criteria if item.essential and not item.invariant]
-    if missing := [name for name in needed if name not in noted]:
+def _settle(run: Run, event: Event) -> None:
+    """Draw the conclusion from the last verdict. `tree` and `integrity` are as of now."""
+    if not stands_for(run, event["tree"]) or event["integrity"] or run["verdict"]["integrity"]:
+        return
+    open_ = unproven(run, event["tree"])
+    most = run["contract"]["verification"]["max_rejections"]
+    rejected = [c["id"] for c in open_ if run["criteria"][c["id"]]["rejections"] >= most]
+    if not open_:
+        _move(run, "complete")
+        run["blocker"] = None
+    elif _only_sign_offs(run, open_):
+        _move(run, "needs_review", f"{', '.join(c['id'] for c in open_)} awaits your sign-off")
+    elif rejected and run["status"] in ACTIVE:
+        _move(
+            run, "needs_review", f"the verifier did not accept {', '.join(rejected)} {most} times"
+        )
+
+
+def _turn(run: Run, event: Event) -> None:
+    """The agent wants to stop, and the checks have run."""
+    _spend(run, event)
+    moved = run["stepped"] or event["tree"] not in run["trees"]
+    stalls = 0 if moved else run["counters"]["noProgress"] + 1
+    run |= {"turn": run["turn"] + 1, "askedOn": None, "stepped": False, "wait": None}
+    run["trees"] = [*run["trees"], event["tree"]][-_TREES_REMEMBERED:]
+    run["counters"]["noProgress"] = stalls
+    if run["verdict"]:
+        run["verdict"]["turn"] = run["turn"]
+    _move(run, "running")
+    _settle(run, event)
+    if run["status"] not in ACTIVE:
+        return
+    if spent := budget.exhausted(run):
+        if run["wrapup"]:
+            _move(run, "budget_limited", f"the budget for {spent} is spent")
+        run["wrapup"] = True
+    elif stalls >= STALLS_ALLOWED:
+        failing = "; ".join((run["verdict"] or {}).get("lines", [])[:3]) or "the checks did not end"
+        _move(run, "blocked", f"no progress in {stalls} stops: {failing}")
+        run["blocker"] = {"key": "no-progress", "count": stalls, "reason": run["reason"]}
+
+
+def _progress(run: Run, event: Event) -> None:
+    steps, named = run["steps"], event.get("step")
+    if named and named not in steps:
+        hint = f"Its steps are {', '.join(steps)}." if steps else "Leave out --step."
+        raise Refused("no-such-step", f"The goal has no step {named}.", hint=hint)
+    current = named or next((id for id, state in steps.items() if state == "active"), None)
+    if current and steps[current] != "done":
+        steps |= {id: "pending" for id, state in steps.items() if state == "active"}
+        steps[current] = "done" if event.get("done") else "active"
+        run["stepped"] |= bool(event.get("done"))
+        _activate_next_step(run)
+    run["progress"] = {key: event.get(key) for key in ("note", "next", "at")} | {
+        "turn": run["turn"]
+    }
+
+
+def _claim(run: Run, event: Event) -> None:
+    essential = [c["id"] for c in run["contract"]["criteria"] if c["essential"]]
+    if missing := [id for id in essential if not event["evidence"].get(id)]:
         raise Refused(
             "claim-incomplete",
-            f"The claim has no evidence for {', '.join(missing)}.",
-            hint=f'Add --evidence {missing[0]}="what shows it", for each of them.',
+            f"The claim gives no evidence for {', '.join(missing)}.",
+            hint=f'Add --evidence {missing[0]}="what shows it" for each.',
         )
-    for name in noted:
-        run.criteria[name].claimed = True
-    evidence = "; ".join(f"{name}: {note}" for name, note in event.evidence.items())
-    _say(run, "claim", f"{event.summary} ({evidence})", now)
-    run.question = None
+    run["claim"] = {key: event[key] for key in ("summary", "evidence", "at")} | {
+        "turn": run["turn"]
+    }
+    run["askedOn"] = None
+    for id, state in run["criteria"].items():
+        if id in event["evidence"] and state["status"] == "unknown":
+            state["status"] = "claimed"
 
 
-def _block(run: Run, event: events.Block, now: int) -> None:
-    reason = prose.one_line(event.reason, 1000)
-    key = prose.one_line(event.key, 60) or prose.slug(reason, 40) or "blocked"
-    count = run.blocker.count + 1 if run.blocker and run.blocker.key == key else 1
-    run.blocker = Blocker(key, count, reason, event.needs)
-    if run.active or run.status == "blocked":
-        _become(run, "blocked", reason)
+def _block(run: Run, event: Event) -> None:
+    earlier = run["blocker"] or {}
+    count = earlier["count"] + 1 if earlier.get("key") == event["key"] else 1
+    run["blocker"] = {key: event.get(key) for key in ("key", "reason", "needs")} | {"count": count}
+    if run["status"] in ACTIVE:
+        _move(run, "blocked", event["reason"])
 
 
-def _flag(run: Run, event: events.Flag, now: int) -> None:
-    subject = _criterion(run, event.criterion).id if event.criterion else "the goal"
-    reason = f"{subject} is flagged as {event.kind}: {prose.one_line(event.reason, 1000)}"
-    _say(run, "flag", reason, now)
-    if run.active:
-        _become(run, "needs_review", reason)
+def _flag(run: Run, event: Event) -> None:
+    if event.get("criterion") and event["criterion"] not in run["criteria"]:
+        hint = f"Its criteria are {', '.join(run['criteria'])}."
+        raise Refused("no-such-criterion", f"The goal has no {event['criterion']}.", hint=hint)
+    run["flags"].append({key: event.get(key) for key in ("kind", "reason", "criterion", "at")})
+    _move(run, "needs_review", f"flagged as {event['kind']}: {event['reason']}")
 
 
-def _wait(run: Run, event: events.Wait, now: int) -> None:
-    if not run.active:
-        hint = "Only the owner can resume it."
-        raise Refused("goal-stopped", f"Goal {run.id} is {run.status}.", hint=hint)
-    _become(run, "waiting", prose.one_line(event.reason, 1000))
-    run.wait_until, run.question = now + event.seconds * 1000, None
+def _wait(run: Run, event: Event) -> None:
+    run["wait"] = {"until": event["at"] + event["seconds"] * 1000, "reason": event["reason"]}
+    _move(run, "waiting", event["reason"])
 
 
-def _proposed(run: Run, event: events.Proposed, now: int) -> None:
-    run.amendments = [item for item in run.amendments if item is not run.proposal]
-    run.amendments.append(event.amendment)
+def _waited(run: Run, event: Event) -> None:
+    """Waiting is no stall, but it is a turn, so that it cannot go on for ever."""
+    run |= {"wait": None, "turn": run["turn"] + 1}
+    _move(run, "running")
 
 
-# The owner
+def _pause(run: Run, event: Event) -> None:
+    run["interrupted"] = bool(event.get("interrupted"))
+    _move(run, "paused", event["reason"])
 
 
-def _paused(run: Run, event: events.Paused, now: int) -> None:
-    if run.status != "paused":
-        _become(run, "paused", event.reason)
-    run.interrupted = False
-
-
-def _resumed(run: Run, event: events.Resumed, now: int) -> None:
-    if run.active:
-        return
-    if run.wrapup and (limit := budget.exhausted(run, now)):
+def _resume(run: Run, event: Event) -> None:
+    if run["status"] == "budget_limited" and (spent := budget.exhausted(run)):
         raise Refused(
             "budget-spent",
-            f"Goal {run.id} has used its budget: {limit}.",
-            hint=f"Raise `budget` in {run.path}, run `handrail goal amend confirm`, then resume.",
+            f"The goal's budget for {spent} is spent.",
+            hint="Raise it first, as in `handrail goal amend --budget turns=40 --confirm`.",
         )
-    _back_to_work(run)
-    run.blocker, run.wrapup = None, False
-    run.owner.variables = sorted({*run.owner.variables, *event.variables})
-    for standing in run.criteria.values():
-        standing.rejections = 0
-        # The owner may have repaired something outside the tree.
-        if standing.host and not standing.host.passed:
-            standing.host = msgspec.structs.replace(standing.host, tools=-1)
-        if standing.review and not standing.review.passed:
-            standing.review = msgspec.structs.replace(standing.review, tools=-1)
+    run |= {"blocker": None, "wait": None, "prompts": 0, "askedOn": None, "interrupted": False}
+    run["counters"]["noProgress"] = 0
+    for state in run["criteria"].values():
+        state["rejections"] = 0
+    if run["verdict"]:
+        run["verdict"]["calls"] = -1  # the owner may have mended something outside the tree
+    if event.get("release"):
+        run |= {"sessionID": None, "vacant": False}
+    _move(run, "running")
 
 
-def _back_to_work(run: Run) -> None:
-    """The next session to be prompted takes the goal, as it does after the start."""
-    _become(run, "running")
-    run.stalls, run.briefed, run.in_turn, run.question, run.offered = 0, False, False, None, {}
-
-
-def _ended(run: Run, event: events.Ended, now: int) -> None:
-    _become(run, event.status, event.reason)
-    run.in_turn = False
-
-
-def _signed(run: Run, name: str, result: Result) -> Standing:
-    criterion = _criterion(run, name)
-    if not run.contract.needs_review(criterion):
+def _sign_off(run: Run, event: Event) -> None:
+    id, terms = event["criterion"], run["contract"]
+    open_to_owner = [c["id"] for c in checked(terms) if judge_of(terms, c) != "host"]
+    if id not in open_to_owner:
+        known = id in run["criteria"]
         raise Refused(
-            "host-checked",
-            f"{criterion.id} is decided by its {criterion.check.kind} check, not by sign-off.",
-            hint=f"To change the check, edit {run.path} and run `handrail goal amend`.",
+            "not-a-sign-off",
+            f"{id} is proven by its check, not by a sign-off."
+            if known
+            else f"The goal has no {id}.",
+            hint=f"You can sign off {', '.join(open_to_owner) or 'none of its criteria'}.",
         )
-    standing = run.criteria[criterion.id]
-    standing.review, standing.claimed, run.tree = result, False, result.tree
-    if run.status == "needs_review":
-        _back_to_work(run)
-    return standing
+    status = "pass" if event["type"] == "approve" else "fail"
+    run["criteria"][id] |= {"status": status, "by": "human", "detail": event.get("why")}
+    run["criteria"][id] |= {"at": event["at"], "tree": event["tree"]}
+    _sum_up(run)
+    if run["status"] == "needs_review":
+        _resume(run, event)
 
 
-def _approved(run: Run, event: events.Approved, now: int) -> None:
-    _signed(run, event.criterion, Result(True, "human", event.tree, "approved")).rejections = 0
+def _propose(run: Run, event: Event) -> None:
+    proposal = {key: event[key] for key in ("change", "rationale", "text", "at")}
+    run["amendments"].append(proposal | {"status": "proposed", "oldLock": run["lock"]})
 
 
-def _rejected(run: Run, event: events.Rejected, now: int) -> None:
-    why = prose.one_line(event.why, 1000)
-    _signed(run, event.criterion, Result(False, "human", event.tree, why)).rejections += 1
-    lines = _lines(run, [])
-    run.verdict = Verdict(False, lines, run.turn, run.verdict.serial + 1 if run.verdict else 1)
-    if run.active:
-        _review_if_rejected_too_often(run)
+def _decline(run: Run, event: Event) -> None:
+    for amendment in run["amendments"]:
+        if amendment["status"] == "proposed":
+            amendment["status"] = (
+                "accepted" if amendment["text"] == event.get("text") else "rejected"
+            )
 
 
-def _amended(run: Run, event: events.Amended, now: int) -> None:
-    old, new, amendment = run.contract, event.contract, event.amendment
-    if amendment.old_lock != run.lock:
-        hint = "Look at `handrail goal show`, and amend that."
-        raise Refused("amendment-stale", "The contract was amended meanwhile.", hint=hint)
-
-    def kept(item: Criterion) -> bool:
-        before = old.criterion(item.id)
-        same = before and (before.check, before.statement) == (item.check, item.statement)
-        return bool(same) and event.baseline == run.baseline
-
-    run.criteria = {c.id: run.criteria[c.id] if kept(c) else Standing() for c in new.criteria}
-    run.steps = {item.id: run.steps.get(item.id, "pending") for item in new.plan}
-    run.contract, run.lock, run.baseline = new, amendment.new_lock, event.baseline
-    run.generation += 1
-    run.owed = False
-    activate_next_step(run)
-    if proposal := run.proposal:
-        run.amendments.remove(proposal)
-        if proposal.new_lock != amendment.new_lock:
-            run.amendments.append(msgspec.structs.replace(proposal, status="rejected"))
-    run.amendments.append(msgspec.structs.replace(amendment, generation=run.generation))
+def _amend(run: Run, event: Event) -> None:
+    _decline(run, event)
+    run["generation"] += 1
+    record = {key: event[key] for key in ("change", "rationale", "by", "at")}
+    record |= {"generation": run["generation"], "oldLock": run["lock"], "newLock": event["lock"]}
+    run["amendments"].append(record | {"status": "accepted", "text": run.get("text")})
+    _align(run, event["terms"])
+    run |= {"lock": event["lock"], "text": event["text"], "verdict": None}
+    run["wrapup"] = run["wrapup"] and bool(budget.exhausted(run))
 
 
-def _declined(run: Run, event: events.Declined, now: int) -> None:
-    if proposal := run.proposal:
-        proposal.status = "rejected"
+def _end(run: Run, event: Event) -> None:
+    _move(run, "aborted" if event["type"] == "abort" else "superseded", event["reason"])
 
 
-_RULES: dict[type[events.Event], Callable[[Run, Any, int], None]] = {
-    events.Taken: _taken,
-    events.Offered: _offered,
-    events.Prompted: _prompted,
-    events.Left: _left,
-    events.Interrupted: _interrupted,
-    events.Metered: _metered,
-    events.VerificationBegan: _verification_began,
-    events.Verified: _verified,
-    events.StillVerifying: _still_verifying,
-    events.TurnEnded: _turn_ended,
-    events.Answered: _answered,
-    events.Settled: _settled,
-    events.Progress: _progress,
-    events.Claim: _claim,
-    events.Block: _block,
-    events.Flag: _flag,
-    events.Wait: _wait,
-    events.Proposed: _proposed,
-    events.Paused: _paused,
-    events.Resumed: _resumed,
-    events.Ended: _ended,
-    events.Approved: _approved,
-    events.Rejected: _rejected,
-    events.Amended: _amended,
-    events.Declined: _declined,
+_OPEN = (*ACTIVE, *STOPPED)
+_EVENTS: dict[str, tuple[Callable[[Run, Event], None], tuple[str, ...]]] = {
+    "take": (_take, ACTIVE),
+    "vacate": (_vacate, _OPEN),
+    "prompt": (_prompt, ACTIVE),
+    "rest": (_rest, _OPEN),
+    "spend": (_spend, (*_OPEN, *TERMINAL)),
+    "verify-start": (_verify_start, _OPEN),
+    "verified": (_verified, _OPEN),
+    "settle": (_settle, _OPEN),
+    "turn": (_turn, ACTIVE),
+    "progress": (_progress, _OPEN),
+    "claim": (_claim, ACTIVE),
+    "block": (_block, _OPEN),
+    "flag": (_flag, _OPEN),
+    "wait": (_wait, ACTIVE),
+    "waited": (_waited, ("waiting",)),
+    "pause": (_pause, ACTIVE),
+    "resume": (_resume, _OPEN),
+    "approve": (_sign_off, _OPEN),
+    "reject": (_sign_off, _OPEN),
+    "propose": (_propose, _OPEN),
+    "decline": (_decline, _OPEN),
+    "amend": (_amend, _OPEN),
+    "abort": (_end, _OPEN),
+    "supersede": (_end, (*_OPEN, *TERMINAL)),
 }

@@ -1,106 +1,115 @@
-"""The goal that binds this worktree, from one small file. Safe on the hook's hot path."""
+"""What every tool call needs to know about the open goal, from one small file. On the hot path."""
 
 from __future__ import annotations
 
 import os
 
-from handrail.core import files, globs, state
+from handrail.core import files, state
+from handrail.goals.terms import ACTIVE, TERMINAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from handrail.core.repo import Repo
+    from handrail.goals.terms import Run
 
 SUMMARY = "goal.json"
-ACTIVE = ("running", "waiting")
-TERMINAL = ("complete", "failed", "aborted", "superseded")
-EDIT, OTHER = b"e", b"t"
+_CALLS = "goal.calls"
 
 
 class Running:
-    """A summary of the run, written with every change to it. It never decides a verdict."""
+    """The goal that is open in a worktree: active, or stopped and not yet ended."""
 
-    __slots__ = ("_repo", "_values", "id", "policies", "session", "status", "title")
-
-    def __init__(self, repo: Repo, values: dict[str, Any]) -> None:
+    def __init__(self, repo: Repo, summary: dict[str, Any]) -> None:
         self._repo = repo
-        self._values = values
-        self.id: str = values["id"]
-        self.title: str = values["title"]
-        self.status: str = values["status"]
-        self.session: str = values["session"]
-        """The session that is held; empty when none is."""
-        self.policies: dict[str, str] = values["policies"]
+        self._protect: list[str] = summary["protect"]
+        self._existing: list[str] = summary["protectExisting"]
+        self.id: str = summary["id"]
+        self.title: str = summary["title"]
+        self.status: str = summary["status"]
+        self.session: str | None = summary["session"]
+        self.vacant: bool = summary["vacant"]
+        self.defers_questions: bool = summary["defersQuestions"]
+        self.policies: dict[str, str] = summary["policies"]
 
     @property
-    def patterns(self) -> list[str]:
-        """Every glob under which something is protected."""
-        return [*self._values["protect"], *self._values["existing"]]
-
-    @property
-    def briefed(self) -> bool:
-        return bool(self._values["briefed"])
-
-    def is_offered_to(self, session: str) -> bool:
-        return session in self._values["offered"]
+    def active(self) -> bool:
+        return self.status in ACTIVE
 
     def protects(self, path: str) -> bool:
-        """Whether the whole file at this path, from the repository's root, must stay as it is."""
-        if not globs.matches_any(self.patterns, path):
-            return False
-        from handrail.core import tree
+        from handrail.core import globs
 
-        if tree.is_cache(path):
+        wholly = globs.matches_any(self._protect, path)
+        if not (wholly or globs.matches_any(self._existing, path)):
             return False
-        if globs.matches_any(self._values["protect"], path):
-            return True
-        baseline = state.load_cache(folder(self._repo, self.id, "baseline.json"))
-        return any(globs.matches(path, known) for known in baseline.get("protected", ()))
+        from handrail.goals import protect
+
+        if protect.is_exempt(path):
+            return False
+        return wholly or any(globs.matches(path, known) for known in self._baseline())
 
     def departs(self, path: str) -> bool:
-        """Whether this protected path differs from the baseline. It reads the files."""
-        from handrail.goals import protection
+        """Whether something at a protected path already differs from the baseline."""
+        from handrail.core import globs
+        from handrail.goals import protect, store
 
-        baseline = state.load_cache(folder(self._repo, self.id, "baseline.json"))
-        before = {k: v for k, v in baseline.get("protected", {}).items() if globs.matches(path, k)}
-        return protection.snapshot(self._repo, [path]) != before
+        run = store.load(self._repo, self.id)
+        changes = protect.changes(self._repo, run) if run else {}
+        return any(globs.matches(path, changed) for changed in changes)
 
+    def _baseline(self) -> dict[str, Any]:
+        from handrail.goals import store
 
-def folder(repo: Repo, *parts: str) -> str:
-    """A path in this worktree's runs, which have a folder for each goal."""
-    return repo.worktree_state("goals", *parts)
+        run = store.load(self._repo, self.id)
+        return store.baseline(self._repo, run)["protected"] if run else {}
 
 
 def current(repo: Repo) -> Running | None:
-    """The run that has not ended, if there is one."""
-    found = watched(repo)
-    return found if found and found.status not in TERMINAL else None
-
-
-def watched(repo: Repo) -> Running | None:
-    """Like `current`, but also a run that was proven in the middle of a turn that still goes on."""
     try:
-        return Running(repo, state.load_cache(repo.worktree_state(SUMMARY)))
+        summary = state.load_cache(repo.worktree_state(SUMMARY))
+        if not summary and os.path.isdir(repo.worktree_state("goals")):
+            from handrail.goals import store
+
+            summary = store.summarise(repo)
+        return Running(repo, summary) if summary.get("id") else None
     except KeyError:
         return None
 
 
-def note_tool_call(repo: Repo, goal_id: str, sort: bytes) -> None:
-    """One byte a call, so the file's size counts them and its time is that of the last."""
-    descriptor = files.open_private(folder(repo, goal_id, "tools"), os.O_WRONLY | os.O_APPEND)
+def summary_of(run: Run | None) -> dict[str, Any]:
+    if run is None or run["status"] in TERMINAL:
+        return {"id": None}
+    terms = run["contract"]
+    return {
+        "id": run["slug"],
+        "title": run["title"],
+        "status": run["status"],
+        "session": run["sessionID"],
+        "vacant": run["vacant"],
+        "defersQuestions": terms["autonomy"]["questions"] == "defer",
+        "policies": run["policies"],
+        "protect": terms["protect"],
+        "protectExisting": terms["protect_existing"],
+    }
+
+
+def note_call(repo: Repo, *, tool: bool = True) -> None:
+    """The file's size counts the holder's tool calls, and its time says when it was last heard."""
+    descriptor = files.open_private(repo.worktree_state(_CALLS), os.O_WRONLY | os.O_APPEND)
     try:
-        os.write(descriptor, sort)
+        if tool:
+            os.write(descriptor, b".")
+        else:
+            os.utime(descriptor)
     finally:
         os.close(descriptor)
 
 
-def tool_calls(repo: Repo, goal_id: str) -> bytes:
-    return files.read_bytes(folder(repo, goal_id, "tools")) or b""
-
-
-def last_tool_call_ms(repo: Repo, goal_id: str) -> int:
+def calls(repo: Repo) -> tuple[int, float]:
+    """How many tool calls holders have made, and when one was last heard from."""
     try:
-        return os.stat(folder(repo, goal_id, "tools")).st_mtime_ns // 1_000_000
+        status = os.stat(repo.worktree_state(_CALLS))
     except FileNotFoundError:
-        return 0
+        return 0, 0.0
+    return status.st_size, status.st_mtime

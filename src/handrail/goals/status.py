@@ -1,70 +1,129 @@
-"""The documented status reply."""
+"""The documented status reply, and the list of goals. Both only read."""
 
 from __future__ import annotations
 
-import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handrail.core import clock
 from handrail.core.repo import Repo
-from handrail.goals import running
+from handrail.goals import budget, earlier, runner, store
+from handrail.goals.terms import TERMINAL, checked
+
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
+
+_PRIORITIES = ("high", "medium", "low", None)
+
+
+def find(repo: Repo, id: str | None = None) -> tuple[Run | None, list[str]]:
+    """The run to report, and warnings. A damaged run of ours raises, so it never reads as done."""
+    own = store.load(repo, id) if id else store.open_run(repo)
+    if own:
+        return own, []
+    ours = [] if id else store.survey(repo)[0]
+    left, problems = earlier.runs(repo)
+    left = [run for run in left if id in (None, run["slug"]) and not store.load(repo, run["slug"])]
+    ranked = sorted(ours + left, key=lambda run: (run["status"] in TERMINAL, -run["updatedAt"]))
+    if id and not ranked:
+        from handrail.goals import drafts
+
+        drafts.file_of(repo, id)
+    return next(iter(ranked), None), problems
 
 
 def reply(repo: Repo, goal_id: str | None = None) -> dict[str, Any]:
-    document: dict[str, Any] = {"schemaVersion": 1, "goal": None, "runId": None, "title": ""}
-    document |= {"status": "none", "turn": 0, "reason": None, "criteria": [], "proven": 0}
-    document |= {"total": 0, "budget": {"ratio": 0, "parts": []}, "verdict": None}
-    document |= {"blocker": None, "updatedAt": 0}
-    if not goal_id and not os.path.isdir(running.folder(repo)):
-        return document
-    from handrail.core import tree
-    from handrail.goals import budget, contracts, store, verification
+    return describe(repo, find(repo, goal_id)[0])
 
-    runs, damaged = store.survey(repo)
-    run = next((run for run in runs if goal_id in (None, run.id)), None)
-    reason: str | None
-    for name, error in damaged.items():
-        if name == goal_id or not (goal_id or (run and run.active)):
-            reason = f"{error} `handrail goal start {name}` begins a new run."
-            return document | {"goal": name, "status": "needs_review", "reason": reason}
+
+def describe(repo: Repo, run: Run | None) -> dict[str, Any]:
     if run is None:
-        if goal_id:
-            contracts.locate(repo, goal_id)
-        return document
-    status, reason = run.status, run.reason
-    if run.verifying:
-        run.tree = ""  # nothing is known until the runner reports
-        if not verification.is_busy(repo):
-            reason = reason or "the check runner died; the next stop runs the checks again"
-        elif run.active:
-            status = "verifying"
-    elif status == "complete" and tree.current(repo) != run.tree:
-        reason = f"proven on tree {run.tree[:12]}; the files have changed since"
-    criteria = [
-        {"id": item.id, "statement": item.statement, "status": run.status_of(item)}
-        | {"essential": item.essential, "invariant": item.invariant}
-        | {"by": result.by if result else None, "detail": (result and result.detail) or None}
-        for item, result in ((item, run.result(item)) for item in run.contract.criteria)
-    ]
-    document |= {"goal": run.id, "runId": run.run_id, "title": run.contract.title, "turn": run.turn}
-    document |= {"status": status, "reason": reason, "criteria": criteria, "total": len(criteria)}
-    document |= {"proven": sum(map(run.is_proven, run.contract.criteria))}
-    document |= {"budget": budget.summary(run, clock.now_ms()), "updatedAt": run.updated_at}
-    for key, names in (("verdict", "passed lines turn"), ("blocker", "key count reason")):
-        if value := getattr(run, key):
-            document[key] = {name: getattr(value, name) for name in names.split()}
-    return document | ({"priority": run.contract.priority} if run.contract.priority else {})
+        run = {
+            "slug": None,
+            "runId": None,
+            "title": "",
+            "status": "none",
+            "turn": 0,
+            "updatedAt": 0,
+        }
+        run |= {"criteria": {}, "contract": None, "earlier": True}
+    terms, status, reason = run["contract"], run["status"], run.get("reason")
+    states = {id: state for id, state in run["criteria"].items() if isinstance(state, dict)}
+    verdict, blocker = run.get("verdict"), run.get("blocker")
+    if status == "verifying" and not run.get("earlier"):
+        states, verdict = {id: s if s["by"] == "human" else {} for id, s in states.items()}, None
+        if not runner.is_alive(repo):
+            status, reason = "running", "the checks ended without a result, so it is unknown"
+    priority = run.get("priority") if run.get("earlier") else terms["priority"]
+    return {
+        "schemaVersion": 1,
+        "goal": run["slug"],
+        "runId": run["runId"],
+        "title": run["title"],
+        "status": status,
+        **({"priority": priority} if priority else {}),
+        "turn": run["turn"],
+        "reason": reason,
+        "criteria": [_criterion(c, states.get(c["id"], {})) for c in checked(terms)]
+        if terms
+        else [],
+        "proven": sum(state.get("status") == "pass" for state in states.values()),
+        "total": len(states),
+        "budget": budget.report(run, terms["budget"], clock.now_ms())
+        if terms
+        else {"ratio": 0, "parts": []},
+        "verdict": verdict and {key: verdict.get(key) for key in ("passed", "lines", "turn")},
+        "blocker": blocker and {key: blocker.get(key) for key in ("key", "count", "reason")},
+        "updatedAt": run["updatedAt"],
+    }
 
 
-def describe(found: dict[str, Any]) -> str:
-    if not found["goal"]:
-        return 'No goal has run here. Try `handrail goal new "WORDS" --check CMD --start`.'
-    from handrail.goals import budget
+def _criterion(criterion: dict[str, Any], state: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "id": criterion["id"],
+        "statement": criterion["statement"],
+        "status": state.get("status", "unknown"),
+        "essential": criterion["essential"],
+        "invariant": criterion["invariant"],
+        "by": state.get("by"),
+        "detail": state.get("detail"),
+    }
 
-    lines = [f"Goal {found['goal']} ({found['status']}): {found['title']}", found["reason"]]
-    for item in found["criteria"]:
-        detail = f" ({item['detail']})" if item["detail"] else ""
-        lines.append(f"  {item['id']:3} {item['status']:7} {item['statement']}{detail}")
-    lines += [x for x in (found["verdict"] or {}).get("lines", ()) if x.startswith("INTEGRITY")]
-    lines.append("; ".join(map(budget.describe, found["budget"]["parts"])))
-    return "\n".join(filter(None, lines))
+
+def listing(repo: Repo, *, everywhere: bool) -> tuple[list[dict[str, Any]], list[str]]:
+    """Every goal, by priority and then by recency, and what could not be read."""
+    from handrail.core.errors import HandrailError
+    from handrail.goals import drafts, receipts
+
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    left, problems = earlier.runs(repo)
+    for place in repo.worktrees() if everywhere else [repo]:
+        runs, errors = store.survey(place)
+        problems += [error.message for error in errors]
+        for run in runs + (left if place.root == repo.root else []):
+            shown = describe(place, run)
+            row = {
+                key: shown.get(key)
+                for key in ("title", "status", "priority", "proven", "total", "updatedAt")
+            }
+            rows.setdefault(
+                (place.root, run["slug"]), {"id": run["slug"], **row, "worktree": place.root}
+            )
+    received = {receipt["goal"] for receipt in receipts.all_receipts(repo)}
+    for id in drafts.ids(repo).keys() - {id for root, id in rows if root == repo.root}:
+        try:
+            terms = drafts.read(repo, id).terms
+        except HandrailError:
+            terms = {}
+        row = {
+            "id": id,
+            "title": terms.get("title", ""),
+            "status": "receipt" if id in received else "draft",
+        }
+        row |= {"priority": terms.get("priority"), "proven": None, "total": None, "updatedAt": 0}
+        rows[repo.root, id] = row | {"worktree": repo.root}
+
+    def order(row: dict[str, Any]) -> tuple[int, float, str]:
+        known = row["priority"] if row["priority"] in _PRIORITIES else None
+        return _PRIORITIES.index(known), -row["updatedAt"], row["id"]
+
+    return sorted(rows.values(), key=order), problems

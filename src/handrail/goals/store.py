@@ -1,118 +1,120 @@
-"""Runs on disk. Every change goes through `apply`, which also tells the ledger and the owner."""
+"""A worktree's runs on disk. Each file is sealed, so that an edited one reads as damaged."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 
-import msgspec
+from handrail.core import fastjson, files, state
+from handrail.core.errors import HandrailError, Refused
+from handrail.goals import running
+from handrail.goals.terms import ACTIVE, TERMINAL
 
-from handrail.core import checks, clock, files, settings, state
-from handrail.core.errors import Refused
-from handrail.core.ledger.writer import Actor, Ledger
-from handrail.core.repo import Repo
-from handrail.goals import budget, environment, events, machine, receipts, running
-from handrail.goals.run import Run
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-_NOTIFIED = ("complete", "blocked", "needs_review", "budget_limited")
+    from handrail.core.repo import Repo
+    from handrail.goals.terms import Run
 
-
-def digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
-
-
-def load(repo: Repo, goal_id: str) -> Run:
-    path = running.folder(repo, files.safe_name(goal_id), "run.json")
-    if (stored := state.load(path)) is None:
-        hint = f"`handrail goal start {goal_id}` starts it."
-        raise Refused("goal-not-started", f"Goal {goal_id} has no run here.", hint=hint)
-    if stored.get("seal") != digest([stored.get(key) for key in Run.__struct_encode_fields__]):
-        raise state.Damaged(path, "it was changed outside Handrail")
-    return msgspec.convert(stored, Run)
+_RUN = ".run.json"
 
 
-def survey(repo: Repo) -> tuple[list[Run], dict[str, state.Damaged]]:
-    """The runs, the most current first, and the goals whose run cannot be read."""
-    runs, damaged, top = [], {}, running.folder(repo)
-    for name in os.listdir(top) if os.path.isdir(top) else ():
-        try:
-            runs += [load(repo, name)] if os.path.exists(f"{top}/{name}/run.json") else []
-        except state.Damaged as error:
-            damaged[name] = error
-    return sorted(runs, key=lambda r: (not r.active, r.ended, -r.updated_at)), damaged
-
-
-def require(repo: Repo, goal_id: str | None) -> Run:
-    if goal_id := goal_id or getattr(running.current(repo), "id", None):
-        return load(repo, goal_id)
-    hint = "`handrail goal start ID` starts one."
-    raise Refused("no-goal", "No goal is open in this worktree.", hint=hint)
+def path(repo: Repo, id: str) -> str:
+    return repo.worktree_state("goals", files.safe_name(id) + _RUN)
 
 
 def lock(repo: Repo) -> files.Lock:
-    return files.Lock(repo.worktree_state("goals.lock"))
+    return files.Lock(repo.worktree_state("goal.lock"))
+
+
+def _seal(value: dict[str, Any]) -> str:
+    content = {key: item for key, item in value.items() if key not in ("seal", "version")}
+    return hashlib.sha256(fastjson.dumps(content).encode()).hexdigest()
+
+
+def _read(file: str) -> dict[str, Any] | None:
+    value = state.load(file)
+    if value is not None and value.get("seal") != _seal(value):
+        raise state.Damaged(file, "it was changed by something other than Handrail")
+    return value
+
+
+def load(repo: Repo, id: str) -> Run | None:
+    return _read(path(repo, id))
 
 
 def save(repo: Repo, run: Run) -> None:
-    """Call it under `lock`."""
-    path, values = running.folder(repo, run.id, "run.json"), msgspec.to_builtins(run)
-    seal = digest([values[key] for key in Run.__struct_encode_fields__])
-    state.save(path, state.load_cache(path) | values | {"seal": seal})
-    if not (run.active or (run.status == "complete" and run.in_turn)):
-        run = survey(repo)[0][0]
-    if run.ended and not run.in_turn:
-        files.remove(repo.worktree_state(running.SUMMARY))
-        return
-    summary = {
-        "id": run.id,
-        "title": run.contract.title,
-        "status": run.status,
-        "session": run.holder,
-        "policies": run.owner.policies,
-        "protect": [*run.contract.protect, os.path.dirname(run.path)],
-        "existing": run.contract.protect_existing,
-        "briefed": run.briefed,
-        "offered": list(run.offered),
-    }
-    state.save(repo.worktree_state(running.SUMMARY), summary, durable=False)
+    """Call with the lock held."""
+    # Without a summary readers make one from the runs, so a crash here leaves none that is wrong.
+    shown = state.load_cache(repo.worktree_state(running.SUMMARY))
+    files.remove(repo.worktree_state(running.SUMMARY))
+    state.save(path(repo, run["slug"]), run | {"seal": _seal(run)})
+    stays = run["status"] in ACTIVE and shown.get("id") == run["slug"]
+    summary = running.summary_of(run) if stays else summarise(repo)
+    state.save_cache(repo.worktree_state(running.SUMMARY), summary)
 
 
-def apply(repo: Repo, goal_id: str, *happenings: events.Event) -> Run:
-    with lock(repo):
-        before = run = load(repo, goal_id)
-        for event in happenings:
-            run = machine.step(run, event, clock.now_ms())
-        if run == before:
-            return run
-        if run.status == "complete":
-            receipts.write(repo, run)
-        elif before.status == "complete":
-            files.remove(repo.path(receipts.path_of(run.id)))
-        save(repo, run)
-    stopped = run.status != before.status and not run.active
-    if name := run.status if stopped else happenings[-1].record:
-        record(repo, run, name)
-    if stopped and run.status in _NOTIFIED and run.owner.notify:
-        facts = {"GOAL": run.id, "TITLE": run.contract.title, "STATUS": run.status}
-        env = {f"HANDRAIL_{k}": v for k, v in (facts | {"REASON": run.reason or ""}).items()}
-        checks.run(run.owner.notify, repo.root, timeout=10, env=environment.of(run.owner) | env)
-    return run
+def _baseline_path(repo: Repo, run: Run) -> str:
+    return repo.worktree_state("goals", f"{run['runId']}.baseline.json")
 
 
-def ledger(repo: Repo, run: Run) -> Ledger:
-    return Ledger(settings.last_good(repo)[0]["workspace"], Actor(run.session, run.harness), repo)
+def baseline(repo: Repo, run: Run) -> dict[str, Any]:
+    """The protected files, and those that `diff` checks watch, as they were at the start."""
+    if (value := _read(_baseline_path(repo, run))) is None:
+        raise state.Damaged(_baseline_path(repo, run), "it is missing")
+    return value
 
 
-def record(repo: Repo, run: Run, name: str) -> None:
-    data = {
-        "type": name,
-        "runId": run.run_id,
-        "title": run.contract.title,
-        "status": run.status,
-        "turn": run.turn,
-        "criteria": {item.id: run.status_of(item) for item in run.contract.criteria},
-        "tree": run.tree or None,
-        "budget": budget.summary(run, clock.now_ms()),
-        "reason": run.reason,
-    }
-    ledger(repo, run).append("goal_event", data, subject=run.id)
+def save_baseline(repo: Repo, run: Run, value: dict[str, Any]) -> None:
+    state.save(_baseline_path(repo, run), value | {"seal": _seal(value)})
+
+
+def forget(repo: Repo, run: Run) -> None:
+    files.remove(path(repo, run["slug"]))
+    files.remove(_baseline_path(repo, run))
+
+
+def survey(repo: Repo) -> tuple[list[Run], list[HandrailError]]:
+    """Every readable run, the one that matters most first, and why any other cannot be read."""
+    folder = repo.worktree_state("goals")
+    runs, problems = [], []
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        try:
+            if name.endswith(_RUN) and (run := _read(os.path.join(folder, name))):
+                runs.append(run)
+        except HandrailError as error:
+            problems.append(error)
+    return sorted(runs, key=urgency), problems
+
+
+def urgency(run: Run) -> tuple[bool, bool, int]:
+    return run["status"] not in ACTIVE, run["status"] in TERMINAL, -run["updatedAt"]
+
+
+def summarise(repo: Repo) -> dict[str, Any]:
+    return running.summary_of(next(iter(survey(repo)[0]), None))
+
+
+def open_run(repo: Repo) -> Run | None:
+    """The run that is active, else the latest that has stopped without ending."""
+    goal = running.current(repo)
+    run = goal and load(repo, goal.id)
+    if run and run["status"] not in TERMINAL:
+        return run
+    runs, problems = survey(repo)
+    if runs and runs[0]["status"] not in TERMINAL:
+        return runs[0]
+    if problems:
+        raise problems[0]
+    return None
+
+
+def require(repo: Repo, id: str | None = None) -> Run:
+    if run := load(repo, id) if id else open_run(repo):
+        return run
+    raise Refused(
+        "no-goal",
+        f"The goal {id} has not been started here." if id else "No goal is open in this worktree.",
+        hint="`handrail goal list` shows the goals, and `handrail goal new` makes one.",
+    )

@@ -1,123 +1,170 @@
-"""Verifying a run: integrity, then the host checks. One runner at a time in a worktree."""
+"""One verification, in order: integrity, the host's checks, the verifier."""
 
 from __future__ import annotations
 
-import fcntl
-import os
-import time
-from dataclasses import replace
+import functools
+import hashlib
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-from handrail.core import checks, failures, files, health, state, tree
+from handrail.core import checks, files, settings, tree
+from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
-from handrail.core.secrets.redaction import redact
-from handrail.goals import environment, events, host_checks, protection, running, store
-from handrail.goals.run import Result, Run
+from handrail.goals import host, protect, store
+from handrail.goals.engine import Context
+from handrail.goals.terms import checked, judge_of
 
-_LOCK = "runner.lock"
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
 
-
-def is_busy(repo: Repo) -> bool:
-    """Whether a runner is alive. It needs no write access."""
-    try:
-        with open(repo.worktree_state(_LOCK), "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+Results = dict[str, dict[str, Any]]
+_NAMED = 10
 
 
-def wait(repo: Repo, deadline: float = float("inf")) -> bool:
-    """Wait for the runner to finish; False at the deadline."""
-    began = time.monotonic()
-    while is_busy(repo):
-        if (now := time.monotonic()) >= deadline:
-            return False
-        time.sleep(min(0.1, 0.003 + (now - began) / 50))
-    return True
-
-
-def detach(repo: Repo, goal_id: str, present: str) -> None:
-    """Verify in a process that outlives the hook. Forking saves a second interpreter's start."""
-    with files.Lock(repo.worktree_state(_LOCK)):  # the runner inherits it
-        store.apply(repo, goal_id, events.VerificationBegan())
-        if os.fork():
-            return
-        try:
-            os.setsid()
-            for stream in range(3):
-                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-            _verify(repo, store.load(repo, goal_id), present, fresh=False)
-        except Exception as error:
-            health.note_failure(repo, "goal runner", error)
-        finally:
-            os._exit(0)
-
-
-def verify(repo: Repo, goal_id: str, *, fresh: bool = False) -> Run:
-    with files.Lock(repo.worktree_state(_LOCK)):
-        run = store.apply(repo, goal_id, events.VerificationBegan())
-        return run if run.ended else _verify(repo, run, tree.current(repo), fresh=fresh)
-
-
-def _verify(repo: Repo, run: Run, began_on: str, *, fresh: bool) -> Run:
-    baseline = state.load_cache(running.folder(repo, run.id, "baseline.json"))
-    baseline.pop("version", None)
-    present, host = began_on, dict[str, Result]()
-    if not (integrity := _integrity(repo, run, baseline)):
-        present, host, ran = judge(repo, run, began_on, baseline, fresh=fresh)
-        record_runs(repo, run, host, ran)
-        integrity = _integrity(repo, run, baseline) if ran else []
-    found = events.Verified(run.run_id, run.lock, run.baseline, began_on, present, integrity, host)
-    return store.apply(repo, run.id, found)
-
-
-def _integrity(repo: Repo, run: Run, baseline: dict[str, dict[str, str]]) -> list[str]:
-    if store.digest(baseline) != run.baseline:
-        return ["the baseline is damaged; the owner must run `handrail goal amend --baseline`"]
-    locked = running.folder(repo, run.id, f"contract-{run.lock}.yaml")
-    problems = protection.violations(repo, run.contract, baseline["protected"])[:20]
-    if (files.read_bytes(repo.path(run.path)) or b"-") != files.read_bytes(locked):
-        problems.append(f"{run.path} differs from the locked contract, {locked}")
-    return problems
-
-
-def judge(
-    repo: Repo, run: Run, present: str, baseline: dict[str, dict[str, str]], *, fresh: bool
-) -> tuple[str, dict[str, Result], dict[str, checks.Result]]:
-    """The tree, each host check's result on it, and the commands that were really run."""
-    tools = len(running.tool_calls(repo, run.id))
-    for last_try in (False, True):
-        results, ran = {}, {}
-        env = environment.of(run.owner) | host_checks.own_bytecode(repo)
-        for item in run.contract.criteria:
-            known = None if fresh else run.criteria[item.id].host
-            if item.check.kind != "command":
-                continue
-            if known and known.tree == present and (known.passed or known.tools == tools):
-                results[item.id] = known
-                continue
-            problem, ran[item.id] = host_checks.command(repo, item.check, env)
-            output = redact(failures.tail(ran[item.id].output)) if problem else ""
-            results[item.id] = Result(not problem, "host", present, problem, output, tools)
-        before, present = present, tree.current(repo) if ran else present
-        if before == present:
-            break
-        if last_try:
-            why = "the checks changed the files twice running; git must ignore what they write"
-            for name, old in results.items():
-                results[name] = Result(False, "host", present, old.detail or why, old.output, tools)
-    for item in run.contract.criteria:
-        if item.check.by_host and item.id not in results:
-            problem = host_checks.look(repo, item.check, baseline.get(item.id, {}))
-            results[item.id] = Result(not problem, "host", present, problem)
-    return present, results, ran
-
-
-def record_runs(
-    repo: Repo, run: Run, host: dict[str, Result], ran: dict[str, checks.Result]
-) -> None:
-    for name, result in ran.items():
-        extra = {"goal": run.id, "criterion": name, "passed": result.passed and host[name].passed}
-        checks.record(
-            store.ledger(repo, run), replace(result, tree=host[name].tree), "goal", **extra
+def integrity(repo: Repo, run: Run) -> list[str]:
+    """What has changed that must not."""
+    changed = protect.changes(repo, run)
+    lines = [f"{path} is protected and was {what}" for path, what in changed.items()]
+    lines[_NAMED:] = [f"and {len(lines) - _NAMED} more protected paths"] if lines[_NAMED:] else []
+    on_disk = files.read_bytes(repo.path(run["file"]))
+    if on_disk is None or hashlib.sha256(on_disk).hexdigest() != run["lock"]:
+        lines.append(
+            f"{run['file']} differs from the locked contract; "
+            "`handrail goal amend --restore` puts it back"
         )
+    return lines
+
+
+def checker(context: Context, run: Run, present: str) -> host.Checker:
+    @functools.cache
+    def changed() -> list[str]:
+        before = store.baseline(context.repo, run)["watched"]
+        return [*protect.differences(before, host.watched(context.repo, run["contract"], before))]
+
+    def record(criterion: dict[str, Any], result: checks.Result) -> None:
+        with suppress(OSError):
+            checks.record(
+                context.ledger, result, "goal", goal=run["slug"], criterion=criterion["id"]
+            )
+
+    return host.Checker(context.repo, present, changed, record)
+
+
+def verify(context: Context, run: Run, present: str) -> dict[str, Any]:
+    """The fields of a `verified` event, less `calls`."""
+    repo, results, spent = context.repo, {}, {}
+    broken = integrity(repo, run)
+    if not broken:
+        judge = checker(context, run, present)
+        results = _host_results(run, judge)
+        present = judge.tree
+        terms = run["contract"]
+        if all(
+            results[c["id"]]["status"] == "pass"
+            for c in checked(terms)
+            if c["essential"] and c["id"] in results
+        ):
+            spent = _add_verifier_results(context, run, results, present)
+        broken = integrity(repo, run)
+    return {
+        "lock": run["lock"],
+        "tree": present,
+        "integrity": broken,
+        "results": results,
+        "spent": spent,
+    }
+
+
+def _reusable(run: Run, id: str, present: str) -> dict[str, Any] | None:
+    state = run["criteria"][id]
+    if state["status"] != "pass" or state["tree"] != present:
+        return None
+    return {key: state.get(key) for key in ("status", "by", "detail", "tree", "seconded")}
+
+
+def _host_results(run: Run, judge: host.Checker) -> Results:
+    """If a later command changes the tree, what came before it is checked once more."""
+    results: Results = {}
+    pending = criteria = [
+        c for c in checked(run["contract"]) if judge_of(run["contract"], c) == "host"
+    ]
+    for _ in range(2):
+        for criterion in pending:
+            # The other kinds cost nothing, and may look at files that the tree leaves out.
+            is_command = criterion["check"]["kind"] == "command"
+            known = _reusable(run, criterion["id"], judge.tree) if is_command else None
+            results[criterion["id"]] = known or _result(judge.judge(criterion))
+        passed = [c for c in criteria if results[c["id"]]["status"] == "pass"]
+        pending = [c for c in passed if results[c["id"]]["tree"] != judge.tree]
+    for criterion in pending:
+        results[criterion["id"]] |= {
+            "status": "fail",
+            "detail": "the files kept changing while the checks ran",
+        }
+    return results
+
+
+def _result(finding: host.Finding) -> dict[str, Any]:
+    status = "pass" if finding.passed else "fail"
+    return {
+        "status": status,
+        "by": "host",
+        "detail": finding.detail,
+        "tree": finding.tree,
+        "output": finding.output,
+    }
+
+
+def _add_verifier_results(
+    context: Context, run: Run, results: Results, present: str
+) -> dict[str, Any]:
+    """Returns what the verifier spent. It is not started when nothing needs it."""
+    terms, asked = run["contract"], []
+    for criterion in checked(terms):
+        id, judge, state = (
+            criterion["id"],
+            judge_of(terms, criterion),
+            run["criteria"][criterion["id"]],
+        )
+        known = _reusable(run, id, present)
+        if judge == "verifier" and not (state["by"] == "human" and state["status"] == "pass"):
+            if known:
+                results[id] = known
+            else:
+                asked.append(criterion)
+        elif (
+            judge == "host" and criterion["essential"] and terms["verification"]["mode"] == "strict"
+        ):
+            results[id]["seconded"] = bool(known and known["seconded"])
+            if not results[id]["seconded"]:
+                asked.append(criterion)
+    if not asked:
+        return {}
+    answers, spent = _ask(context, run, asked, present)
+    for id, answer in answers.items():
+        if id in results and answer["status"] == "pass":
+            results[id]["seconded"] = True
+        else:
+            results[id] = answer | {"tree": present}
+    return spent
+
+
+def _ask(
+    context: Context, run: Run, asked: list[dict[str, Any]], present: str
+) -> tuple[Results, dict[str, Any]]:
+    from handrail.goals import verifier
+
+    def refusal(detail: str) -> Results:
+        return {c["id"]: {"status": "fail", "by": "verifier", "detail": detail} for c in asked}
+
+    options = settings.last_good(context.repo)[0]["goals"]
+    try:
+        agent = context.agents(options["verifier"] or run["harness"] or "")
+        answers, outcome = verifier.ask(
+            context.repo, agent, run["contract"], asked, options["verifier_timeout"]
+        )
+    except HandrailError as error:
+        return refusal(f"no verifier could run: {error.message} {error.hint}"), {}
+    if tree.current(context.repo) != present:
+        answers = refusal("the files changed while the verifier was reading them")
+    return answers, {"tokens": outcome.usage.tokens, "cost": outcome.usage.cost}

@@ -128,9 +128,6 @@ def _of_writes(event: Event, command: Command) -> Iterator[Breach]:
 
 def _takes_back(judge: Judge, path: str, *, restores: bool) -> bool:
     """A protected file that has changed since the goal's baseline may be removed or restored."""
-    from handrail.goals import running
-
-    if not os.path.lexists(full := judge.repo.path(path)):
+    if not os.path.lexists(judge.repo.path(path)):
         return restores
-    baseline = running.folder(judge.repo, judge.goal.id, "baseline.json") if judge.goal else ""
-    return os.path.exists(baseline) and os.lstat(full).st_ctime_ns > os.stat(baseline).st_mtime_ns
+    return judge.goal is not None and judge.goal.departs(path)

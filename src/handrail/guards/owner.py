@@ -12,9 +12,9 @@ _YES = ("--yes", "-y")
 # Each command, with the words that make it the owner's. Without any, it always is.
 _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     **{("goal", verb): () for verb in ("start", "pause", "resume", "approve", "reject")},
-    **{("goal", verb): () for verb in ("abort", "archive", "amend", "run", "runner")},
+    **{("goal", verb): () for verb in ("abort", "archive", "run")},
     ("goal", "new"): ("--start",),
-    ("goal", "attach"): ("--force",),
+    ("goal", "amend"): ("confirm", "--confirm", "--baseline", "--decline", *_YES),
     ("allow",): (),
     ("uninstall",): _YES,
     ("undo",): _YES,
@@ -27,7 +27,6 @@ _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
 }
 _FLAGS = ("--json", "--pretty", "--diff", "--start", "--force", "--baseline", *_YES)
 _PROGRAMS = ("handrail", "handrail.__main__", "handrail.cli.entry")
-_TOO_LONG_FOR_A_PROMPT = (["goal", "run"], ["goal", "runner"])
 
 
 def is_handrail(program: str) -> bool:
@@ -67,7 +66,7 @@ def _has_flag(arguments: Sequence[str], *names: str) -> bool:
 def runs_from_prompt(arguments: Sequence[str]) -> bool:
     """Owner-only commands, with their previews and listings."""
     words = named(arguments)
-    if words[:2] in _TOO_LONG_FOR_A_PROMPT:
+    if words[:2] == ["goal", "run"]:  # it takes longer than a hook may
         return False
     return is_owner_only(arguments) or words[:1] in (["allow"], ["undo"], ["uninstall"])
 

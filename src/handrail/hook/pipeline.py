@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from handrail.core.headless import Agent
     from handrail.harnesses.registry import Abilities
 
 _ANY = ("shell", "edit", "read", "other")
@@ -59,7 +60,7 @@ def run(event: Event, abilities: Abilities) -> Verdict:
     verifier = os.environ.get("HANDRAIL_ROLE") == "verifier"
     missed_start = "" if verifier else _attempt(event, relay.arrive)
     actor = Actor(event.session, event.harness, event.subagent, provenance="hook")
-    event.ledger = Ledger(event.settings["workspace"], actor, found)
+    event.ledger, event.agents = Ledger(event.settings["workspace"], actor, found), _agent
     if verifier:
         verdict = _dispatch(event, _VERIFIER)
         return Verdict(deny=verdict.deny or verdict.ask)
@@ -105,8 +106,14 @@ def _derived(event: Event, kind: str) -> Event:
     other.repo, other.ledger, other.settings = event.repo, event.ledger, event.settings
     other.session, other.cwd, other.project = event.session, event.cwd, event.project
     other.deadline, other.measure_usage = event.deadline, event.measure_usage
-    other.can_hold = event.can_hold
+    other.can_hold, other.agents = event.can_hold, event.agents
     return other
+
+
+def _agent(preferred: str) -> Agent:
+    from handrail.harnesses import choice
+
+    return choice.any_agent(preferred)
 
 
 def _repository(event: Event) -> repo.Repo | None:

@@ -5,22 +5,46 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from handrail.core import state
+from handrail.core.changes import Plan
 from handrail.core.repo import Repo
-from handrail.goals.status import describe, reply
+from handrail.goals import earlier, running, store
+from handrail.goals import status as goals
+from handrail.goals.terms import TERMINAL
+from handrail.setup import repairs
 from handrail.setup.options import Finding
 
 
 def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
-    found = reply(repo)
-    return {"goal": found}, describe(found).splitlines()[:2]
+    reply = goals.reply(repo)
+    standing = f"{reply['goal']}, {reply['status']}, {reply['proven']} of {reply['total']} proven"
+    return {"goal": reply}, [f"Goal: {standing if reply['goal'] else 'none'}"]
+
+
+def remove(plan: Plan) -> None:
+    if goal := running.current(plan.repo):
+        plan.note(f"The goal {goal.id} is still open, and no hook will hold an agent to it.")
 
 
 def diagnose(repo: Repo) -> Iterator[Finding]:
-    from handrail.goals import store
-
-    runs, damaged = store.survey(repo)
-    for name, error in damaged.items():
-        remedy = f"Begin a new run with `handrail goal start {name}`."
-        yield Finding("error", "goal-run-damaged", error.message, remedy, error.path)
-    if runs and not damaged:
-        yield Finding("ok", "goal-runs", "Every goal run is readable.")
+    runs, problems = store.survey(repo)
+    for error in problems:
+        if isinstance(error, state.Damaged):
+            yield repairs.damaged(error, "That goal is not complete, and must be started again.")
+        else:
+            yield Finding("error", error.code, error.message, error.hint)
+    for run in (run for run in runs if run["status"] not in TERMINAL):
+        try:
+            store.baseline(repo, run)
+        except state.Damaged as error:
+            remedy = (
+                f"Check the protected files; then `handrail goal amend {run['slug']} --baseline`."
+            )
+            yield Finding("error", error.code, error.message, remedy, error.path)
+    for problem in earlier.runs(repo)[1]:
+        yield Finding(
+            "warning",
+            "earlier-run-damaged",
+            problem,
+            "Start that goal again with `handrail goal start`.",
+        )

@@ -1,0 +1,164 @@
+"""The `goal` subcommands that are the owner's. The pre-tool hook keeps an agent from them."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import goal_view, kit
+
+_id = click.argument("id", required=False)
+
+
+@kit.command("pause")
+@_id
+def pause(id: str | None) -> kit.Reply:
+    """Let the agent stop. The goal stays open and its files stay protected."""
+    return _apply(id, "pause", reason="paused by you")
+
+
+@kit.command("abort")
+@_id
+def abort(id: str | None) -> kit.Reply:
+    """End the goal without completing it."""
+    return _apply(id, "abort", reason="aborted by you")
+
+
+def _apply(id: str | None, type: str, reason: str) -> kit.Reply:
+    from handrail.goals import store
+
+    context = goal_view.context()
+    return goal_view.reply(
+        context.repo, context.apply(store.require(context.repo, id), type, reason=reason)
+    )
+
+
+@kit.command("resume")
+@_id
+@kit.session_option
+def resume(id: str | None, session: str | None) -> kit.Reply:
+    """Continue a goal that has stopped, with its counters cleared."""
+    from handrail.goals import lifecycle
+
+    context = goal_view.context(session)
+    return goal_view.reply(
+        context.repo, lifecycle.resume(context, id, goal_view.session_of(context))
+    )
+
+
+@kit.command("approve")
+@click.argument("criterion")
+@goal_view.goal_option
+def approve(criterion: str, id: str | None) -> kit.Reply:
+    """Sign off a criterion that is yours, or the verifier's, to judge."""
+    return _sign_off(id, criterion, None)
+
+
+@kit.command("reject")
+@click.argument("criterion")
+@click.argument("why", nargs=-1, required=True)
+@goal_view.goal_option
+def reject(criterion: str, why: tuple[str, ...], id: str | None) -> kit.Reply:
+    """Refuse such a criterion, and send the agent back with your reason."""
+    return _sign_off(id, criterion, " ".join(why))
+
+
+def _sign_off(id: str | None, criterion: str, why: str | None) -> kit.Reply:
+    from handrail.goals import lifecycle, store
+
+    context = goal_view.context()
+    run = lifecycle.sign_off(
+        context, store.require(context.repo, id), criterion, approve=why is None, why=why
+    )
+    return goal_view.reply(context.repo, run)
+
+
+@kit.command("archive")
+@_id
+def archive(id: str | None) -> kit.Reply:
+    """Move a goal that has ended to .handrail/goals-archive/."""
+    from handrail.goals import lifecycle, status, store
+
+    repo = goal_view.context().repo
+    run = status.find(repo, id)[0] or store.require(repo, id)
+    path = lifecycle.archive(repo, run)
+    return kit.Reply(
+        {"schemaVersion": 1, "ok": True, "goal": run["slug"], "path": path},
+        f"Moved {run['slug']} to {path}.",
+    )
+
+
+@kit.command("amend")
+@_id
+@click.option(
+    "--timeout", "timeouts", multiple=True, metavar="C1=SECONDS", help="Set a check's timeout."
+)
+@click.option(
+    "--budget",
+    "limits",
+    multiple=True,
+    metavar="NAME=LIMIT",
+    help="Set turns, wall, tokens or cost.",
+)
+@click.option(
+    "--file", type=click.Path(exists=True, dir_okay=False), help="The whole new contract."
+)
+@click.option("--why", default="", metavar="TEXT", help="The reason, for the owner.")
+@click.option(
+    "--confirm", "--yes", is_flag=True, help="As the owner: apply it, or the last proposal."
+)
+@click.option(
+    "--baseline", is_flag=True, help="As the owner: accept the protected files as they are now."
+)
+@click.option("--decline", is_flag=True, help="Drop the open proposals.")
+@click.option("--restore", is_flag=True, help="Put the locked text back into goal.yaml.")
+def amend(
+    id: str | None,
+    timeouts: tuple[str, ...],
+    limits: tuple[str, ...],
+    file: str | None,
+    why: str,
+    confirm: bool,
+    baseline: bool,
+    decline: bool,
+    restore: bool,
+) -> kit.Reply:
+    """Change the locked contract, by these options or to what goal.yaml now says.
+
+    Without --confirm, a change beyond the contract's `autonomy.amend` is only proposed.
+    """
+    from handrail.goals import amendments, store
+
+    context = goal_view.context()
+    run = store.require(context.repo, None if id == "confirm" else id)
+    data = {"schemaVersion": 1, "ok": True, "goal": run["slug"]}
+    if restore:
+        kept = amendments.restore(context, run)
+        text = f"Restored {run['file']}." + (f" The edited text is in {kept}." if kept else "")
+        return kit.Reply(data | {"outcome": "restored", "kept": kept}, text)
+    with goal_view.outside_sandbox('Ask the owner with `handrail goal block "REASON"`.'):
+        if decline:
+            context.apply(run, "decline")
+            return kit.Reply(data | {"outcome": "declined"}, "No proposal is open now.")
+        if baseline:
+            result = amendments.move_baseline(context, run)
+        else:
+            result = amendments.amend(
+                context,
+                run,
+                timeouts=goal_view.pairs(timeouts, "--timeout"),
+                limits=goal_view.pairs(limits, "--budget"),
+                file=file,
+                why=why,
+                confirm=confirm or id == "confirm",
+            )
+    data |= {"outcome": result.outcome, "change": result.change}
+    data |= {key: result.run[key] for key in ("generation", "lock")}
+    if result.outcome == "amended":
+        return kit.Reply(
+            data, f"Amended {result.change}. This is generation {result.run['generation']}."
+        )
+    next_step = "The owner applies it with `handrail goal amend --confirm`."
+    return kit.Reply(data, f"Proposed, not applied: {result.change}. {next_step}")
+
+
+COMMANDS = (pause, resume, approve, reject, amend, abort, archive)

@@ -1,0 +1,183 @@
+"""Changing a locked contract: by the owner freely, by the agent only within `autonomy.amend`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from handrail.core import globs, prose, yamlio
+from handrail.core.errors import Refused
+from handrail.core.secrets.redaction import redact
+from handrail.goals import contract, drafts, lifecycle, protect, store
+from handrail.goals.engine import Context
+from handrail.goals.terms import checked
+
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
+
+_BUDGET_KEYS = {
+    "turns": "turns",
+    "wall": "wall",
+    "tokens": "tokens",
+    "cost": "cost_usd",
+    "cost_usd": "cost_usd",
+}
+_CLASS_OF = {"budget": "budget", "plan": "plan", "assumptions": "plan"}
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    outcome: str
+    """`amended` or `proposed`."""
+    change: str
+
+
+def differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
+    """Each part that differs, with its class. The class `owner` is never the agent's."""
+
+    def untimed(criterion: dict[str, Any] | None) -> Any:
+        return criterion and criterion | {"check": criterion["check"] | {"timeout": None}}
+
+    parts = {
+        key: _CLASS_OF.get(key, "owner")
+        for key in old
+        if old[key] != new[key] and key not in ("criteria", "invariants")
+    }
+    before, after = ({c["id"]: c for c in checked(terms)} for terms in (old, new))
+    for id in before | after:
+        if untimed(before.get(id)) != untimed(after.get(id)):
+            parts[id] = "owner"
+        elif before[id] != after[id]:
+            parts[f"{id}'s timeout"] = "timeout"
+    return parts
+
+
+def amend(
+    context: Context,
+    run: Run,
+    *,
+    timeouts: dict[str, str],
+    limits: dict[str, str],
+    file: str | None,
+    why: str,
+    confirm: bool,
+) -> Result:
+    repo = context.repo
+    on_disk = (
+        drafts.text_of(repo, run["file"]) if os.path.isfile(repo.path(run["file"])) else run["text"]
+    )
+    proposed = [a["text"] for a in run["amendments"] if a["status"] == "proposed"]
+    needs = set()
+    if file or timeouts or limits:
+        text = _edited(
+            drafts.text_of(repo, os.path.abspath(file)) if file else run["text"], timeouts, limits
+        )
+        if on_disk not in (run["text"], text):
+            hint = "Amend with that edit first, or drop it with `handrail goal amend --restore`."
+            raise Refused(
+                "contract-edited",
+                f"{run['file']} has an edit that this would overwrite.",
+                hint=hint,
+            )
+        needs |= {"recover"} if on_disk != run["text"] else set()
+    elif on_disk != run["text"]:
+        text, needs = on_disk, {"recover"}
+    else:
+        text = proposed[-1] if proposed and confirm else run["text"]
+    if text == run["text"]:
+        hint = f"Edit {run['file']}, or give --timeout, --budget or --file."
+        raise Refused("nothing-to-amend", "The contract would not change.", hint=hint)
+    parsed = contract.parse(text, file or run["file"], run["slug"]).require_valid()
+    parts = differences(run["contract"], parsed.terms)
+    facts = {
+        "change": ", ".join(parts) or "comments only",
+        "rationale": prose.one_line(redact(why), 1000),
+        "text": text,
+    }
+    if not (confirm or needs.union(parts.values()) <= set(run["contract"]["autonomy"]["amend"])):
+        return Result(context.apply(run, "propose", **facts), "proposed", facts["change"])
+    _extend_baseline(context, run, parsed.terms)
+    by = "owner" if confirm else "agent"
+    run = context.apply(run, "amend", terms=parsed.terms, lock=parsed.lock, by=by, **facts)
+    drafts.write(repo, run["file"], text)
+    return Result(run, "amended", facts["change"])
+
+
+def _extend_baseline(context: Context, run: Run, terms: dict[str, Any]) -> None:
+    """What is newly covered starts from its present content. The rest keeps its baseline."""
+    stored = store.baseline(context.repo, run)
+    was, now = (lifecycle.take_baseline(context.repo, t) for t in (run["contract"], terms))
+    patterns = protect.patterns_of(terms)
+    merged = {}
+    for key in now:
+        fresh = {path: entry for path, entry in now[key].items() if path not in was[key]}
+        kept = {
+            path: entry
+            for path, entry in stored[key].items()
+            if key == "watched" or path in patterns or globs.matches_any(patterns, path)
+        }
+        merged[key] = fresh | kept
+    store.save_baseline(context.repo, run, merged)
+
+
+def move_baseline(context: Context, run: Run) -> Result:
+    """After a pull: the protected and watched files as they are now become the baseline."""
+    store.save_baseline(context.repo, run, lifecycle.take_baseline(context.repo, run["contract"]))
+    facts = {"change": "the baseline", "rationale": "", "text": run["text"], "by": "owner"}
+    return Result(
+        context.apply(run, "amend", terms=run["contract"], lock=run["lock"], **facts),
+        "amended",
+        "the baseline",
+    )
+
+
+def restore(context: Context, run: Run) -> str | None:
+    """Put the locked text back. Returns where the edited text was kept, if there was one."""
+    repo, kept = context.repo, None
+    if (
+        os.path.isfile(repo.path(run["file"]))
+        and (edited := drafts.text_of(repo, run["file"])) != run["text"]
+    ):
+        kept = f"{os.path.dirname(run['file'])}/divergent-{contract.lock_of(edited)[:8]}.yaml"
+        drafts.write(repo, kept, edited)
+    drafts.write(repo, run["file"], run["text"])
+    return kept
+
+
+def _edited(text: str, timeouts: dict[str, str], limits: dict[str, str]) -> str:
+    terms = contract.parse(text, "the contract").require_valid().terms
+    places = {
+        c["id"]: (key, n, "check")
+        for key in ("criteria", "invariants")
+        for n, c in enumerate(terms[key])
+        if "timeout" in c["check"]
+    }
+    for given, known in ((timeouts, places), (limits, _BUDGET_KEYS)):
+        for name, value in given.items():
+            if name not in known or not value.replace(".", "").isalnum():
+                hint = f"Write NAME=NUMBER, where NAME is one of {', '.join(known)}."
+                raise Refused("bad-amendment", f"`{name}={value}` cannot be set.", hint=hint)
+    for id, seconds in timeouts.items():
+        text = _with_value(text, places[id], "timeout", seconds)
+    for name, limit in limits.items():
+        text = _with_value(text, ("budget",), _BUDGET_KEYS[name], limit)
+    return text
+
+
+def _with_value(text: str, path: yamlio.Path, key: str, value: str) -> str:
+    """Set one scalar by its position, so that the rest of the text stays as it was typed."""
+    body = text.removeprefix("\ufeff")
+    nodes, mark = yamlio.load(body, "the contract").nodes, text[: len(text) - len(body)]
+    node, parent = nodes.get((*path, key)), nodes.get(path)
+    if node is not None:
+        start, end = node.start_mark.index, node.end_mark.index
+        return mark + body[:start] + (value if end > start else f" {value}") + body[end:]
+    if not isinstance(parent, yaml.MappingNode) or not parent.value:
+        return _with_value(text, path[:-1], str(path[-1]), f"{{{key}: {value}}}")
+    first = parent.value[0][0].start_mark
+    gap = ", " if parent.flow_style else ("\r\n" if "\r\n" in body else "\n") + " " * first.column
+    return f"{mark}{body[: first.index]}{key}: {value}{gap}{body[first.index :]}"

@@ -1,0 +1,199 @@
+"""Contracts on disk: finding them, reading them, and writing a new one from a few words."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from importlib import resources
+
+from handrail.core import clock, files, globs, outbox, prose, stack
+from handrail.core.errors import Refused
+from handrail.core.repo import Repo
+from handrail.core.secrets.redaction import redact_values
+from handrail.goals import contract, runners
+from handrail.goals.terms import ARCHIVE, EARLIER_STORES, STORE
+
+FILE = "goal.yaml"
+_SCHEMA = "goal.schema.json"
+
+
+def json_schema() -> str:
+    return resources.files("handrail").joinpath("assets", _SCHEMA).read_text("utf-8")
+
+
+def ids(repo: Repo) -> dict[str, str]:
+    """Each goal's contract file, by id."""
+    found = {}
+    for folder in (*EARLIER_STORES, STORE):
+        for name in (
+            sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else ()
+        ):
+            if os.path.isfile(repo.path(folder, name, FILE)):
+                found[name] = f"{folder}/{name}/{FILE}"
+    return found
+
+
+def file_of(repo: Repo, id: str) -> str:
+    if id in (known := ids(repo)):
+        return known[id]
+    hint = (
+        f"The goals here are {prose.some(list(known))}."
+        if known
+        else "`handrail goal new` makes one."
+    )
+    raise Refused("no-such-goal", f"There is no goal `{id}`.", hint=hint)
+
+
+def text_of(repo: Repo, file: str) -> str:
+    """The exact text, which is what gets locked."""
+    with open(repo.path(file), "rb") as stream:
+        data = stream.read(contract.SIZE_LIMIT + 1)
+    if len(data) > contract.SIZE_LIMIT:
+        message = f"{file} is larger than the limit of {contract.SIZE_LIMIT // 1024} KiB."
+        raise Refused("too-large", message, hint="Move long material to a file of its own.")
+    files.decode(data, file)
+    return data.decode()
+
+
+def read(repo: Repo, id: str) -> contract.Parsed:
+    file = file_of(repo, id)
+    return contract.parse(text_of(repo, file), file, id)
+
+
+def read_any(repo: Repo, name: str) -> contract.Parsed:
+    """By id, or by the path of a contract or of its folder."""
+    path = os.path.abspath(os.path.join(name, FILE) if os.path.isdir(name) else name)
+    if name in ids(repo) or not os.path.isfile(path):
+        return read(repo, name)
+    folder = os.path.dirname(path)
+    in_store = os.path.basename(path) == FILE and os.path.basename(
+        os.path.dirname(folder)
+    ).startswith("goals")
+    shown = repo.relative(path) or path
+    return contract.parse(
+        text_of(repo, path), shown, os.path.basename(folder) if in_store else None
+    )
+
+
+def write(repo: Repo, file: str, text: str) -> None:
+    if (inside := repo.relative(file)) is None:
+        raise Refused(
+            "outside-project",
+            f"{file} leads out of the project.",
+            hint="Replace the link with a real folder.",
+        )
+    os.makedirs(os.path.dirname(repo.path(inside)), exist_ok=True)
+    files.write_atomic(repo.path(inside), text.encode(), mode=0o644)
+
+
+def create(
+    repo: Repo,
+    words: str,
+    *,
+    id: str | None = None,
+    commands: Sequence[str] = (),
+    protect: Sequence[str] = (),
+    protect_existing: Sequence[str] = (),
+) -> tuple[contract.Parsed, list[str]]:
+    """Write a contract in mode `host`. Also returns the runner's configuration that it protects."""
+    if not (title := prose.one_line(words, 80)):
+        raise Refused("blank-goal", "The goal has no words.", hint="Say what you want done.")
+    id = _free_id(repo, title, id)
+    commands = list(commands) or [*filter(None, [stack.test_command(repo)])]
+    protect, existing = (
+        [_from_root(repo, glob) for glob in given] for given in (protect, protect_existing)
+    )
+    covered = (
+        runners.configuration(repo, commands, protect, existing) if protect or existing else []
+    )
+    lines = [
+        f"# yaml-language-server: $schema=../../local/{_SCHEMA}",
+        f"schema: {contract.SCHEMA}",
+        f"id: {id}",
+        f"title: {_quoted(title)}",
+        f"intent:\n  verbatim: {_quoted(words)}",
+        f"outcome: {_quoted(title)}",
+        "non_goals:\n  - Changes that the goal does not need",
+        "criteria:",
+    ]
+    for number, command in enumerate(commands, 1):
+        lines += [
+            f"  - id: C{number}",
+            f"    statement: {_quoted(prose.code(command) + ' exits 0')}",
+        ]
+        lines += [
+            "    check:",
+            "      kind: command",
+            f"      run: {_quoted(command)}",
+            "      timeout: 1800",
+        ]
+    if not commands:
+        lines += ["  - id: C1", "    statement: The owner accepts the result"]
+        lines += ["    check:", "      kind: human", "      ask: Is the goal met?"]
+    for key, patterns in (("protect", protect + covered), ("protect_existing", existing)):
+        lines += (
+            [f"{key}:", *(f"  - {_quoted(pattern)}" for pattern in patterns)] if patterns else []
+        )
+    lines += ["autonomy:\n  questions: allow", "verification:\n  mode: host", ""]
+    parsed = contract.parse("\n".join(lines), f"{STORE}/{id}/{FILE}", id).require_valid()
+    write(repo, parsed.file, parsed.text)
+    files.write_atomic(os.path.join(outbox.local_dir(repo), _SCHEMA), json_schema().encode())
+    return parsed, covered
+
+
+def _quoted(text: str) -> str:
+    """A JSON string is a YAML one, once the characters that YAML forbids are escaped too."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return re.sub(
+        "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff-\uffff]", lambda c: f"\\u{ord(c[0]):04x}", quoted
+    )
+
+
+def _free_id(repo: Repo, title: str, wanted: str | None) -> str:
+    def is_taken(id: str) -> bool:
+        return id in ids(repo) or os.path.exists(repo.path(ARCHIVE, id))
+
+    if wanted is None:
+        stem = prose.slug(title, 48) or "goal"
+        return next(
+            id for n in range(1, 10_000) if not is_taken(id := stem if n == 1 else f"{stem}-{n}")
+        )
+    if not contract.ID.fullmatch(wanted):
+        raise Refused(
+            "bad-id",
+            f"`{wanted}` cannot be a goal's id.",
+            hint="Use kebab-case, at most 64 characters.",
+        )
+    if is_taken(wanted):
+        raise Refused(
+            "goal-exists",
+            f"There is already a goal `{wanted}`.",
+            hint="Choose another --id, or start that one.",
+        )
+    return wanted
+
+
+def _from_root(repo: Repo, pattern: str) -> str:
+    """A pattern typed in a subfolder means what it would to the shell there, if that exists."""
+    head = next(iter(globs.parts(pattern)), ".")
+    if os.path.isabs(pattern) or (os.getcwd() != repo.root and os.path.exists(head)):
+        return repo.relative(pattern, os.getcwd()) or pattern
+    return pattern
+
+
+def note_answer(repo: Repo, id: str, question: str, options: Sequence[str], answer: str) -> str:
+    """Keep one answer of the interview. The contract need not exist yet."""
+    if not contract.ID.fullmatch(id):
+        raise Refused(
+            "bad-id",
+            f"`{id}` cannot be a goal's id.",
+            hint="Use kebab-case, at most 64 characters.",
+        )
+    file = f"{os.path.dirname(ids(repo).get(id, f'{STORE}/{id}/{FILE}'))}/decisions.jsonl"
+    if not os.path.exists(repo.path(file)):
+        write(repo, file, "")
+    entry = {"t": clock.iso(), "q": question, "options": [*options], "a": answer, "by": "owner"}
+    files.append_line(repo.path(file), json.dumps(redact_values(entry)), durable=True)
+    return file

@@ -1,0 +1,118 @@
+"""The one detached process per worktree that runs checks, so that no hook's time-out ends them.
+
+It holds a file lock for as long as it lives. A run that says `verifying` while nobody holds that
+lock has a dead runner, and its result is unknown.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import select
+import time
+
+from handrail.core import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.repo import Repo
+    from handrail.goals.engine import Context
+    from handrail.goals.terms import Run
+
+_LOCK = "goal-runner.lock"
+_POLL_SECONDS = 0.1
+
+
+def is_alive(repo: Repo) -> bool:
+    """Needs no write, so it also answers in a sandbox."""
+    try:
+        descriptor = os.open(repo.worktree_state(_LOCK), os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
+
+
+def wait(repo: Repo, deadline: float | None) -> bool:
+    """Whether the runner, if any, ended before the `time.monotonic()` deadline."""
+    while is_alive(repo):
+        if deadline is not None and time.monotonic() >= deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
+
+
+def verify(
+    context: Context, run: Run, present: str, deadline: float | None, *, detach: bool = True
+) -> bool:
+    """Have the checks run. False when they are still running at the deadline.
+
+    Without `detach`, an interrupt ends the runner and its check as well.
+    """
+    import signal
+
+    from handrail.goals import running
+
+    lock = files.open_private(context.repo.worktree_state(_LOCK), os.O_RDWR)
+    try:
+        while not _take(lock):
+            if not wait(context.repo, deadline):
+                return False
+        run = context.apply(run, "verify-start")
+        calls = running.calls(context.repo)[0]
+        finished, alive = os.pipe()
+        if (child := os.fork()) == 0:
+            _work(context, run, present, calls)
+    finally:
+        os.close(lock)  # the child keeps it
+    os.close(alive)
+    try:
+        left = None if deadline is None else max(0, deadline - time.monotonic())
+        if not select.select([finished], [], [], left)[0]:
+            return False
+    except BaseException:
+        if not detach:
+            os.kill(child, signal.SIGINT)
+            os.waitpid(child, 0)
+        raise
+    finally:
+        os.close(finished)
+    os.waitpid(child, 0)
+    return True
+
+
+def _take(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _work(context: Context, run: Run, present: str, calls: int) -> None:
+    """The forked child. It never returns, and holds none of its parent's streams."""
+    try:
+        os.setsid()
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(nothing, stream)
+        from handrail.core import health
+        from handrail.core.errors import Refused
+        from handrail.goals import host, verification
+
+        try:
+            host.restore_environment(run["environment"])
+            context.apply(
+                run, "verified", calls=calls, **verification.verify(context, run, present)
+            )
+        except Refused:  # the owner ended the goal meanwhile
+            pass
+        except Exception as error:
+            health.note_failure(context.repo, f"checking the goal {run['slug']}", error)
+    finally:
+        os._exit(0)
