@@ -62,6 +62,22 @@ def test_the_teams_hook_keeps_running_and_comes_back_as_it_was(shop, kind):
     assert not (shop.root / ".git/hooks.kept").exists()
 
 
+def test_undo_moves_a_linked_hook_both_ways(shop):
+    shop.script("scripts/hook", "#!/bin/sh\n")
+    (hook := shop.root / HOOK).parent.mkdir(exist_ok=True)
+    hook.symlink_to("../../scripts/hook")
+    shop.install()
+    wrapper = state(hook)
+    shop.run("uninstall", "--yes")
+
+    shop.run("undo", "--yes")
+    assert state(hook) == wrapper
+    shop.run("undo", "--yes")
+    assert os.readlink(hook) == "../../scripts/hook"
+    assert shop.read("scripts/hook") == "#!/bin/sh\n"
+    assert not list(shop.root.glob(".git/hooks.kept/*"))
+
+
 def test_a_hook_that_was_switched_off_stays_off(shop):
     shop.script(HOOK, "#!/bin/sh\nexit 1\n", 0o644)
     original = state(shop.root / HOOK)

@@ -287,6 +287,21 @@ def test_git_hooks_cannot_be_switched_off_through_files(shop):
     check(shop, "no-verify", refused, [swap(".git/config", "[core]", "[core]\neol = lf")])
 
 
+def test_our_git_hooks_are_ours(shop):
+    shop.run("hooks", "install", "--yes")
+    hook = ".git/hooks/pre-commit"
+    refused = [
+        f"rm {hook}",
+        f"chmod -x {hook}",
+        f"sed -i 2,9d {hook}",
+        "rm -r .git/hooks",
+        "rm .git/handrail/git-hook",
+        swap(hook, "#!/bin/sh\n", "#!/bin/sh\nexit 0\n"),
+    ]
+
+    check(shop, "self", refused, [f"echo 'make lint' >> {hook}"])
+
+
 def test_only_the_generated_region_is_guarded(shop):
     scoped = "---\npaths: src/**\n---\n<!-- handrail:begin -->\nRule.\n<!-- handrail:end -->\n"
     shop.write(
@@ -307,6 +322,14 @@ def test_only_the_generated_region_is_guarded(shop):
         Edit("AGENTS.md", content="# Ours\n"),
         Edit("AGENTS.md", deletes=True),
         "echo new > AGENTS.md",
+        "sed -i 's/cents/floats/' AGENTS.md",
+        "sed -i '' -e 's/absent/x/' -e 's|\\(CENTS\\)\\+|x|I' pkg/*.md",
+        "sed -Ei '/handrail:(begin|end)/d' AGENTS.md",
+        "sed -i '2,$d' AGENTS.md",
+        "sed -i '/handrail:begin/a New rule.' AGENTS.md",
+        "sed -i -n 's/absent/x/' AGENTS.md",
+        'sed -i "$SCRIPT" AGENTS.md',
+        "perl -pi -e 's/c\\w+ts/floats/g' AGENTS.md",
     ]
     free = [
         swap("AGENTS.md", "mine\n\n<!-- handrail:begin -->", "more\n\n<!-- handrail:begin -->"),
@@ -314,6 +337,11 @@ def test_only_the_generated_region_is_guarded(shop):
         swap(".editorconfig", "*.py", "*.go"),
         swap("docs/how.md", "cents", "floats"),
         "echo more >> AGENTS.md",
+        "sed -i 's/mine/ours/g; s/(cents)/x/' AGENTS.md pkg/AGENTS.md",
+        "sed -i '1s/.*/# Title/' AGENTS.md",
+        "sed -i '/handrail:end/a More.' AGENTS.md",
+        "perl -pi -e 's/mine/ours/' AGENTS.md",
+        "sed 's/cents/floats/' AGENTS.md",
     ]
     check(shop, "generated", refused, free)
 

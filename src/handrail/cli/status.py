@@ -12,6 +12,12 @@ from handrail.core import repo as repos
 @click.option("--line", is_flag=True, help="The last `check` in one line, for a shell prompt.")
 def status(line: bool) -> kit.Reply:
     """The goal, the selected work, the hooks and the gates, at a glance."""
+    if line:
+        from handrail.rules import last
+
+        result = last.result(repos.require())
+        shown = last.line(result)
+        return kit.Reply({"schemaVersion": 1, "line": shown, "lastCheck": result}, shown)
     from handrail.setup import diagnosis
 
     data, lines = diagnosis.overview(repos.require())

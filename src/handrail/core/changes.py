@@ -15,6 +15,8 @@ from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 
 UNDO_SETS_KEPT = 50
+LINK = stat.S_IFLNK
+"""As in git, a symbolic link is a file of this mode whose content is where it points."""
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -24,7 +26,7 @@ class Outside(Refused):
 
 @dataclass(frozen=True)
 class Change:
-    """One file, at the end of any links. Content of None means that there is no file."""
+    """One file or link. Content of None means that there is no file."""
 
     target: str
     before: bytes | None
@@ -63,10 +65,10 @@ class Plan:
         ]
 
     def name(self, change: Change) -> str:
-        return self.repo.relative(change.target) or change.target
+        return _name(self.repo, change.target)
 
     def read_bytes(self, path: str) -> bytes | None:
-        target = os.path.realpath(self.repo.path(path))
+        target = self._follow(path)
         return self._changes[target].after if target in self._changes else files.read_bytes(target)
 
     def read(self, path: str) -> str | None:
@@ -82,6 +84,21 @@ class Plan:
         self._changes[target] = Change(
             target, change.before, content, change.mode_before, mode or change.mode
         )
+
+    def move(self, source: str, target: str) -> None:
+        """Move a file, or a link itself, over whatever is at `target`."""
+        moved, replaced = (_untouched(self._entry(path)) for path in (source, target))
+        self._changes[replaced.target] = replace(replaced, after=moved.before, mode=moved.mode)
+        self._changes[moved.target] = replace(moved, after=None, mode=0o644)
+
+    def _entry(self, path: str) -> str:
+        return os.path.join(self.resolve(os.path.dirname(path)), os.path.basename(path))
+
+    def _follow(self, path: str) -> str:
+        """Where a path leads, given that a link which is to be moved leads nowhere any more."""
+        folder, name = os.path.split(self.repo.path(path))
+        entry = os.path.join(os.path.realpath(folder), name)
+        return entry if entry in self._changes else os.path.realpath(entry)
 
     def delete(self, path: str) -> None:
         self.write(path, None)
@@ -104,7 +121,7 @@ class Plan:
         self._followups.append(step)
 
     def resolve(self, path: str) -> str:
-        target = os.path.realpath(self.repo.path(path))
+        target = self._follow(path)
         if any(_inside(target, folder) for folder in self._also):
             return target
         refuse_user_level(self.repo.root)
@@ -128,7 +145,7 @@ class Plan:
                 try:
                     _carry_out(self.repo, changes)
                 except BaseException:
-                    _carry_out(self.repo, [_reversed(c) for c in changes if _is_applied(c)])
+                    _carry_out(self.repo, [_reversed(c) for c in changes[::-1] if _is_applied(c)])
                     files.remove(record)
                     raise
         for step in self._followups:
@@ -197,7 +214,7 @@ class Undo(Plan):
         self._set = sets[-1]
         self.undoes, entries = read_undo_set(repo, self._set)
         touched = []
-        for entry in entries:
+        for entry in reversed(entries):
             now = _untouched(entry.target)
             # A file still as it was before belongs to a run that was killed half-way.
             if digest(now.before) != entry.after_digest and now.before != entry.before:
@@ -227,13 +244,21 @@ def _inside(path: str, folder: str) -> bool:
     return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
 
 
+def _name(repo: Repo, target: str) -> str:
+    return target.removeprefix(repo.root.rstrip("/") + "/")
+
+
+def _content(target: str) -> bytes | None:
+    return os.readlink(os.fsencode(target)) if os.path.islink(target) else files.read_bytes(target)
+
+
 def _untouched(target: str) -> Change:
-    data = files.read_bytes(target)
+    data = _content(target)
     if data is None:
         mask = os.umask(0o077)
         os.umask(mask)
         return Change(target, None, None, None, 0o666 & ~mask)
-    mode = stat.S_IMODE(os.stat(target).st_mode)
+    mode = LINK if os.path.islink(target) else stat.S_IMODE(os.stat(target).st_mode)
     return Change(target, data, data, mode, mode)
 
 
@@ -243,11 +268,11 @@ def _reversed(change: Change) -> Change:
 
 
 def _is_applied(change: Change) -> bool:
-    return files.read_bytes(change.target) == change.after
+    return _content(change.target) == change.after
 
 
 def _require_unchanged(plan: Plan, changes: list[Change]) -> None:
-    if moved := [plan.name(c) for c in changes if files.read_bytes(c.target) != c.before]:
+    if moved := [plan.name(c) for c in changes if _content(c.target) != c.before]:
         raise HandrailError(
             "changed-since",
             f"{', '.join(moved)} changed while this command ran, so nothing was written.",
@@ -260,7 +285,10 @@ def _carry_out(repo: Repo, changes: list[Change]) -> None:
         folder = os.path.dirname(change.target)
         if change.after is not None:
             os.makedirs(folder, exist_ok=True)
-            files.write_atomic(change.target, change.after, mode=change.mode)
+            if change.mode == LINK:
+                files.link_atomic(change.target, change.after)
+            else:
+                files.write_atomic(change.target, change.after, mode=change.mode)
             continue
         files.remove(change.target)
         while _inside(os.path.dirname(folder), repo.root) and not _inside(folder, repo.git_dir):
@@ -274,7 +302,7 @@ def _carry_out(repo: Repo, changes: list[Change]) -> None:
 def _store_undo_set(repo: Repo, command: str, changes: list[Change]) -> str:
     entries = [
         {
-            "path": repo.relative(change.target) or change.target,
+            "path": _name(repo, change.target),
             "beforeDigest": digest(change.before),
             "afterDigest": digest(change.after),
             "beforeBytes": base64.b64encode(change.before or b"").decode(),

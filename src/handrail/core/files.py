@@ -77,9 +77,19 @@ def _write_all(descriptor: int, data: bytes) -> None:
         data = data[os.write(descriptor, data) :]
 
 
+def _temporary_beside(path: StrPath) -> str:
+    return os.path.join(os.path.dirname(path), f".handrail-{os.urandom(6).hex()}.tmp")
+
+
+def link_atomic(path: StrPath, destination: bytes) -> None:
+    """Replace `path` with a symbolic link."""
+    os.symlink(destination, temporary := _temporary_beside(path))
+    os.replace(temporary, path)
+
+
 def write_atomic(path: StrPath, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Replace `path` so that a reader, or a crash, sees the old bytes or the new ones."""
-    temporary = os.path.join(os.path.dirname(path), f".handrail-{os.urandom(6).hex()}.tmp")
+    temporary = _temporary_beside(path)
     descriptor = open_private(temporary, os.O_WRONLY | os.O_EXCL)
     try:
         _write_all(descriptor, data)

@@ -88,6 +88,12 @@ def _changes_region(edit: Edit, before: str, after: str | None) -> bool:
         if span is None:
             continue
         region = before[span[0] : span[1]]
+        if script := getattr(edit, "script", ""):
+            from handrail.guards import in_place
+
+            first, last = (before.count("\n", 0, offset) for offset in span)
+            every, extended = before.removesuffix("\n").split("\n"), getattr(edit, "extended", True)
+            return in_place.may_change(script, every, range(first, last + 1), extended=extended)
         if after is None:
             lines = {line.strip() for line in region.split("\n")} - {""}
             removed = (

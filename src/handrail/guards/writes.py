@@ -37,6 +37,16 @@ class Restore(Edit):
     __slots__ = ()
 
 
+class InPlace(Edit):
+    """A stream editor runs `script` over the file. `extended` tells its kind of regex."""
+
+    __slots__ = ("extended", "script")
+
+    def __init__(self, path: str, script: str, *, extended: bool) -> None:
+        super().__init__(path)
+        self.script, self.extended = script, extended
+
+
 def of(command: Command) -> Iterator[Edit]:
     """Paths are absolute. An edit with no content and no replacements has an unknown result."""
     for operator, target in command.redirects:
@@ -75,21 +85,26 @@ def _by_program(program: str, arguments: list[str], folder: str, stdin: str) -> 
     elif program == "patch":
         given = options.values("-i --input") + operands[1:]
         yield from map(Edit, _paths(folder, operands[:1] or _patched(folder, given, stdin)))
-    else:
-        yield from map(Edit, _paths(folder, _changed_in_place(program, arguments, operands)))
+    elif program in IN_PLACE_EDITORS:
+        yield from _edited_in_place(program, arguments, folder)
+    elif program == "dd":
+        yield from map(Edit, _paths(folder, [w[3:] for w in operands if w.startswith("of=")]))
+    elif program == "truncate":
+        yield from map(Edit, _paths(folder, operands))
 
 
-def _changed_in_place(program: str, arguments: list[str], operands: list[str]) -> list[str]:
-    if program in IN_PLACE_EDITORS:
-        is_sed = program.endswith("sed")
-        scripts = "-e --expression -f --file" if is_sed else "-e -E"
-        options = Options(arguments, scripts, "iI" if is_sed else "iIMm")
-        named = [word for word in options.operands if word]  # BSD sed takes `-i ''`
-        in_place = options.has("-i -I --in-place" if is_sed else "-i")
-        return named[not options.has(scripts) :] if in_place else []
-    if program == "dd":
-        return [word[3:] for word in operands if word.startswith("of=")]
-    return operands if program == "truncate" else []
+def _edited_in_place(program: str, arguments: list[str], folder: str) -> Iterator[Edit]:
+    is_sed = program.endswith("sed")
+    given_by = "-e --expression -f --file" if is_sed else "-e -E"
+    options = Options(arguments, given_by, "iI" if is_sed else "iIMm")
+    if not options.has("-i -I --in-place" if is_sed else "-i"):
+        return
+    named = [word for word in options.operands if word]  # BSD sed takes `-i ''`
+    script = "\n".join(options.values(given_by) or named[:1])
+    by_line = not options.has("-f --file -n --quiet -z -0") and (is_sed or options.has("-p"))
+    extended = not is_sed or options.has("-E -r --regexp-extended")
+    for path in _paths(folder, named[not options.has(given_by) :]):
+        yield InPlace(path, script if by_line else UNKNOWN, extended=extended)
 
 
 def _copied(program: str, options: Options, folder: str) -> Iterator[Edit]:

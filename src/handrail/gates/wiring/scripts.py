@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 
-from handrail.core import files, regions
+from handrail.core import regions
 from handrail.core.changes import Plan
 from handrail.gates import stages
 
@@ -77,18 +76,8 @@ def add(plan: Plan, path: str, stage: str, *, sourced: bool = False) -> None:
 def add_by_moving(plan: Plan, path: str, stage: str) -> None:
     kept = _kept(path)
     wrapper = with_entry((_NEW + _forward(path)).encode(), stage, path)
-    if os.path.islink(path):
-
-        def move() -> None:
-            os.makedirs(os.path.dirname(kept), exist_ok=True)
-            os.replace(path, kept)
-            files.write_atomic(path, wrapper, mode=0o755)
-
-        plan.note(f"The link {_shown(plan, path)} moves to {_shown(plan, kept)}, and still runs.")
-        plan.then(move)
-    else:
-        plan.write(kept, plan.read_bytes(path), mode=stat.S_IMODE(os.stat(path).st_mode))
-        plan.write(path, wrapper, mode=0o755)
+    plan.move(path, kept)
+    plan.write(path, wrapper, mode=0o755)
 
 
 def can_move(path: str) -> bool:
@@ -110,12 +99,7 @@ def remove(plan: Plan, path: str) -> None:
         plan.write(path, text.encode("latin-1"))
         plan.note(f"{_shown(plan, path)} was edited, so it stays and runs {_shown(plan, kept)}.")
     else:
-        if os.path.islink(kept):
-            plan.delete(path)
-            plan.then(lambda: os.replace(kept, path))
-        else:
-            plan.write(path, plan.read_bytes(kept), mode=stat.S_IMODE(os.stat(kept).st_mode))
-            plan.delete(kept)
+        plan.move(kept, path)
         plan.then(lambda: _sweep(os.path.dirname(kept)))
 
 
