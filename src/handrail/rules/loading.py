@@ -32,7 +32,7 @@ def join(folder: str, name: str) -> str:
 
 
 def loads(repo: Repo, reader: Reader, read: Read, folder: str = ".") -> list[Loaded]:
-    """In order. A file that is imported as well as read directly appears twice."""
+    """In order. A file that is imported as well as read appears twice, unless it is a fallback."""
     names = list(_configured(reader, read) or reader.files)
     for name, rivals in reader.fallbacks:
         if all(read(join(folder, rival)) is None for rival in rivals):
@@ -40,6 +40,8 @@ def loads(repo: Repo, reader: Reader, read: Read, folder: str = ".") -> list[Loa
     found: list[Loaded] = []
     seen = set()
     for name in names:
+        if name in dict(reader.fallbacks):
+            seen |= {os.path.realpath(repo.path(file.path)) for file in found}
         for path in expand(repo, join(folder, name)):
             text = read(path)
             real = os.path.realpath(repo.path(path))
