@@ -32,7 +32,7 @@ def parse(kind: str, payload: dict[str, Any]) -> Event | None:
     event.synthetic = event.prompt.lstrip().startswith(_SYNTHETIC)
     headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
     event.can_ask = not headless and payload.get("permission_mode") not in _NOBODY_TO_ASK
-    event.measure_usage = lambda: _usage(tools.text(payload, "transcript_path"))
+    event.measure_usage = lambda: usage(tools.text(payload, "transcript_path"))
     if kind == "after_tool":
         _result(event, payload)
     return event
@@ -50,7 +50,7 @@ def _result(event: Event, payload: dict[str, Any]) -> None:
         event.exit_code = None if any(response.get(key) for key in unsure) else 0
 
 
-def _usage(transcript: str) -> Usage:
+def usage(transcript: str) -> Usage:
     from handrail.harnesses import transcripts
 
     subagents = transcripts.beside(f"{transcript.removesuffix('.jsonl')}/subagents", ".jsonl")

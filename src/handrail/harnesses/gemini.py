@@ -25,7 +25,7 @@ def parse(kind: str, payload: dict[str, Any]) -> Event | None:
     event = tools.common(kind, "gemini", payload)
     event.project = os.environ.get("GEMINI_PROJECT_DIR") or event.project
     event.git_hooks_off = True
-    event.measure_usage = lambda: _usage(transcript, event.session)
+    event.measure_usage = lambda: usage(transcript, event.session)
     if kind == "prompt":
         event.prompt = event.prompt.rpartition("</hook_context>\n\n")[2]
         event.synthetic = event.prompt.startswith("System: ")
@@ -73,7 +73,7 @@ def _last_reply(transcript: str, whole_turn: object) -> str | None:
     return last if last and last.strip() in whole_turn else whole_turn
 
 
-def _usage(transcript: str, session: str) -> Usage:
+def usage(transcript: str, session: str) -> Usage:
     from handrail.harnesses import transcripts
 
     folder = os.path.dirname(transcript)

@@ -3,43 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import combinations
+
+from handrail.context.loading.facts import Loader
 
 SHARED = ".agents/skills"
 _CLAUDE = ".claude/skills"
 
-
-@dataclass(frozen=True)
-class Loader:
-    skills: tuple[str, ...]
-    """The project's folders of skills that it reads, its own first."""
-    user_skills: tuple[str, ...]
-    """The same, from the home folder."""
-    user_marks: tuple[str, ...]
-    """Paths in the home folder that show it is set up."""
-    agent: str = ""
-    """An agent's file, with `{}` for the name."""
-    describes: bool = True
-    """Its list of skills has their descriptions, and not only names and paths."""
-    merges: bool = False
-    """It lists a skill once, however many folders hold one of that name."""
-
-
 LOADERS = {
     "claude": Loader((_CLAUDE,), (_CLAUDE,), (".claude", ".claude.json"), ".claude/agents/{}.md"),
     "codex": Loader(
-        (".codex/skills", SHARED), (SHARED,), (".codex",), ".codex/agents/{}.toml", describes=False
+        (".codex/skills", SHARED),
+        (".codex/skills", SHARED),
+        (".codex",),
+        ".codex/agents/{}.toml",
+        describes=False,
     ),
-    "gemini": Loader((".gemini/skills", SHARED), (SHARED,), (".gemini",), ".gemini/agents/{}.md"),
+    "gemini": Loader(
+        (".gemini/skills", SHARED),
+        (".gemini/skills", SHARED),
+        (".gemini",),
+        ".gemini/agents/{}.md",
+        merges=True,
+    ),
     "opencode": Loader(
         (".opencode/skills", _CLAUDE, SHARED),
-        (_CLAUDE, SHARED),
+        (".config/opencode/skills", _CLAUDE, SHARED),
         (".config/opencode",),
         ".opencode/agents/{}.md",
+        merges=True,
     ),
     "copilot": Loader(
-        (".github/skills", SHARED, _CLAUDE), (SHARED,), (".copilot",), ".github/agents/{}.agent.md"
+        (".github/skills", SHARED, _CLAUDE),
+        (".copilot/skills", SHARED),
+        (".copilot",),
+        ".github/agents/{}.agent.md",
+        merges=True,
     ),
     "cursor": Loader(
         (".cursor/skills", SHARED, _CLAUDE, ".codex/skills"),

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from handrail.context.skills import stamp
 from handrail.core import files, globs, prose
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
@@ -57,7 +58,7 @@ class Skill(NamedTuple):
 def read(file: str, source: str, shown_as: str) -> Skill:
     from handrail.core import yamlio
 
-    front, body = yamlio.split_front_matter(files.read_text(file).replace("\r\n", "\n"), shown_as)
+    front, body = yamlio.split_front_matter(files.read_text(file), shown_as)
     header = front.value if front else {}
     for key in ("name", "description"):
         if not isinstance(header.get(key), str) or not header[key].strip():
@@ -95,13 +96,15 @@ def built_in() -> list[Skill]:
     return [read(file, "built-in", file) for file in found]
 
 
-def _of_repository(repo: Repo, warnings: list[str]) -> Iterator[Skill]:
-    from handrail.context.skills import stamp
-
+def _of_repository(
+    repo: Repo, warnings: list[str], *, stamped: bool, but: tuple[str, ...] = ()
+) -> Iterator[Skill]:
     for folder, source in folders(repo):
         for file in files_in(repo.path(folder)):
+            if os.path.basename(os.path.dirname(file)) in but:
+                continue
             try:
-                if repo.relative(file) and not stamp.is_on(files.read_bytes(file)):
+                if repo.relative(file) and stamp.is_on(files.read_bytes(file)) == stamped:
                     yield read(file, source, os.path.relpath(file, repo.root))
             except HandrailError as error:
                 warnings.append(f"{error.message} {error.hint}")
@@ -110,11 +113,14 @@ def _of_repository(repo: Repo, warnings: list[str]) -> Iterator[Skill]:
 def load(
     repo: Repo, *, with_built_in: bool = True, warnings: list[str] | None = None
 ) -> list[Skill]:
-    """One skill of each name. Untouched copies that Handrail installed stand for their source."""
+    """One skill of each name. A copy that Handrail made counts only when it has no source here."""
     found: dict[str, Skill] = {}
-    for skill in _of_repository(repo, [] if warnings is None else warnings):
+    for skill in _of_repository(repo, [] if warnings is None else warnings, stamped=False):
         found.setdefault(skill.name, skill)
     for skill in built_in() if with_built_in else ():
+        found.setdefault(skill.name, skill)
+    ours = names_in(os.path.join(_ASSETS, "skills"))
+    for skill in _of_repository(repo, [], stamped=True, but=(*ours, *found)):
         found.setdefault(skill.name, skill)
     return list(found.values())
 

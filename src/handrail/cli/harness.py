@@ -1,0 +1,168 @@
+"""`harness` and `tokens`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from handrail.cli import kit
+from handrail.core import prose
+from handrail.core import repo as repos
+from handrail.harnesses.loaders import LOADERS
+
+Item = dict[str, Any]
+
+harness_option = click.option(
+    "--harness",
+    "harnesses",
+    multiple=True,
+    type=click.Choice([*LOADERS, "all"]),
+    metavar="ID",
+    help=f"{', '.join(LOADERS)} or all. Default: those in use here.",
+)
+
+
+def _loaded(repo: repos.Repo, asked: tuple[str, ...], start: str = ".") -> list[Item]:
+    from handrail.context.loading.start import loaded
+    from handrail.harnesses import presence
+    from handrail.harnesses.instructions import READERS
+
+    observed = [name for name in LOADERS if READERS[name].observed]
+    names = LOADERS if "all" in asked else asked or presence.in_use(repo) or observed
+    return [loaded(repo, READERS[name], LOADERS[name], start) for name in names]
+
+
+def _here(asked: tuple[str, ...]) -> Item:
+    repo = repos.find_or_folder()
+    start = repo.relative(os.getcwd()) or "."
+    return {"schemaVersion": 1, "start": start, "harnesses": _loaded(repo, asked, start)}
+
+
+def _totals(found: list[Item]) -> str:
+    rows = [["HARNESS", "INSTRUCTIONS", "SKILLS", "AGENTS", "BYTES", "≈TOKENS", ""]]
+    for one in found:
+        sizes = [
+            sum(item["loadedBytes"] for item in one["items"] if item["kind"] == kind)
+            for kind in ("instructions", "skill", "agent")
+        ]
+        remarks = [f"{one['cutBytes']:,} bytes are cut off"] * bool(one["cutBytes"])
+        remarks += ["from its documentation"] * (not one["observed"])
+        figures = (f"{n:,}" for n in (*sizes, one["bytes"], one["estimatedTokens"]))
+        rows.append([one["id"], *figures, "; ".join(remarks)])
+    return prose.columns(rows)
+
+
+@kit.group("harness")
+def harness() -> None:
+    """Which agents are set up, and what they read."""
+
+
+@harness.command("detect")
+@click.option("--user", is_flag=True, help="Look in your home folder too.")
+def detect(user: bool) -> kit.Reply:
+    """The harnesses that are set up in this repository or are on PATH."""
+    from handrail.harnesses import presence
+
+    found = presence.survey(repos.find_or_folder(), user=user)
+    rows = []
+    for one in found:
+        signs = [*one["repository"], *(one["user"] or []), *["on PATH"] * bool(one["program"])]
+        if signs or one["configured"]:
+            rows.append([one["id"], one["title"], ", ".join(signs) or "named in handrail.toml"])
+    detected = [row[0] for row in rows]
+    others = ", ".join(one["id"] for one in found if one["id"] not in detected)
+    text = [prose.columns(rows), f"Not found: {others}." if others else ""]
+    data = {"schemaVersion": 1, "detected": detected, "harnesses": found}
+    return kit.Reply(data, "\n\n".join(filter(None, text)))
+
+
+@harness.command("loaders")
+@harness_option
+@click.option("--table", is_flag=True, help="One row for each harness.")
+def loaders(harnesses: tuple[str, ...], table: bool) -> kit.Reply:
+    """What each harness loads when it is started here, in order, and where it cuts."""
+    data = _here(harnesses)
+    blocks = []
+    for one in data["harnesses"]:
+        cap = f", cuts project instructions at {one['cap']:,}" if one["cap"] else ""
+        source = "" if one["observed"] else " (from its documentation)"
+        rows = [
+            [f"{i['loadedBytes']:7,}", prose.one_line(i["path"]), _remark(i)] for i in one["items"]
+        ]
+        title = f"{click.style(one['id'], bold=True)}: {one['bytes']:,} bytes{cap}{source}"
+        blocks.append(f"{title}\n{prose.columns(rows, '  ')}".rstrip())
+    return kit.Reply(data, _totals(data["harnesses"]) if table else "\n\n".join(blocks))
+
+
+def _remark(item: Item) -> str:
+    if item["cutAtLine"]:
+        return (
+            f"CUT at line {item['cutAtLine']}: {item['bytes'] - item['loadedBytes']:,} bytes lost"
+        )
+    if item["importedBy"]:
+        return prose.one_line(f"imported by {item['importedBy']}")
+    return "" if item["kind"] == "instructions" else "its line in the list"
+
+
+@kit.command("tokens")
+@harness_option
+@click.option(
+    "--repos",
+    "folder",
+    is_flag=False,
+    flag_value="",
+    metavar="[DIR]",
+    help="Each repository in DIR. Default: those beside this one.",
+)
+@click.option(
+    "--session",
+    is_flag=False,
+    flag_value="",
+    metavar="[ID|FILE]",
+    help="Break down a transcript. Default: this session, else the latest.",
+)
+def tokens(harnesses: tuple[str, ...], folder: str | None, session: str | None) -> kit.Reply:
+    """The bytes that your files add to each session's start, or what filled one session."""
+    if session is not None:
+        return _session(session)
+    if folder is not None:
+        return _repositories(folder, harnesses)
+    data = _here(harnesses)
+    return kit.Reply(
+        data, f"{_totals(data['harnesses'])}\n\n`handrail harness loaders` lists the files."
+    )
+
+
+def _repositories(folder: str, asked: tuple[str, ...]) -> kit.Reply:
+    here = repos.find()
+    top = os.path.realpath(folder or (os.path.dirname(here.root) if here else "."))
+    if not os.path.isdir(top):
+        raise click.UsageError(f"--repos {folder} is not a folder.")
+    inside = filter(None, (repos.at(os.path.join(top, name)) for name in sorted(os.listdir(top))))
+    found: list[Item] = [{"path": r.root, "harnesses": _loaded(r, asked)} for r in inside]
+    blocks = [f"{prose.one_line(one['path'])}\n{_totals(one['harnesses'])}" for one in found]
+    text = "\n\n".join(blocks) or f"There is no repository in {top}."
+    return kit.Reply({"schemaVersion": 1, "repositories": found}, text)
+
+
+def _session(session: str) -> kit.Reply:
+    from handrail.core.ledger.records import Records
+    from handrail.harnesses import breakdown
+
+    if not session:
+        repo = repos.find_or_folder()
+        if (session := kit.actor(repo).session) == "unknown":
+            with Records(kit.ledger(repo)) as records:
+                if not (starts := records.find("session_start", limit=1)):
+                    raise click.UsageError("No session is on record here. Name one, or its file.")
+                session = starts[0]["session"]
+    data = breakdown.of_session(session)
+    rows = [
+        [part["kind"], f"{part['bytes']:11,} bytes", f"{part['bytes'] / data['bytes']:4.0%}"]
+        for part in data["parts"]
+    ]
+    spent = "unknown" if data["reportedTokens"] is None else f"{data['reportedTokens']:,}"
+    lines = [data["transcript"], prose.columns(rows, "  "), f"Tokens over all requests: {spent}."]
+    return kit.Reply(data, "\n".join(lines))
