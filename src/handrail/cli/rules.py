@@ -29,7 +29,7 @@ def sync(yes: bool, diff: bool, explain: bool) -> kit.Reply:
     plan = Plan(repo.require(), "sync")
     done = projection.sync(plan, READERS)
     if done.local:
-        install._keep_out_of_git(plan)
+        install.keep_out_of_git(plan)
     advice = [finding.as_json() for finding in drift.advice(done)]
     for finding in advice:
         plan.note(f"{finding['file']}: {finding['detail']}. {finding['remedy']}")

@@ -46,7 +46,7 @@ def plan_init(repo: Repo, options: Options) -> Plan:
     for _, install in assembly.each("install"):
         install(plan, options)
     if options.local:
-        _keep_out_of_git(plan)
+        keep_out_of_git(plan)
     return plan
 
 
@@ -59,7 +59,7 @@ def _hidden(plan: Plan) -> list[str]:
     return (regions.body(plan.read(path) or "", regions.HASH, path) or "").splitlines()
 
 
-def _keep_out_of_git(plan: Plan) -> None:
+def keep_out_of_git(plan: Plan) -> None:
     tracked = set(git.fields(plan.repo, "ls-files", "-z"))
     patterns = _hidden(plan)
     for change in plan.changes:

@@ -15,6 +15,12 @@ from handrail.rules import packs
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 """What the Agent Skills layout allows."""
 _RESOURCE = re.compile(r"^<!-- handrail:file (\w+) (.+) -->\r?$", re.M)
+_OUR_LINES = re.compile(r"^<!-- handrail:(file|installed) .* -->$\n?", re.M)
+
+
+def substance(skill: Skill) -> tuple[str, str]:
+    """What a copy has in common with its source."""
+    return skill.description, _OUR_LINES.sub("", skill.body).strip()
 
 
 def write(plan: Plan, path: str, text: str) -> bool:
@@ -82,7 +88,7 @@ def install(plan: Plan, skill: Skill, folder: str, text: str | None = None) -> N
     listing = [f"<!-- handrail:file {_fingerprint(d)} {name} -->" for name, d in resources.items()]
     if plan.repo.relative(path) and stamp.is_on(plan.read_bytes(path)):
         _erase_resources(plan, path)
-    text = (text or files.read_text(skill.file)).rstrip()
+    text = _OUR_LINES.sub("", text or files.read_text(skill.file)).rstrip()
     if not write(plan, path, "\n".join([text, "", *listing])):
         return
     for name, data in resources.items():

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from handrail.context.skills import catalogue, copies, stamp
 from handrail.context.skills.catalogue import FILE, Skill
-from handrail.core import fastjson, prose, settings
+from handrail.core import fastjson, files, prose, settings
 from handrail.core.changes import Plan
 from handrail.core.repo import Repo
 from handrail.harnesses.loaders import LOADERS, SKILL_FOLDERS, skill_folders
@@ -22,7 +22,13 @@ def install(plan: Plan, options: Options) -> None:
     names = {*AT_INIT, *(name for _, name in copies.installed(plan, SKILL_FOLDERS))}
     if any(stamp.is_on(plan.read_bytes(path)) for path in _agent_files(list(LOADERS))):
         names.add(OPERATOR)
-    add(plan, [s for s in catalogue.load(plan.repo) if s.name in names], options.harnesses)
+    known = [skill for skill in catalogue.load(plan.repo) if skill.name in names]
+    add(plan, [skill for skill in known if not _is_compiled(skill)], options.harnesses)
+
+
+def _is_compiled(skill: Skill) -> bool:
+    """Made by `skills compile` from a file that is no skill, so there is nothing to copy again."""
+    return stamp.is_on(files.read_bytes(skill.file))
 
 
 def add(plan: Plan, skills: list[Skill], harnesses: Sequence[str]) -> None:
@@ -37,8 +43,10 @@ def _add_skill(plan: Plan, skill: Skill, harnesses: Sequence[str]) -> None:
     paths = {folder: f"{folder}/{skill.name}/{FILE}" for folder in SKILL_FOLDERS}
     present = {folder: plan.read_bytes(path) for folder, path in paths.items()}
     theirs = {folder for folder, data in present.items() if data and not stamp.is_on(data)}
+    if _is_compiled(skill):
+        theirs.add(os.path.relpath(os.path.dirname(os.path.dirname(skill.file)), plan.repo.root))
     wanted = skill_folders(h for h in harnesses if theirs.isdisjoint(LOADERS[h].skills))
-    kept = {os.path.realpath(plan.repo.path(folder)) for folder in wanted}
+    kept = {os.path.realpath(plan.repo.path(folder)) for folder in (*wanted, *theirs)}
     for folder in {folder for harness in harnesses for folder in LOADERS[harness].skills}:
         if os.path.realpath(plan.repo.path(folder)) not in kept:
             copies.erase(plan, paths[folder])

@@ -1,0 +1,201 @@
+"""`skills` and `graph`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.harness import harness_option
+from handrail.context.skills import catalogue, views
+from handrail.core import prose
+from handrail.core import repo as repos
+from handrail.core.changes import Plan
+
+Item = dict[str, Any]
+
+
+def _budget(default: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    text = "The most tokens that the list may take."
+    kind = click.IntRange(min=1)
+    return click.option("--budget", type=kind, default=default, show_default=True, help=text)
+
+
+def _answer(
+    view: Callable[[repos.Repo, list[catalogue.Skill]], Item], render: Callable[[Item], str]
+) -> kit.Reply:
+    repo = repos.find_or_folder()
+    warnings: list[str] = []
+    data = view(repo, catalogue.load(repo, warnings=warnings))
+    return kit.Reply(data, render(data), warnings=warnings)
+
+
+def _listing(data: Item) -> str:
+    lines = [prose.columns([[one["name"], one["description"]] for one in data["skills"]])]
+    lines += [f"{data['omitted']} more did not fit. Raise --budget."] * bool(data["omitted"])
+    return "\n".join(filter(None, lines)) or "No skill matches. `handrail skills index` lists them."
+
+
+@kit.group("skills")
+def skills() -> None:
+    """Find, read and install skills: the project's, its packs' and the built-in ones."""
+
+
+@skills.command("index")
+@_budget(2000)
+def index(budget: int) -> kit.Reply:
+    """One line for each skill."""
+    return _answer(lambda repo, known: views.index(repo, known, budget), _listing)
+
+
+@skills.command("brief")
+@click.argument("task", nargs=-1, required=True)
+@_budget(500)
+def brief(task: tuple[str, ...], budget: int) -> kit.Reply:
+    """The skills that suit a task, best first."""
+    return _answer(lambda repo, known: views.brief(repo, known, " ".join(task), budget), _listing)
+
+
+@skills.command("find")
+@click.argument("query", nargs=-1, required=True)
+@_budget(500)
+def find(query: tuple[str, ...], budget: int) -> kit.Reply:
+    """Search the skills, bodies included."""
+    return _answer(lambda repo, known: views.find(repo, known, " ".join(query), budget), _listing)
+
+
+@skills.command("show")
+@click.argument("name")
+def show(name: str) -> kit.Reply:
+    """One skill's text."""
+
+    def render(data: Item) -> str:
+        beside = f"\n\nBeside {data['path']}: {prose.some(data['resources'], 20)}"
+        return str(data["body"] + beside * bool(data["resources"]))
+
+    return _answer(lambda repo, known: views.show(repo, catalogue.named(known, name)), render)
+
+
+@skills.command("why")
+@click.argument("words", nargs=-1, required=True, metavar="[NAME] TASK")
+@click.option("--task", help="The task; the argument is then the skill's name.")
+def why(words: tuple[str, ...], task: str | None) -> kit.Reply:
+    """Why each skill, or the one named, is chosen for a task or passed over."""
+
+    def view(repo: repos.Repo, known: list[catalogue.Skill]) -> Item:
+        if task or (words[1:] and any(skill.name == words[0] for skill in known)):
+            only = catalogue.named(known, words[0])
+            return views.why(repo, known, task or " ".join(words[1:]), only)
+        return views.why(repo, known, " ".join(words), None)
+
+    def render(data: Item) -> str:
+        rows = [
+            [
+                one["name"],
+                "chosen" if one["chosen"] else "passed over",
+                f"{one['score']:.2f}",
+                ", ".join(f"`{r['word']}` in its {r['field']}" for r in one["reasons"]),
+            ]
+            for one in data["skills"]
+        ]
+        table = prose.columns(rows) or "No skill shares a word with this task."
+        return f"{table}\n\nA skill needs {data['needed']:.2f} to be chosen."
+
+    return _answer(view, render)
+
+
+@skills.command("eval")
+@click.argument("cases", required=False, metavar="[FILE]")
+def eval_(cases: str | None) -> kit.Reply:
+    """Precision and recall of `skills brief`. Default FILE: .handrail/skills/eval.yaml."""
+
+    def render(data: Item) -> str:
+        rows = [
+            [prose.one_line(case["task"], 60), f"{kind}: {', '.join(case[kind])}"]
+            for case in data["cases"]
+            for kind in ("missed", "extra")
+            if case[kind]
+        ]
+        precision, recall = (
+            "unknown" if data[key] is None else f"{data[key]:.0%}"
+            for key in ("precision", "recall")
+        )
+        summary = (
+            f"{prose.count(len(data['cases']), 'case')}: precision {precision}, recall {recall}."
+        )
+        return f"{prose.columns(rows)}\n\n{summary}".lstrip()
+
+    return _answer(lambda repo, known: views.evaluate(repo, known, cases), render)
+
+
+@skills.command("install")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@harness_option
+@kit.previews
+def install(names: tuple[str, ...], harnesses: tuple[str, ...], yes: bool, diff: bool) -> kit.Reply:
+    """Copy skills to where each agent reads them.
+
+    Without a name: the commands skill, the operator agent, and fresh copies of those installed.
+    """
+    from handrail.core.errors import Refused
+    from handrail.harnesses import presence
+    from handrail.harnesses.loaders import LOADERS
+    from handrail.setup import install as setup
+    from handrail.setup.options import Options
+    from handrail.setup.parts import skills as part
+
+    repo = repos.require()
+    chosen = tuple(LOADERS if "all" in harnesses else harnesses or presence.in_use(repo))
+    if not chosen:
+        hint = "Name yours with --harness."
+        raise Refused("no-harness", "No coding agent was found here or on PATH.", hint=hint)
+    plan, known = Plan(repo, "skills install"), catalogue.load(repo)
+    if not names:
+        part.install(plan, Options(chosen))
+    part.add(plan, [catalogue.named(known, name) for name in names or [part.OPERATOR]], chosen)
+    if setup.choose(repo, (), (), local=False, mcp=False).local:
+        setup.keep_out_of_git(plan)
+    return kit.conclude(plan, yes=yes, diff=diff, data={"harnesses": chosen})
+
+
+@skills.command("compile")
+@click.argument("sources", nargs=-1, type=click.Path(exists=True), metavar="[FILE]...")
+@click.option("--out", metavar="DIR", help="Default: .agents/skills.")
+@kit.previews
+def compile_(sources: tuple[str, ...], out: str | None, yes: bool, diff: bool) -> kit.Reply:
+    """Convert Markdown files to the Agent Skills layout. Default: those in .handrail/skills/."""
+    from handrail.context.skills import conversion
+    from handrail.harnesses.loaders import SHARED
+
+    plan = Plan(repo := repos.require(), "skills compile")
+    folder = os.path.abspath(out) if out else SHARED
+    names = [conversion.convert(plan, file, folder) for file in sources or conversion.sources(repo)]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise click.UsageError(f"Two of these files would both be the skill `{twice}`.")
+    if not names:
+        plan.note(f"There is nothing in {catalogue.OWN}/. Name the files to convert.")
+    return kit.conclude(plan, yes=yes, diff=diff, data={"skills": names})
+
+
+@kit.group("graph")
+def graph() -> None:
+    """Check the skills on disk."""
+
+
+@graph.command("lint")
+def lint() -> kit.Reply:
+    """Check each skill's front matter, links, requirements and copies."""
+    from handrail.context.skills import lint as linting
+
+    data = linting.run(repos.find_or_folder())
+    lines = [
+        prose.one_line(f"{f['level']} {f['file']}: {f['detail']}") + f"\n  → {f['remedy']}"
+        for f in data["findings"]
+    ]
+    lines.append(
+        f"{'PASS' if data['ok'] else 'FAIL'}: {prose.count(data['checked'], 'skill file')}."
+    )
+    return kit.Reply(data, "\n".join(lines), exit_code=int(not data["ok"]))
