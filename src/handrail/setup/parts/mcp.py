@@ -1,0 +1,120 @@
+"""Registering `handrail mcp` with each harness."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.core import fastjson, jsonc, regions, settings
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.repo import Repo
+from handrail.harnesses.servers import NAME, REGISTRIES, Registry, is_ours
+from handrail.harnesses.sites import SITES
+from handrail.setup.options import Finding, Options
+
+NO_SDK = "The MCP server needs the `mcp` package, which is an extra."
+GET_SDK = "Install Handrail with it: `uv tool install 'handrail[mcp]'`, or the same with pipx."
+
+
+def _has_sdk() -> bool:
+    return importlib.util.find_spec("mcp") is not None
+
+
+def _entry(plan: Plan, path: str, key: str) -> Any:
+    text = plan.read(path)
+    if not path.endswith(".toml"):
+        return jsonc.Document(text, path).get([key, NAME])
+    try:
+        servers = tomllib.loads(text or "").get(key)
+    except tomllib.TOMLDecodeError as error:
+        hint = "Fix that line, then run this again. The file was not changed."
+        raise Refused("bad-toml", f"{path} is not valid TOML: {error}.", hint=hint) from None
+    return servers.get(NAME) if isinstance(servers, dict) else None
+
+
+def install(plan: Plan, options: Options) -> None:
+    if not options.mcp:
+        return
+    for harness in options.harnesses:
+        if registry := REGISTRIES.get(harness):
+            for folder in ("", *(() if SITES[harness].searches_upwards else options.packages)):
+                paths = [os.path.join(folder, file) for file in registry.files]
+                _add(plan, next((p for p in paths if plan.read_bytes(p)), paths[-1]), registry)
+        else:
+            plan.note(f"{SITES[harness].title}: add `handrail mcp` in its own MCP settings.")
+    if not _has_sdk():
+        plan.note(f"{NO_SDK} {GET_SDK}")
+
+
+def _add(plan: Plan, path: str, registry: Registry) -> None:
+    if (present := _entry(plan, path, registry.key)) is not None:
+        if not is_ours(present):
+            plan.skip(path, f"it has a server of your own named `{NAME}`")
+    elif path.endswith(".toml"):
+        lines = [f"{key} = {fastjson.dumps(value)}" for key, value in registry.entry.items()]
+        table = "\n".join([f"[{registry.key}.{NAME}]", *lines])
+        text = regions.put(plan.read(path) or "", table, regions.HASH, path)
+        try:
+            tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            plan.skip(path, f"`{registry.key}` is written inline, so add `handrail mcp` by hand")
+        else:
+            plan.write(path, text)
+    else:
+        document = jsonc.Document(plan.read(path), path)
+        document.put([registry.key, NAME], registry.entry)
+        plan.write(path, document.text)
+
+
+def _registered(plan: Plan) -> Iterator[tuple[str, str]]:
+    """Each file that holds our entry, with the key that it is under."""
+    folders = ("", *settings.last_good(plan.repo)[0]["packages"])
+    places = {
+        os.path.join(folder, file): registry.key
+        for registry in REGISTRIES.values()
+        for file in registry.files
+        for folder in folders
+    }
+    for path, key in places.items():
+        if plan.repo.relative(path) and f'"{NAME}"'.encode() in (plan.read_bytes(path) or b""):
+            try:
+                if is_ours(_entry(plan, path, key)):
+                    yield path, key
+            except HandrailError as error:
+                plan.skip(path, f"{error.message} Remove the `{NAME}` server by hand.")
+
+
+def remove(plan: Plan) -> None:
+    for path, key in _registered(plan):
+        text = plan.read(path) or ""
+        if not path.endswith(".toml"):
+            document = jsonc.Document(text, path)
+            document.remove([key, NAME], prune=True)
+            plan.write(path, None if document.text.strip() == "{}" else document.text)
+        elif _is_only_change(text, rest := regions.remove(text, regions.HASH, path), key):
+            plan.write(path, rest or None)
+        else:
+            plan.skip(path, f"you have edited around `[{key}.{NAME}]`, so remove it by hand")
+
+
+def _is_only_change(before: str, after: str, key: str) -> bool:
+    """A key typed below our table would pass to the table above it once ours is gone."""
+    expected = tomllib.loads(before)
+    del expected[key][NAME]
+    try:
+        return {key: {}} | tomllib.loads(after) == expected
+    except tomllib.TOMLDecodeError:
+        return False
+
+
+def diagnose(repo: Repo) -> Iterator[Finding]:
+    if not (paths := [path for path, _ in _registered(Plan(repo, "doctor"))]):
+        return
+    if _has_sdk():
+        yield Finding("ok", "mcp", f"MCP server registered in {', '.join(paths)}")
+    else:
+        yield Finding("error", "mcp-missing", NO_SDK, GET_SDK, paths[0])

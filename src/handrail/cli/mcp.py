@@ -1,0 +1,31 @@
+"""`mcp`."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import kit
+from handrail.core import prose
+from handrail.core.errors import HandrailError
+
+
+@kit.command("mcp")
+@click.option("--list", "only_list", is_flag=True, help="Print the tools instead of serving them.")
+def mcp(only_list: bool) -> kit.Reply | None:
+    """Serve read-only tools over MCP, on standard input and output."""
+    from handrail.mcp import tools
+    from handrail.setup.parts import mcp as part
+
+    if only_list:
+        rows = [
+            [name, ", ".join(action.command for action in actions.values())]
+            for name, (_, actions) in tools.TOOLS.items()
+        ]
+        text = prose.columns([["TOOL", "ANSWERS AS"], *rows])
+        return kit.Reply({"schemaVersion": 1, "tools": tools.listing()}, text)
+    try:
+        from handrail.mcp import server
+    except ImportError:
+        raise HandrailError("mcp-missing", part.NO_SDK, hint=part.GET_SDK) from None
+    server.serve()
+    return None

@@ -1,0 +1,125 @@
+"""The tools, and the command line that answers each call.
+
+A caller's text only ever becomes the value of a fixed option, an argument after `--`, or standard
+input. So no call can add an option such as `--yes`.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from handrail.core import prose
+from handrail.core.errors import Refused
+
+LONGEST_VALUE = 30_000
+
+
+class Action(NamedTuple):
+    command: str
+    arguments: tuple[str, ...] = ()
+    """In order. A trailing `?` marks one that may be left out."""
+    options: tuple[tuple[str, str], ...] = ()
+    """The caller's name for each, and its flag."""
+    needs_index: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [name.rstrip("?") for name in self.arguments] + [name for name, _ in self.options]
+
+
+class Call(NamedTuple):
+    arguments: list[str]
+    stdin: str
+    needs_index: bool
+
+
+_ID, _QUERY = ("id?",), ("query",)
+
+# The first action is the default.
+TOOLS: dict[str, tuple[str, dict[str, Action]]] = {
+    "brief": (
+        "Files, tests and decisions for a task. Use first.",
+        {
+            "brief": Action("brief", ("task",), needs_index=True),
+            "map": Action("map", ("task",), needs_index=True),
+        },
+    ),
+    "why": ("What governs PATH or wrote PATH:LINE.", {"why": Action("why", ("path?",))}),
+    "recall": ("Search past work and decisions.", {"recall": Action("recall", _QUERY)}),
+    "resume": ("Where earlier work stopped.", {"resume": Action("resume")}),
+    "rules": (
+        "House rules and their ADRs.",
+        {
+            "list": Action("rules list"),
+            "show": Action("rules show", ("id",)),
+            "why": Action("rules why", ("id",)),
+        },
+    ),
+    "skills": (
+        "Skills; query is a task or name.",
+        {"index": Action("skills index")}
+        | {name: Action(f"skills {name}", _QUERY) for name in ("find", "brief", "show", "why")},
+    ),
+    "plan": (
+        "Plan slices; done only previews.",
+        {
+            "next": Action("plan next", _ID),
+            "status": Action("plan status"),
+            "done": Action("plan done", ("id", "sha?"), (("test", "--test"),)),
+        },
+    ),
+    "status": (
+        "Reports; of is a goal id, base ref or folder.",
+        {
+            "goal": Action("goal status", ("of?",)),
+            "check": Action("check", options=(("of", "--base"),)),
+            "doctor": Action("doctor"),
+        },
+    ),
+}
+
+
+def listing() -> list[dict[str, Any]]:
+    listed = []
+    for tool, (description, actions) in TOOLS.items():
+        choice = {"action": {"type": "string", "enum": list(actions)}} if len(actions) > 1 else {}
+        texts = {name: {"type": "string"} for one in actions.values() for name in one.names}
+        listed.append(
+            {
+                "name": tool,
+                "description": description,
+                "inputSchema": {"type": "object", "properties": choice | texts},
+                "annotations": {"readOnlyHint": True},
+            }
+        )
+    return listed
+
+
+def _one_of(what: str, name: object, known: Any) -> Refused:
+    message = f"There is no {what} `{prose.one_line(str(name), 80)}`."
+    return Refused("usage", message, hint=f"Use {', '.join(known) or 'none'}.")
+
+
+def call(tool: str, given: dict[str, Any]) -> Call:
+    if tool not in TOOLS:
+        raise _one_of("tool", tool, TOOLS)
+    actions = TOOLS[tool][1]
+    values = {name: value for name, value in given.items() if value not in (None, "")}
+    for name, value in values.items():
+        if not isinstance(value, str) or "\0" in value or len(value) > LONGEST_VALUE:
+            message = f"`{prose.one_line(name, 80)}` must be text."
+            raise Refused("usage", message, hint=f"Give up to {LONGEST_VALUE} characters.")
+    if (chosen := values.pop("action", next(iter(actions)))) not in actions:
+        raise _one_of("action", chosen, actions)
+    action = actions[chosen]
+    if stray := next((name for name in values if name not in action.names), None):
+        raise _one_of("argument", stray, action.names)
+    for name in action.arguments:
+        if not name.endswith("?") and name not in values:
+            raise Refused("usage", f"`{chosen}` needs `{name}`.", hint="Call it again with that.")
+    words = action.command.split()
+    if action.needs_index:  # a task may be any text, even `--help`
+        return Call([*words, "-"], values["task"], True)
+    options = [f"{flag}={values[name]}" for name, flag in action.options if name in values]
+    ordered = [values[name] for name in action.names[: len(action.arguments)] if name in values]
+    return Call([*words, *options, "--", *ordered], "", False)

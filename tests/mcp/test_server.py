@@ -1,0 +1,115 @@
+"""The server, through the SDK's own client."""
+
+import json
+import os
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from handrail.core.errors import Refused
+from handrail.mcp import tools
+from tests.support import BIN
+
+PLAN = """# Plan 0001 — Prices
+
+| id | slice | state | evidence |
+|---|---|---|---|
+| S1 | Round prices | Queued | |
+
+### S1 Round prices
+
+Half goes up.
+"""
+
+
+def converse(project, *calls):
+    """The list of tools, then the result of each call."""
+    server = StdioServerParameters(
+        command=str(BIN / "handrail"), args=["mcp"], cwd=project.root, env=dict(os.environ)
+    )
+
+    async def talk():
+        async with Client(server) as client:
+            return [await client.list_tools(), *[await client.call_tool(*call) for call in calls]]
+
+    return anyio.run(talk)
+
+
+@pytest.fixture
+def project(project):
+    code = "def round_price(price):\n    return round(price)\n"
+    project.commit({"price.py": code, "docs/plans/0001-prices.md": PLAN})
+    return project
+
+
+def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
+    project.run("init", "--harness", "claude", "--yes")
+    project.commit()
+    rule = project.json("rules", "list")["rules"][0]["id"]
+    task = "fix round_price"
+    cases = [
+        ("brief", "brief", {"task": task}, ["brief", task]),
+        ("brief", "map", {"task": task}, ["map", "--task", task]),
+        ("why", "why", {"path": "price.py:2"}, ["why", "price.py:2"]),
+        ("recall", "recall", {"query": "prices"}, ["recall", "prices"]),
+        ("resume", "resume", {}, ["resume"]),
+        ("rules", "list", {}, ["rules", "list"]),
+        *(("rules", a, {"id": rule}, ["rules", a, rule]) for a in ("show", "why")),
+        ("skills", "index", {}, ["skills", "index"]),
+        *(
+            ("skills", a, {"query": "record"}, ["skills", a, "record"])
+            for a in ("find", "brief", "show", "why")
+        ),
+        ("plan", "next", {}, ["plan", "next"]),
+        ("plan", "status", {}, ["plan", "status"]),
+        ("plan", "done", {"id": "S1", "test": "true"}, ["plan", "done", "S1", "--test", "true"]),
+        ("status", "goal", {}, ["goal", "status"]),
+        ("status", "check", {}, ["check"]),
+        ("status", "doctor", {}, ["doctor"]),
+    ]
+    assert [case[:2] for case in cases] == [(t, a) for t in tools.TOOLS for a in tools.TOOLS[t][1]]
+    before = project.files()
+
+    _, *results = converse(project, *((t, given | {"action": a}) for t, a, given, _ in cases))
+
+    assert project.files() == before
+    for (*_, command), result in zip(cases, results, strict=True):
+        assert not result.is_error, (command, result.structured_content)
+        assert result.structured_content == project.json(*command, code=None), command
+        assert json.loads(result.content[0].text) == result.structured_content
+
+
+def test_the_list_is_small_and_failures_are_the_command_lines(project):
+    before = project.files()
+
+    listed, cold, unknown, stray, flag = converse(
+        project,
+        ("brief", {"task": "fix round_price"}),
+        ("skills", {"action": "show", "query": "nothing"}),
+        ("plan", {"action": "done", "id": "S1", "yes": "true"}),
+        ("plan", {"action": "done", "id": "S1", "sha": "--yes"}),
+    )
+
+    assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 2048
+    assert [tool.name for tool in listed.tools] == list(tools.TOOLS)
+    assert all(result.is_error for result in (cold, unknown, stray, flag))
+    assert cold.structured_content["code"] == "index-cold"
+    assert unknown.structured_content == project.json("skills", "show", "nothing", code=2)
+    assert project.files() == before
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "message"),
+    [
+        ("nothing", {}, "no tool `nothing`"),
+        ("skills", {"action": "install"}, "no action `install`"),
+        ("brief", {}, "needs `task`"),
+        ("why", {"path": 3}, "must be text"),
+        ("why", {"path": "a\0b"}, "must be text"),
+        ("recall", {"query": "x" * 30_001}, "must be text"),
+    ],
+)
+def test_a_bad_call_is_refused(tool, given, message):
+    with pytest.raises(Refused, match=message):
+        tools.call(tool, given)
