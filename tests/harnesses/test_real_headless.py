@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from handrail.harnesses import registry
-from tests.rig import HARNESSES, Rig
+from tests.rig import CALL, HARNESSES, Rig
 
 pytestmark = [pytest.mark.harness, pytest.mark.parametrize("harness", HARNESSES)]
-CALL = 1250  # what the scripted model reports for one request, cache reads included
 TRANSCRIPTS = {
     "claude": ".claude/projects/*/{}.jsonl",
     "codex": ".codex/sessions/**/*{}.jsonl",

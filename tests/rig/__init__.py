@@ -24,6 +24,8 @@ from tests.support import BIN, CACHE, clean_environment
 
 PREFIX = CACHE / "harnesses"
 HARNESSES = ("claude", "codex", "gemini", "opencode", "copilot")
+CALL = 1250
+"""The tokens that the scripted model reports for one request, cache reads included."""
 
 # How a user starts each one unattended. The prompt comes last.
 _ARGUMENTS = {

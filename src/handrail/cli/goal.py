@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from handrail.cli import goal_owner, goal_view, goal_worker, kit
+from handrail.cli import goal_owner, goal_run, goal_view, goal_worker, kit
 from handrail.core import prose
 from handrail.core import repo as repos
 
@@ -16,7 +16,7 @@ def goal() -> None:
     """Hold an agent to checks that Handrail runs itself."""
 
 
-for _command in (*goal_owner.COMMANDS, *goal_worker.COMMANDS):
+for _command in (*goal_owner.COMMANDS, *goal_worker.COMMANDS, goal_run.run):
     goal.add_command(_command)
 
 _force = click.option("--force", is_flag=True, help="Start even if every check already passes.")

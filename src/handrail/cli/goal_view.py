@@ -24,11 +24,11 @@ _MARKS = {"pass": ("✓", "green"), "fail": ("✗", "red"), "skipped": ("-", "ye
 goal_option = click.option("--goal", "id", metavar="ID", help="Default: the open goal.")
 
 
-def context(session: str | None = None) -> Context:
+def context(session: str | None = None, *, repo: repos.Repo | None = None) -> Context:
     from handrail.goals.engine import Context
     from handrail.harnesses.choice import any_agent
 
-    repo = repos.require()
+    repo = repo or repos.require()
     return Context(repo, kit.ledger(repo, session), any_agent)
 
 

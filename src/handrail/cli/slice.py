@@ -6,7 +6,7 @@ import shlex
 
 import click
 
-from handrail.cli import kit
+from handrail.cli import goal_view, kit
 from handrail.cli.plan import plan_option
 from handrail.core import prose, worktrees
 from handrail.core import repo as repos
@@ -57,7 +57,8 @@ def start_(
                 agent_hooks.prepare_worktree(home, made)
                 slices.remember(made, home, row)
                 if checks:
-                    data["goal"] = slices.start_goal(made, kit.ledger(made), row, checks, protect)
+                    context = goal_view.context(repo=made)
+                    data["goal"] = slices.start_goal(context, row, checks, protect)
                 changes.notes += agent_hooks.will_not_fire(made)
         unattended = f", or run `handrail goal run {data['goal']} --harness ID`" if checks else ""
         after = f"Next: `cd {shlex.quote(place.path)}` and start your agent{unattended}."
@@ -88,7 +89,7 @@ def finish(
     only = only or (slice_state.load(repo) or {}).get("plan")
     row = board.Board(home, only).find(id)
     work = slices.worktree_of(repo, row) or repo
-    staged, subject = slices.staged_files(work), slices.subject(row, kind)
+    staged, subject = slices.staged_files(goal_view.context(repo=work)), slices.subject(row, kind)
     ledger, changes = kit.ledger(work), Plan(repo, "slice finish", also=(home.root,))
     proof = completion.Proof("SHA", test, recorded=bool(test))
     if yes:
@@ -99,8 +100,9 @@ def finish(
         plans.mark(changes, plans.find(id), tracker.COMPLETE, proof.cell)
         if yes and proof.caveat:
             changes.note(proof.caveat)
-        data = {"id": row.id, "subject": subject, "staged": staged, "test": proof.test}
-        data |= {"sha": proof.sha if yes else None, "recorded": yes and proof.recorded}
+        data: dict[str, object] = {"id": row.id, "subject": subject, "staged": staged}
+        data |= {"test": proof.test, "sha": proof.sha if yes else None}
+        data["recorded"] = yes and proof.recorded
         reply = kit.conclude(changes, yes=yes, diff=diff, data=data)
     verb = f"Committed {proof.sha}" if yes else "To commit"
     reply.text = f'{verb}: "{subject}" ({prose.some(staged)})\n{reply.text}'

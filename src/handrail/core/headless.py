@@ -23,6 +23,10 @@ class Task:
     env: dict[str, str] = field(default_factory=dict)
     on_progress: Callable[[str], None] | None = None
     """Called with one line for each thing that the agent does."""
+    on_session: Callable[[str], None] | None = None
+    """Called as soon as the session's id is known, so that a killed caller can still resume it."""
+    should_stop: Callable[[], bool] | None = None
+    """Asked several times a second. True ends the run as a time-out does."""
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,8 @@ def for_resume(repo: Repo, session: str) -> str:
     age = clock.now_ms() - run["updatedAt"] if run else 0
     if run is None or (run["status"] in TERMINAL and age > _ENDED_NEWS_MS):
         return ""
-    if run["status"] in ACTIVE and session and run["sessionID"] == session:
+    is_worker = os.environ.get("HANDRAIL_ROLE") == "worker"
+    if run["status"] in ACTIVE and (is_worker or (session and run["sessionID"] == session)):
         return contract(run)
     standing = run["status"].replace("_", " ") + (
         f" ({_line(run['reason'])})" if run["reason"] else ""

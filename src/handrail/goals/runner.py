@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from handrail.goals.terms import Run
 
 _LOCK = "goal-runner.lock"
+LOOP_LOCK = "goal-run.lock"
+"""Held by `goal run` for as long as it lives."""
 _POLL_SECONDS = 0.1
 
 
-def is_alive(repo: Repo) -> bool:
+def is_alive(repo: Repo, lock: str = _LOCK) -> bool:
     """Needs no write, so it also answers in a sandbox."""
     try:
-        descriptor = os.open(repo.worktree_state(_LOCK), os.O_RDONLY)
+        descriptor = os.open(repo.worktree_state(lock), os.O_RDONLY)
     except FileNotFoundError:
         return False
     try:
@@ -52,7 +54,7 @@ def verify(
 ) -> bool:
     """Have the checks run. False when they are still running at the deadline.
 
-    Without `detach`, an interrupt ends the runner and its check as well.
+    Without `detach`, an interrupt or the caller's death ends the runner and its check as well.
     """
     import signal
 
@@ -66,8 +68,9 @@ def verify(
         run = context.apply(run, "verify-start")
         calls = running.calls(context.repo)[0]
         finished, alive = os.pipe()
+        parent = None if detach else os.getpid()
         if (child := os.fork()) == 0:
-            _work(context, run, present, calls)
+            _work(context, run, present, calls, parent)
     finally:
         os.close(lock)  # the child keeps it
     os.close(alive)
@@ -94,10 +97,25 @@ def _take(lock: int) -> bool:
     return True
 
 
-def _work(context: Context, run: Run, present: str, calls: int) -> None:
+def _end_with(parent: int) -> None:
+    import signal
+    import threading
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(context: Context, run: Run, present: str, calls: int, parent: int | None) -> None:
     """The forked child. It never returns, and holds none of its parent's streams."""
     try:
         os.setsid()
+        if parent:
+            _end_with(parent)
         nothing = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(nothing, stream)

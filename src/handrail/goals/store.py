@@ -110,6 +110,11 @@ def open_run(repo: Repo) -> Run | None:
     return None
 
 
+def is_open(repo: Repo, id: str) -> bool:
+    run = load(repo, id)
+    return run is not None and run["status"] not in TERMINAL
+
+
 def require(repo: Repo, id: str | None = None) -> Run:
     if run := load(repo, id) if id else open_run(repo):
         return run

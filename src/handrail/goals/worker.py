@@ -31,6 +31,8 @@ _FIELDS: dict[str, dict[str, Any]] = {
 
 def is_free(repo: Repo, run: Run) -> bool:
     """Whether the goal's session has left, or has been silent for long with no check running."""
+    if runner.is_alive(repo, runner.LOOP_LOCK):
+        return False
     if run["sessionID"] is None or run["vacant"]:
         return True
     heard = max(running.calls(repo)[1], (run["wait"] or {}).get("until", 0) / 1000)

@@ -67,7 +67,8 @@ class _Headless:
             stderr = Path(scratch, "stderr").read_bytes()[-4000:].decode(errors="replace")
         error = dialect.error
         if not finished:
-            error = f"{self.name} did not finish in {task.timeout:g} s. {error}".strip()
+            how = f"did not finish in {task.timeout:g} s" if task.timeout else "was stopped"
+            error = f"{self.name} {how}. {error}".strip()
         elif process.returncode and not error:
             said = failures.error_line(stderr)
             error = f"{self.name} exited with status {process.returncode}. {said}".strip()
@@ -109,10 +110,13 @@ def _started(argv: list[str], dialect: Dialect) -> Iterator[subprocess.Popen[byt
 
 
 def _follow(process: subprocess.Popen[bytes], dialect: Dialect) -> bool:
-    """Read the stream to its end; False at the time-out."""
+    """Read the stream to its end; False at the time-out, or when the caller wants it stopped."""
     assert process.stdout
-    limit, started, rest = dialect.task.timeout, time.monotonic(), b""
-    while limit is None or time.monotonic() - started < limit:
+    task, started, rest = dialect.task, time.monotonic(), b""
+    named = task.resume
+    while task.timeout is None or time.monotonic() - started < task.timeout:
+        if task.should_stop and task.should_stop():
+            break
         if not select.select([process.stdout], [], [], 0.2)[0]:
             if process.poll() is not None:
                 return True
@@ -122,6 +126,8 @@ def _follow(process: subprocess.Popen[bytes], dialect: Dialect) -> bool:
         for line in lines:
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # not for us
                 dialect.read(fastjson.loads(line.decode(errors="replace")))
+        if task.on_session and dialect.session and dialect.session != named:
+            task.on_session(named := dialect.session)
         if not chunk:
             return True
     return False

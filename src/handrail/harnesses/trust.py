@@ -19,6 +19,8 @@ class Trust(NamedTuple):
     """None when the harness keeps the answer where it cannot be read."""
     why: str = ""
     remedy: str = ""
+    lacks_consent: bool = False
+    """Only the owner's yes is missing, which an unattended run gives for itself."""
 
 
 TRUSTED = Trust(True)
@@ -74,14 +76,14 @@ def _gemini(repo: Repo) -> Trust:
     ]
     if rules and max(rules)[1] != "DO_NOT_TRUST":
         return TRUSTED
-    return Trust(False, "it does not trust this folder", "Start `gemini` here and trust it.")
+    return Trust(False, "it does not trust this folder", "Start `gemini` here and trust it.", True)
 
 
 def _copilot(repo: Repo) -> Trust:
     config = entries.read(f"{_home('COPILOT_HOME', '~/.copilot')}/config.json")
     if any(_covers(folder, repo) for folder in config.get(["trustedFolders"], [])):
         return TRUSTED
-    return Trust(False, "it does not trust this folder", "Start `copilot` here and trust it.")
+    return Trust(False, "it does not trust this folder", "Start `copilot` here and trust it.", True)
 
 
 def main_checkout(repo: Repo) -> str:
@@ -115,14 +117,14 @@ def _codex(repo: Repo) -> Trust:
     config = tomllib.loads(files.decode(files.read_bytes(path) or b"", path))
     if config.get("features", {}).get("hooks") is False:
         return Trust(False, "all hooks are switched off", f"Remove features.hooks from {path}.")
+    if not (hashes := codex_hashes(repo)):
+        remedy = f"Run `handrail agent-hooks install --harness codex` in {main_checkout(repo)}."
+        return Trust(False, "it reads the main checkout's hooks, and ours are not there", remedy)
     projects = {os.path.realpath(name): v for name, v in config.get("projects", {}).items()}
     project = projects.get(repo.root) or projects.get(main_checkout(repo), {})
     if project.get("trust_level") != "trusted":
         remedy = "Start `codex` here, trust the folder, then approve the hooks with /hooks."
-        return Trust(False, "it does not trust this folder", remedy)
-    if not (hashes := codex_hashes(repo)):
-        remedy = f"Run `handrail agent-hooks install --harness codex` in {main_checkout(repo)}."
-        return Trust(False, "it reads the main checkout's hooks, and ours are not there", remedy)
+        return Trust(False, "it does not trust this folder", remedy, True)
     states = config.get("hooks", {}).get("state", {})
     waiting = [
         key
@@ -131,5 +133,5 @@ def _codex(repo: Repo) -> Trust:
     ]
     if waiting:
         why = f"{len(waiting)} of its {len(hashes)} entries are not approved"
-        return Trust(False, why, "Start `codex` here and approve them with /hooks.")
+        return Trust(False, why, "Start `codex` here and approve them with /hooks.", True)
     return TRUSTED

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handrail.context import brief
@@ -13,7 +14,8 @@ from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 from handrail.gates import run as gates
 from handrail.gates.wiring import routes
-from handrail.goals import running
+from handrail.goals import drafts, lifecycle, store, turn
+from handrail.goals.engine import Context
 from handrail.plans import slice_state, tracker
 from handrail.plans.board import Board
 from handrail.plans.tracker import Slice
@@ -89,6 +91,16 @@ def remember(made: Repo, home: Repo, row: Slice) -> None:
     slice_state.save(made, {"id": row.id, "plan": row.path, "home": home.root, "briefing": text})
 
 
+def start_goal(
+    context: Context, row: Slice, commands: Sequence[str], protect: Sequence[str]
+) -> str:
+    """Make the slice a goal in its worktree, and return the goal's id."""
+    words = f"Slice {row.id}: {row.title}"
+    parsed = drafts.create(context.repo, words, commands=commands, protect=protect)[0]
+    # A slice often adds its own tests, so its check may well pass before the work begins.
+    return str(lifecycle.start(context, parsed.terms["id"], force=True)[0]["slug"])
+
+
 def subject(row: Slice, kind: str | None) -> str:
     """A Conventional Commits subject from the row's title."""
     title = prose.one_line(row.title).rstrip(".") or f"slice {row.id}"
@@ -101,11 +113,12 @@ def subject(row: Slice, kind: str | None) -> str:
     return prose.one_line(f"{kind}: {title}", _SUBJECT_LIMIT)
 
 
-def staged_files(work: Repo) -> list[str]:
-    if (goal := running.current(work)) is not None:
+def staged_files(context: Context) -> list[str]:
+    work = context.repo
+    if (goal := store.open_run(work)) and not turn.is_proven(context, goal):
         raise HandrailError(
             "goal-open",
-            f"This slice's goal, {goal.id}, is {goal.status} and not yet proven.",
+            f"This slice's goal, {goal['slug']}, is {goal['status']} and not yet proven.",
             hint="Run `handrail goal verify` in the slice's worktree, then finish the slice.",
         )
     if staged := git.fields(work, "diff", "--cached", "--name-only", "-z"):

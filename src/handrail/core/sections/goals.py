@@ -14,6 +14,10 @@ class Goals(Section):
     """Seconds after which a silent verifier has failed."""
     stop_wait: Annotated[float, msgspec.Meta(ge=0)] = 0
     """Seconds that a stop waits for the checks. With 0, as long as the harness allows."""
+    silence_timeout: Annotated[float, msgspec.Meta(gt=0)] = 1800
+    """Seconds after which an agent that does nothing under `goal run` has failed."""
+    rate_limit_wait: Annotated[float, msgspec.Meta(ge=0)] = 21_600
+    """Seconds for which `goal run` waits out one rate limit before it gives that harness up."""
 
 
 class Notify(Section):

@@ -137,7 +137,7 @@ class Standing:
 def standings(repo: Repo) -> list[Standing]:
     """Every harness that has our entries, or that seems to be in use without them."""
     used = {*detect.found(repo), *_configured(repo).harnesses}
-    return [_standing(repo, harness) for harness in SITES if harness in used]
+    return [standing_of(repo, harness) for harness in SITES if harness in used]
 
 
 def _configured(repo: Repo) -> Options:
@@ -146,7 +146,7 @@ def _configured(repo: Repo) -> Options:
     return Options(tuple(values["harnesses"]), tuple(values["packages"]), local)
 
 
-def _standing(repo: Repo, harness: str) -> Standing:
+def standing_of(repo: Repo, harness: str) -> Standing:
     places = entries.present(repo, harness)
     believed = trust.of(repo, harness) if places else trust.Trust(None)
     names, fired = [place.path for place in places], health.last_fired(repo, harness)

@@ -1,0 +1,100 @@
+"""`goal run`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+import click
+
+from handrail.cli import goal_view, kit
+from handrail.core import prose
+
+if TYPE_CHECKING:
+    from handrail.core.repo import Repo
+    from handrail.goals.crew import Member
+    from handrail.goals.engine import Context
+
+
+@kit.command("run")
+@click.argument("id")
+@click.option(
+    "--harness",
+    "harnesses",
+    required=True,
+    multiple=True,
+    metavar="ID[,ID]",
+    help="The agent to run. The next takes over when one fails or stalls.",
+)
+@click.option("--worktree", is_flag=True, help="Work in a worktree, on the branch goal/ID.")
+@click.option("--model", metavar="NAME[,NAME]", help="One for each harness, in the same order.")
+@click.option(
+    "--force", is_flag=True, help="Run even if every check passes, or a session holds the goal."
+)
+def run(
+    id: str, harnesses: tuple[str, ...], worktree: bool, model: str | None, force: bool
+) -> kit.Reply:
+    """Work on a goal unattended until it is proven or stops. Exits 0 only when it is complete."""
+    from handrail.goals import launch, store, unattended
+    from handrail.setup import unattended_hooks
+
+    members, context = _members(harnesses, model), goal_view.context()
+    names, warnings = [member.agent.name for member in members], list[str]()
+    origin = context.repo
+
+    def equip(made: Repo) -> Context:
+        unattended_hooks.equip(origin, made, names)
+        return goal_view.context(repo=made)
+
+    if (own := launch.worktree_of(origin, id)) and (worktree or not store.is_open(origin, id)):
+        context = goal_view.context(repo=own)
+    elif worktree:
+        context, warnings = launch.in_new_worktree(context, id, equip, force=force)
+    repo = context.repo
+    launch.require_unheld(repo, id, force=force)
+    with launch.alone(repo):
+        goal, more = launch.open_run(context, id, force=force)
+        warnings += more + unattended_hooks.problems(repo, names)
+        warnings += launch.unmeasured(goal, [member.agent for member in members])
+        for line in (f"Running {id} in {repo.root}", *warnings):
+            click.echo(line, err=True)
+        loop = unattended.Loop(context, goal, members, partial(_report, repo, goal["runId"]))
+        goal = loop.drive()
+    reply = goal_view.reply(repo, goal)
+    reply.data |= {"usage": goal["usage"], "harnesses": loop.harnesses, "worktree": repo.root}
+    reply.data["warnings"] = warnings
+    if repo.root != origin.root:
+        reply.text += f"\nThe work is in {repo.root}, on the branch {launch.branch_of(id)}."
+    if loop.interrupted:
+        reply.text += "\nThe same `handrail goal run` command picks it up again."
+    reply.exit_code = 0 if goal["status"] == "complete" else 130 if loop.interrupted else 1
+    return reply
+
+
+def _members(harnesses: tuple[str, ...], model: str | None) -> list[Member]:
+    from handrail.goals.crew import Member
+    from handrail.harnesses import headless
+
+    names = [name.strip() for name in ",".join(harnesses).split(",")]
+    models = [name.strip() for name in (model or "").split(",")]
+    if len(models) > len(names):
+        raise click.UsageError("--model names more models than --harness names harnesses.")
+    return [Member(headless.agent(name), its or None) for name, its in zip_longest(names, models)]
+
+
+def _report(repo: Repo, run_id: str, kind: str, line: str) -> None:
+    """Show a line of progress, and keep steps and halts in the chat history."""
+    import time
+
+    from handrail.core.secrets.redaction import redact_values
+    from handrail.memory.chat import steps
+
+    line = prose.one_line(redact_values(line))
+    shown = click.style(f"  {line}", dim=True) if kind == "activity" else line
+    with suppress(OSError):  # a closed terminal or a full disk does not end the night's work
+        if kind != "activity":
+            steps.log(kit.ledger(repo, f"goal-run-{run_id}"), repo, line, halt=kind == "halt")
+    with suppress(OSError):
+        click.echo(f"{time.strftime('%H:%M:%S')} {shown}", err=True)

@@ -1,0 +1,120 @@
+"""Getting a goal ready for an unattended run, here or in a worktree of its own."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from handrail.core import files, git, prose, worktrees
+from handrail.core.errors import Refused
+from handrail.core.headless import Agent
+from handrail.core.repo import Repo
+from handrail.goals import drafts, earlier, lifecycle, runner, store, turn, worker
+from handrail.goals.engine import Context
+from handrail.goals.terms import ACTIVE, TERMINAL
+
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
+
+
+def _busy(repo: Repo) -> Refused:
+    return Refused(
+        "run-active",
+        f"Another `handrail goal run` is at work in {repo.root}.",
+        hint="Watch it with `handrail goal status`. Another goal can run with --worktree.",
+    )
+
+
+@contextmanager
+def alone(repo: Repo) -> Iterator[None]:
+    """Be this worktree's only loop."""
+    with ExitStack() as held:
+        # Half a second, because whoever asks whether a loop is alive holds the lock for a moment.
+        for _ in range(5):
+            try:
+                held.enter_context(files.Lock(repo.worktree_state(runner.LOOP_LOCK), wait=False))
+                break
+            except BlockingIOError:
+                time.sleep(0.1)
+        else:
+            raise _busy(repo)
+        yield
+
+
+def open_run(context: Context, id: str, *, force: bool) -> tuple[Run, list[str]]:
+    """Start a draft, or pick up its run. One that no agent can advance is returned as it is."""
+    repo, run = context.repo, store.load(context.repo, id)
+    if run is None and any(
+        old["slug"] == id and old["status"] not in TERMINAL for old in earlier.runs(repo)[0]
+    ):
+        return lifecycle.resume(context, id), []
+    if run and run["status"] == "complete" and not force and turn.is_proven(context, run):
+        return run, []
+    if run is None or run["status"] in TERMINAL:
+        return lifecycle.start(context, id, force=force)
+    if run["status"] in ACTIVE or run["status"] == "needs_review":
+        return run, []
+    return lifecycle.resume(context, id), []
+
+
+def require_unheld(repo: Repo, id: str, *, force: bool) -> None:
+    """Call before `alone`. What a killed loop held is free at once."""
+    if runner.is_alive(repo, runner.LOOP_LOCK):
+        return  # `alone` says so
+    run = store.load(repo, id)
+    if force or not run or run["status"] not in ACTIVE or worker.is_free(repo, run):
+        return
+    if run["sessionID"] != run.get("unattended", {}).get("holder"):
+        raise Refused(
+            "goal-held",
+            f"The session {run['sessionID']} is working on {id}.",
+            hint="End that session, or add --force to take the goal from it.",
+        )
+
+
+def branch_of(id: str) -> str:
+    return f"goal/{id}"
+
+
+def worktree_of(repo: Repo, id: str) -> Repo | None:
+    """The worktree that an earlier `goal run --worktree` made."""
+    found = worktrees.on_branch(repo, branch_of(id))
+    return found if found and id in drafts.ids(found) else None
+
+
+def in_new_worktree(
+    here: Context, id: str, equip: Callable[[Repo], Context], *, force: bool
+) -> tuple[Context, list[str]]:
+    """Make the worktree and start the goal in it. Nothing is left if either fails."""
+    origin, parsed = here.repo, drafts.read(here.repo, id).require_valid()
+    begun = store.load(origin, id)
+    if begun and begun["status"] not in TERMINAL and (begun["turn"] or begun["sessionID"]):
+        raise Refused(
+            "goal-started",
+            f"Work on {id} has begun in this worktree.",
+            hint="Leave out --worktree to continue it here, or run `handrail goal abort` first.",
+        )
+    left_out = git.fields(origin, "diff", "--name-only", "-z", "HEAD") if git.commit(origin) else []
+    path = worktrees.place(origin, f"goal-{id}")
+    with worktrees.creating(origin, path, branch_of(id)) as made:
+        context = equip(made)
+        drafts.write(made, parsed.file, parsed.text)
+        answers = f"{os.path.dirname(parsed.file)}/decisions.jsonl"
+        if os.path.isfile(origin.path(answers)):
+            drafts.write(made, answers, files.read_text(origin.path(answers)))
+        warnings = lifecycle.start(context, id, force=force)[1]
+    if begun and begun["status"] not in TERMINAL:
+        here.apply(begun, "supersede", reason=f"it runs in {made.root}")
+    if left_out := [name for name in left_out if name != parsed.file]:
+        warnings.append(f"The worktree lacks your uncommitted changes to {prose.some(left_out)}.")
+    return context, warnings
+
+
+def unmeasured(run: Run, agents: Sequence[Agent]) -> list[str]:
+    names = [agent.name for agent in agents if not agent.measures_cost]
+    if "cost" not in run["contract"]["budget"] or not names:
+        return []
+    return [f"Cost is not measured with {prose.some(names)}, so that budget cannot stop it."]

@@ -1,0 +1,251 @@
+"""The unattended loop: prompt an agent, judge its turn, and prompt again until the goal stops."""
+
+from __future__ import annotations
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from handrail.core import clock, outbox, prose, settings, tree
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.headless import Outcome, Task
+from handrail.goals import briefing, budget, handover, machine, running, store, turn, worker
+from handrail.goals.crew import Crew, Member
+from handrail.goals.engine import Context
+from handrail.goals.terms import ACTIVE
+
+if TYPE_CHECKING:
+    from handrail.goals.terms import Run
+
+Report = Callable[[str, str], None]
+"""Takes a kind and a line: `activity` of the agent, a `step` of the loop, or a `halt`."""
+
+_UNNAMED = "goal-run"  # holds the goal until the agent's session has an id
+_GRACE_SECONDS = 300
+_LOOK_SECONDS = 1.0
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Loop:
+    def __init__(self, context: Context, run: Run, members: list[Member], report: Report) -> None:
+        self.context, self.run, self.report = context, run, report
+        self.options = settings.current(context.repo)["goals"]
+        self.crew = Crew(members, self.options["rate_limit_wait"])
+        self.harnesses: list[str] = []
+        """Those that were given a turn, in order."""
+        self.interrupted = False
+        self._defers_signals = False
+        self._holder = ""
+        self._heard = self._looked = 0.0
+        self._cut = ""
+        self._reply = ""
+
+    def drive(self) -> Run:
+        """Work until the goal is no longer active, and return it as it then stands."""
+        if self.run["status"] in ACTIVE:
+            with self._catching_signals():
+                try:
+                    self._work()
+                except KeyboardInterrupt:
+                    self.interrupted = True
+                except Refused as refusal:  # the owner stopped the goal between two of our steps
+                    if refusal.code != "goal-state":
+                        raise
+                finally:
+                    self._leave()
+        self.report("halt", briefing.for_owner(self.run).removeprefix("Handrail: "))
+        return self.run
+
+    def _work(self) -> None:
+        before = self.run.get("unattended", {})
+        self.crew.begin_with(before.get("harness", ""), before.get("session"))
+        member, message = self.crew.current, handover.PICKED_UP if before else ""
+        self._hold(member)
+        while self._is_ours():
+            outcome = self._turn(member, message)
+            if not self._is_ours():
+                self._apply("spend", spent=_spent(outcome))
+                return
+            message = self._judge(outcome) or message
+            if not self._is_ours():
+                return
+            trouble = self._take_stock(member, outcome)
+            if not self.crew.members:
+                self._apply("block", key="harness-failed", reason=trouble, needs="external")
+                return
+            if self.crew.current is not member:
+                member = self.crew.current
+                message = self._hand_over(member, trouble)
+            self._back_off(member)
+
+    def _turn(self, member: Member, message: str) -> Outcome:
+        name = member.agent.name
+        self.harnesses += [name] * (name not in self.harnesses)
+        self.report("step", f"turn {self.run['turn'] + 1} with {name}")
+        charge = "" if member.session else briefing.contract(self.run)
+        task = Task(
+            "\n\n".join(filter(None, [charge, message or handover.BEGIN])),
+            self.context.repo.root,
+            resume=member.session,
+            model=member.model,
+            env={"HANDRAIL_ROLE": "worker"},
+            on_progress=self._hear,
+            on_session=lambda session: self._hold(member, session),
+            should_stop=self._watcher(),
+        )
+        self._defers_signals = True
+        try:
+            outcome = member.agent.run(task)
+        finally:
+            self._defers_signals = False
+        if outcome.session and outcome.session != member.session and not outcome.error:
+            self._hold(member, outcome.session)
+        self._reply = outcome.reply if not outcome.error else self._reply
+        running.note_call(self.context.repo)  # without hooks, nothing else says that it has acted
+        outbox.drain(self.context.repo, self.context.ledger, self._deliver)
+        return outcome
+
+    def _hear(self, line: str) -> None:
+        self._heard = time.monotonic()
+        self.report("activity", line)
+
+    def _watcher(self) -> Callable[[], bool]:
+        """Ends a turn for a signal, the owner, a long silence, or the end of the time budget."""
+        self._heard = self._looked = started = time.monotonic()
+        self._cut = ""
+        parts = budget.report(self.run, self.run["contract"]["budget"], clock.now_ms())["parts"]
+        left = [max(0, p["limit"] - p["used"]) / 1000 for p in parts if p["name"] == "wall"]
+
+        def should_stop() -> bool:
+            now = time.monotonic()
+            if now - self._heard > self.options["silence_timeout"]:
+                self._cut = "silence"
+            elif left and now - started > left[0] + _GRACE_SECONDS:
+                self._cut = "time"
+            elif now - self._looked > _LOOK_SECONDS:
+                self._looked = now
+                # An agent that has blocked or flagged its goal may still end its own turn.
+                if not self._is_ours() and self.run["status"] not in ("blocked", "needs_review"):
+                    self._cut = "owner"
+            return self.interrupted or bool(self._cut)
+
+        return should_stop
+
+    def _deliver(self, request: dict[str, Any]) -> None:
+        """A worker's command that its sandbox kept from reaching the run."""
+        if request["name"] == "goal":
+            try:
+                worker.carry_out(self.context, request["data"], self._holder, self.run["harness"])
+            except HandrailError as error:
+                self.report("activity", f"refused its queued command: {error.message}")
+
+    def _judge(self, outcome: Outcome) -> str:
+        """What to tell the agent next. A turn that failed before any change is not counted."""
+        usage = {"spent": _spent(outcome)}
+        present = tree.current(self.context.repo)
+        self._apply("spend", **usage)
+        if outcome.error and present == self.run["trees"][-1] and not budget.exhausted(self.run):
+            return ""
+        waiting = self.run["status"] == "waiting"
+        self.report("activity", f"waiting: {self.run['reason']}" if waiting else "checking")
+        ending = turn.finish(self.context, self.run, present=present, detach=False)
+        self.run = ending.run
+        if not waiting:
+            self.report("step", handover.standing(self.run))
+        return ending.send_back
+
+    def _take_stock(self, member: Member, outcome: Outcome) -> str:
+        """Tell the crew how the turn went, and return what was wrong with it."""
+        name = member.agent.name
+        if not outcome.error or self._cut == "time":
+            self.crew.worked()
+            stalls = self.run["counters"]["noProgress"]
+            if stalls < machine.STALLS_ALLOWED - 1 or len(self.crew.members) == 1:
+                return ""
+            trouble = f"{name} changed nothing in {prose.count(stalls, 'turn')}"
+            self.crew.give_up()
+        elif outcome.rate_limited and not self._cut:
+            trouble = f"{name} is rate limited: {outcome.error}"
+            self.crew.limited()
+        else:
+            silence = f"it was silent for {clock.span(self.options['silence_timeout'])}"
+            trouble = f"{name} failed: {silence if self._cut else outcome.error}"
+            if not outcome.usage.tokens:  # the conversation itself may be lost, or too long
+                member.session = None
+            self.crew.failed()
+        self.report("halt", trouble := prose.one_line(trouble, 400))
+        return trouble
+
+    def _hand_over(self, member: Member, trouble: str) -> str:
+        self.report("step", f"handing over to {member.agent.name}")
+        self.context.amend_stored(self.run, counters=self.run["counters"] | {"noProgress": 0})
+        self._hold(member)
+        self.context.record(self.run | {"reason": trouble}, "handover")
+        return handover.summary(self.context.repo, self.run, trouble, self._reply)
+
+    def _back_off(self, member: Member) -> None:
+        if wait := self.crew.take_wait():
+            self.report("step", f"waiting {clock.span(wait)} for {member.agent.name}")
+        until = time.monotonic() + wait
+        while (left := until - time.monotonic()) > 0 and self._is_ours():
+            time.sleep(min(left, _LOOK_SECONDS))
+
+    def _hold(self, member: Member, session: str | None = None) -> None:
+        if self._holder and not self._is_ours():
+            return
+        member.session = session or member.session
+        name, holder = member.agent.name, member.session or _UNNAMED
+        facts = {"harness": name, "session": member.session, "holder": holder}
+        self.context.amend_stored(self.run, unattended=facts)
+        if not self._holder:  # the time since a loop was killed was not spent on the goal
+            self.context.amend_stored(self.run, activeSince=None)
+        with suppress(Refused):
+            self.run = worker.take(self.context, self.run, holder, name, {})
+        self._holder = holder
+
+    def _is_ours(self) -> bool:
+        """Whether to go on: the owner may stop the goal, or move it, from another terminal."""
+        same = self.run["runId"]
+        self.run = store.require(self.context.repo, self.run["slug"])
+        held = self.run["runId"] == same and self.run["sessionID"] == self._holder
+        return held and self.run["status"] in ACTIVE and not self.interrupted
+
+    def _apply(self, type: str, **fields: Any) -> None:
+        self.run = self.context.apply(self.run, type, **fields)
+
+    def _leave(self) -> None:
+        self._defers_signals = True  # a second Ctrl-C must not cut this short
+        self.run = store.require(self.context.repo, self.run["slug"])
+        if self.run["sessionID"] != self._holder:
+            return
+        with suppress(Refused):
+            self._apply("pause", reason="`goal run` was interrupted")
+        with suppress(Refused):
+            self._apply("vacate")
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        """A running agent is ended in order, so that what it has spent is still counted."""
+
+        def interrupt(*_: object) -> None:
+            self.interrupted = True
+            if not self._defers_signals:
+                self._defers_signals = True
+                raise KeyboardInterrupt
+
+        # `nohup` asks that a hang-up be ignored.
+        caught = [
+            n for n in _SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN
+        ]
+        before = {number: signal.signal(number, interrupt) for number in caught}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def _spent(outcome: Outcome) -> dict[str, float | None]:
+    return {"tokens": outcome.usage.tokens, "cost": outcome.usage.cost}

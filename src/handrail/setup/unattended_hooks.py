@@ -1,0 +1,33 @@
+"""Whether Handrail's hooks will fire in an unattended run, which grants its own trust."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Sequence
+
+from handrail.core.errors import Refused
+from handrail.core.repo import Repo
+from handrail.harnesses import trust
+from handrail.harnesses.sites import PROGRAM
+from handrail.setup.parts import agent_hooks
+
+
+def problems(repo: Repo, harnesses: Sequence[str]) -> list[str]:
+    found = (agent_hooks.standing_of(repo, harness) for harness in dict.fromkeys(harnesses))
+    lines = [
+        f"The guards will not run in {s.harness}: {s.problem}. {s.remedy}"
+        for s in found
+        if s.problem
+        and not (s.code == "hooks-untrusted" and trust.of(repo, s.harness).lacks_consent)
+    ]
+    if not lines and not shutil.which(PROGRAM):
+        lines.append(f"The guards will not run: `{PROGRAM}` is not on PATH.")
+    return lines
+
+
+def equip(origin: Repo, made: Repo, harnesses: Sequence[str]) -> None:
+    """Give a new worktree working hooks, or refuse."""
+    agent_hooks.prepare_worktree(origin, made)
+    if found := problems(made, harnesses):
+        hint = "Mend that in this checkout and try again. No worktree was made."
+        raise Refused("worktree-without-hooks", " ".join(found), hint=hint)
