@@ -36,7 +36,7 @@ def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
     packet = briefs.for_task(
         repo.require(), _task(task), budget=budget, progress=progress.on_terminal
     )
-    return kit.Reply(packet, briefs.render(packet))
+    return kit.Reply(packet, briefs.render(packet), warnings=packet.get("warnings"))
 
 
 def _refuse_stray_options(words: tuple[str, ...]) -> None:
@@ -76,7 +76,8 @@ def map_(words: tuple[str, ...], task: str | None, limit: int, level: str) -> ki
             f"{number:3}  {line}",
             *(f"       {prose.one_line(text)}" for text in _details(file)),
         ]
-    return kit.Reply(found, "\n".join(lines) or "No file matches this task.")
+    text = "\n".join(lines) or "No file matches this task."
+    return kit.Reply(found, text, warnings=found.get("warnings"))
 
 
 def _details(file: dict[str, Any]) -> list[str]:
@@ -96,7 +97,9 @@ def _details(file: dict[str, Any]) -> list[str]:
 
 
 @kit.command("index")
-def index() -> kit.Reply:
+@click.option("--embed", is_flag=True, help="Also embed the source files with a local model.")
+@click.option("--allow-remote", is_flag=True, help="Accept an endpoint that is not loopback.")
+def index(embed: bool, allow_remote: bool) -> kit.Reply:
     """Bring the code index up to date. `brief` and `map` do this for themselves."""
     from handrail.context import survey
 
@@ -110,5 +113,11 @@ def index() -> kit.Reply:
     lines = [f"The index holds {held}; {read}."]
     for why, names in found["leftOut"].items():
         lines.append(f"  left out as {why}: {prose.one_line(prose.some(names, 3))}")
+    if embed:
+        from handrail.context.ranking import meaning
+
+        made = meaning.embed(repo.require(), allow_remote, progress.on_terminal)
+        found["embeddings"] = made
+        lines.append(meaning.describe(made))
     unsaved = "The index could not be saved, because .git is read-only here."
     return kit.Reply(found, "\n".join(lines), warnings=[] if found["saved"] else [unsaved])

@@ -161,7 +161,7 @@ def for_task(
         sources = Sources(found, level)
         offered = {name: list(items(sources)) for name, items in SECTIONS.items()}
     empty: Item = {name: [] for name in offered}
-    head = {"schemaVersion": 1, "task": found.title}
+    head = {"schemaVersion": 1, "task": found.title} | found.warnings
     return fit(head | empty | {"advice": advice, "budget": budget, "omitted": 0}, offered)
 
 

@@ -12,8 +12,8 @@ from handrail.context.ranking import rank, related, remembered
 from handrail.context.ranking.rank import Ranked
 from handrail.context.ranking.signals import Signals
 from handrail.context.ranking.task import LONGEST, Task
-from handrail.core import prose
-from handrail.core.errors import Refused
+from handrail.core import prose, settings
+from handrail.core.errors import HandrailError, Refused
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 
@@ -34,6 +34,15 @@ class Survey:
         # `meaning` is kept for an embedding's similarity.
         self.signals.add("remembered", remembered.files(ledger, self.text, self.likeness))
         self.signals.add("edited", dict.fromkeys(code.edited & self.signals.values.keys(), 1.0))
+        self.warnings: dict[str, list[str]] = {}
+        """Joins the JSON, and is empty unless something went wrong."""
+        if settings.current(self.repo)["local"]["embed_model"]:
+            from handrail.context.ranking import meaning
+
+            try:
+                self.signals.add("meaning", meaning.files(self.repo, self.text))
+            except HandrailError as error:
+                self.warnings["warnings"] = [f"Ranked without embeddings. {error} {error.hint}"]
 
     def files(self, limit: int, at_least: int = 0) -> list[Ranked]:
         """The best files. Where too few match, the largest make up the number, and say so."""
@@ -69,7 +78,8 @@ def ranking(
     """The JSON of `map`."""
     with of(repo, text, build=build, progress=progress) as survey:
         files = [_described(survey, file, level) for file in survey.files(limit)]
-        return {"schemaVersion": 1, "task": survey.title, "level": level, "files": files}
+        found = {"schemaVersion": 1, "task": survey.title, "level": level, "files": files}
+        return found | survey.warnings
 
 
 def _described(survey: Survey, file: Ranked, level: str) -> dict[str, Any]:

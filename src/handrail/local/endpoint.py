@@ -84,7 +84,7 @@ class Endpoint:
             raise HandrailError(
                 "endpoint-timeout",
                 f"{self.url} did not answer within {self.timeout:g} s.",
-                hint="Wait until the model has loaded, or raise `local.timeout`.",
+                hint="Wait until the model has loaded, or raise the time-out under [local].",
             ) from None
         except (OSError, UnicodeError, http.client.HTTPException) as error:
             raise HandrailError(

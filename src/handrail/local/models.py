@@ -60,7 +60,7 @@ def served(endpoint: Endpoint) -> list[str]:
     return [model.id for model in endpoint.call("models", None, _Models).data or []]
 
 
-def _connect(local: Settings, key: str, url: str, allow_remote: bool) -> Endpoint:
+def _named(local: Settings, key: str, url: str, allow_remote: bool) -> Endpoint:
     if not (local[key] and url):
         missing = " and ".join(f"`{k}`" for k, v in (("endpoint", url), (key, local[key])) if not v)
         raise Refused(
@@ -68,6 +68,10 @@ def _connect(local: Settings, key: str, url: str, allow_remote: bool) -> Endpoin
             f"No local {'chat' if key == 'model' else 'embedding'} model is named.",
             hint=f"Set {missing} under [local] in {LOCAL_CONFIG}; see docs/local-models.md.",
         )
+    return connect(local, url, allow_remote)
+
+
+def connect(local: Settings, url: str, allow_remote: bool) -> Endpoint:
     try:
         return Endpoint(url, timeout=local["timeout"], allow_remote=allow_remote)
     except Refused as error:
@@ -76,10 +80,24 @@ def _connect(local: Settings, key: str, url: str, allow_remote: bool) -> Endpoin
         raise BadConfig(error.code, f"[local]: {error.message}", hint=error.hint) from None
 
 
+def _inlined(schema: dict[str, Any]) -> Any:
+    """Without `$ref`, which llama.cpp does not follow: it would let the model write any JSON."""
+
+    def walk(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            named = schema["$defs"][node["$ref"].rpartition("/")[2]]
+            return walk(named) | {"additionalProperties": False}
+        return {key: walk(value) for key, value in node.items()}
+
+    return walk(schema)
+
+
 class Embedder:
     def __init__(self, local: Settings, *, allow_remote: bool = False) -> None:
         url = local["embed_endpoint"] or local["endpoint"]
-        self.endpoint = _connect(local, "embed_model", url, allow_remote)
+        self.endpoint = _named(local, "embed_model", url, allow_remote)
         self.name: str = local["embed_model"]
 
     def embed(self, texts: list[str]) -> list[list[float]]:
@@ -106,7 +124,7 @@ class Embedder:
 
 class Chat:
     def __init__(self, local: Settings, *, allow_remote: bool = False) -> None:
-        self.endpoint = _connect(local, "model", local["endpoint"], allow_remote)
+        self.endpoint = _named(local, "model", local["endpoint"], allow_remote)
         self.name: str = local["model"]
         self._answer_tokens = min(2048, local["context_tokens"] // 4)
         free = local["context_tokens"] - self._answer_tokens - _INSTRUCTION_TOKENS
@@ -128,7 +146,7 @@ class Chat:
 
     def ask(self, instruction: str, material: str, shape: type[T]) -> T:
         """An answer in the given shape, to which the server is asked to hold the model."""
-        schema = {"name": "answer", "schema": msgspec.json.schema(shape)}
+        schema = {"name": "answer", "schema": _inlined(msgspec.json.schema(shape))}
         request = {
             "model": self.name,
             "messages": [

@@ -15,8 +15,6 @@ from handrail.local.models import Embedder, Settings
 
 _BATCH = 16
 _SPARE = 5000
-_QUERY_SECONDS = 3
-"""A prompt waits for this, so it is short whatever `local.timeout` says."""
 _AGAIN = "Run `handrail index --embed`."
 _PROBE = "What does this file do?"
 _SAME = 0.98
@@ -90,9 +88,6 @@ class Vectors(Index):
             db.execute("REPLACE INTO maker VALUES (1, ?, ?, ?)", maker)
         return len(probe)
 
-    def files(self) -> int:
-        return int(self.rows("SELECT count(DISTINCT path) FROM texts")[0][0])
-
     def maker(self) -> tuple[str, str] | None:
         """The address and the model that `update` last used."""
         return next(iter(self.rows("SELECT url, model FROM maker")), None)
@@ -104,8 +99,8 @@ class Vectors(Index):
             raise HandrailError("no-vectors", "No file has been embedded.", hint=_AGAIN)
         # Only the address that `index --embed` was run against is called, never one that merely
         # arrived in the configuration. That run is also what allowed a remote one.
-        seconds = min(_QUERY_SECONDS, self.local["timeout"])
-        embedder = Embedder(self.local | {"timeout": seconds}, allow_remote=True)
+        embedder = Embedder(self.local, allow_remote=True)
+        embedder.endpoint.timeout = self.local["query_timeout"]
         stale = HandrailError("vectors-stale", "The model or its address changed.", hint=_AGAIN)
         if self.maker() != (embedder.endpoint.url, embedder.name):
             raise stale

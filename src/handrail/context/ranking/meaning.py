@@ -7,7 +7,7 @@ from typing import Any
 
 from handrail.context.code import terms
 from handrail.context.code.index import CodeIndex, Progress
-from handrail.core import settings
+from handrail.core import prose, settings
 from handrail.core.repo import Repo
 from handrail.local import privacy, vectors
 from handrail.local.models import Embedder
@@ -18,7 +18,7 @@ _QUERY_LENGTH = 600
 _CLOSEST = 50
 
 
-def embed(repo: Repo, *, allow_remote: bool, progress: Progress | None = None) -> dict[str, Any]:
+def embed(repo: Repo, allow_remote: bool, progress: Progress | None = None) -> dict[str, Any]:
     """The `embeddings` of `index --embed`."""
     local = settings.current(repo)["local"]
     embedder, hidden = Embedder(local, allow_remote=allow_remote), privacy.Hidden(repo)
@@ -30,6 +30,13 @@ def embed(repo: Repo, *, allow_remote: bool, progress: Progress | None = None) -
         counts = held.update(embedder, texts, progress)
     endpoint = embedder.endpoint
     return {"model": embedder.name, "endpoint": endpoint.url, "remote": endpoint.is_remote} | counts
+
+
+def describe(made: dict[str, Any]) -> str:
+    new = prose.count(made["embedded"], "vector")
+    text = f"{prose.one_line(made['model'])} has embedded {prose.count(made['files'], 'file')}"
+    sent = f"\n`brief`, `map` and the prompt hook will send each task to {made['endpoint']}."
+    return f"{text}; {new} had to be made." + (sent if made["remote"] else "")
 
 
 def _texts(code: CodeIndex, path: str) -> list[str]:

@@ -24,3 +24,5 @@ class Local(Section):
     """The chat model's context, as it is served. Longer input is sent in parts."""
     timeout: Annotated[int, msgspec.Meta(ge=1, le=3600)] = 120
     """Seconds to wait for a server to answer."""
+    query_timeout: Annotated[int, msgspec.Meta(ge=1, le=3600)] = 3
+    """Seconds that a ranking waits for a task's embedding, before it goes on without."""
