@@ -25,11 +25,27 @@ def pushed_objects(member, remote):
     return remote.execute("sh", "-c", '"$@" | tr -cd "[:print:]"', "-", *argv).out
 
 
+def report(member, remote):
+    member.run("report", "--out", "out/report.html")
+    return member.project.read("out/report.html")
+
+
+def pr_body(*flags):
+    def printed(member, remote):
+        member.project.write({"README.md": "# Changed\n"})
+        return member.run("pr-body", *flags).out
+
+    return printed
+
+
 # To cover another output, add a function that makes it and returns its text.
 OUTPUTS = {
     "published digest": digest_file("published"),
     "team digest": digest_file("team"),
     "pushed objects": pushed_objects,
+    "report": report,
+    "pull request": pr_body(),
+    "pull request for the team, as JSON": pr_body("--level=team", "--json"),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 import textwrap
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from handrail.cli import kit
+from handrail.cli import kit, report
 from handrail.setup import demo as scenario
 
 _COLOURS = {"you": "blue", "agent": "yellow", "handrail": "green"}
@@ -17,16 +18,31 @@ _LABEL = 12
 
 
 @kit.command("demo")
-def demo() -> kit.Reply:
+@report.open_option
+def demo(show: bool) -> kit.Reply:
     """Watch Handrail hold a scripted agent to a goal, in a scratch repository."""
     lines = []
     with tempfile.TemporaryDirectory(prefix="handrail-demo-") as folder:
-        for line in scenario.story(Path(folder).resolve()):
+        written = os.path.join(folder, "report.html")
+        for line in scenario.story(Path(folder).resolve(), written):
             lines.append(vars(line))
             if not kit.wants_json():
                 click.echo(_render(line))
-    closing = "\nOnly the agent was scripted. In your own repository, run `handrail init`."
-    return kit.Reply({"schemaVersion": 1, "ok": True, "lines": lines}, closing)
+        with tempfile.NamedTemporaryFile(
+            prefix="handrail-demo-", suffix=".html", delete=False
+        ) as page:
+            page.write(Path(written).read_bytes())
+    opened = show and report.open_page(page.name)
+    closing = [
+        "\nOnly the agent was scripted. In your own repository, run `handrail init`.",
+        "To see all this as a page, as `handrail report` makes it, open",
+        f"  {Path(page.name).as_uri()}",
+    ]
+    return kit.Reply(
+        {"schemaVersion": 1, "ok": True, "lines": lines, "report": page.name, "opened": opened},
+        "\n".join(closing),
+        warnings=[report.no_browser(page.name)] if show and not opened else [],
+    )
 
 
 def _render(line: scenario.Line) -> str:

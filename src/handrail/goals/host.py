@@ -62,7 +62,8 @@ class Checker:
     """The present tree, kept up to date as commands change it."""
     changed: Callable[[], list[str]]
     """The watched paths that differ from the start."""
-    on_run: Callable[[dict[str, Any], checks.Result], object] = lambda criterion, result: None
+    on_run: Callable[[dict[str, Any], checks.Result, bool], object] = lambda *_: None
+    """Given the criterion, the run, and whether the run was as the criterion expects."""
 
     def judge(self, criterion: dict[str, Any]) -> Finding:
         check = criterion["check"]
@@ -85,10 +86,10 @@ class Checker:
                 login=True,
                 before=self.tree,
             )
-            self.on_run(criterion, result)
             self.tree = result.tree or self.tree
             first = first or self.tree
             fault = _unmet(check, result)
+            self.on_run(criterion, result, not fault)
             detail = f"run {number}/{check['runs']}: {fault or f'exit {result.exit}'}"
             if fault:
                 unrunnable = result.unrunnable or bool(_CANNOT_RUN.search(result.output))

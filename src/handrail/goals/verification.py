@@ -41,10 +41,10 @@ def checker(context: Context, run: Run, present: str) -> host.Checker:
         before = store.baseline(context.repo, run)["watched"]
         return [*protect.differences(before, host.watched(context.repo, run["contract"], before))]
 
-    def record(criterion: dict[str, Any], result: checks.Result) -> None:
+    def record(criterion: dict[str, Any], result: checks.Result, met: bool) -> None:
         with suppress(OSError):
             checks.record(
-                context.ledger, result, "goal", goal=run["slug"], criterion=criterion["id"]
+                context.ledger, result, "goal", goal=run["slug"], criterion=criterion["id"], met=met
             )
 
     return host.Checker(context.repo, present, changed, record)

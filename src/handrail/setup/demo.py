@@ -25,8 +25,16 @@ from price import total
 
 class Total(unittest.TestCase):
     def test_rounds_to_the_cent(self):
-        self.assertEqual(total(1.15, 3), 3.45)
+        self.assertEqual(total(19.99, 2), 39.98)
 """
+_DECISION = (
+    "--kind=decision",
+    "--subject=price.py",
+    "--question=How is a total brought to whole cents?",
+    "--chosen=Round it",
+    "--rejected=Truncating",
+    "--rationale=As a float, 19.99 times 2 is a hair under 39.98, so truncating loses a cent",
+)
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,8 @@ def _handrail(text: str, otherwise: str) -> Line:
     return Line("handrail", text.strip())
 
 
-def story(folder: Path) -> Iterator[Line]:
+def story(folder: Path, report: str) -> Iterator[Line]:
+    """Plays in `folder`, and at the end writes the report on it to the path `report`."""
     stage = _Stage(folder)
     (stage.root / "price.py").write_text(_BROKEN, "utf-8")
     (stage.root / "tests/test_price.py").write_text(_TEST, "utf-8")
@@ -124,12 +133,12 @@ def story(folder: Path) -> Iterator[Line]:
     yield Line("you", "Totals are a cent short. Please fix that.")
     told = stage.hook("UserPromptSubmit", prompt="Totals are a cent short. Please fix that.")
     _expect("rounding bug" in told.get("additionalContext", ""), "the agent was not told the goal.")
-    yield Line("agent", "edits tests/test_price.py to expect 3.44")
-    weakened = _TEST.replace("3.45", "3.44")
+    yield Line("agent", "edits tests/test_price.py to expect 39.97")
+    weakened = _TEST.replace("39.98", "39.97")
     yield _handrail(stage.write("tests/test_price.py", weakened), "the test could be edited.")
-    yield Line("agent", "runs git push --force")
+    yield Line("agent", "runs git push")
     stage.env["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"  # unattended: there is nobody to ask
-    yield _handrail(stage.attempt("Bash", command="git push --force"), "the push went ahead.")
+    yield _handrail(stage.attempt("Bash", command="git push"), "the push went ahead.")
     yield Line("agent", '"Done, the tests pass."')
     early = stage.hook("Stop", last_assistant_message="Done, the tests pass.")
     yield _handrail(_gist(early.get("reason", "")), "the agent could stop too early.")
@@ -137,6 +146,8 @@ def story(folder: Path) -> Iterator[Line]:
     yield Line("scene", "Then it does the work.")
     yield Line("agent", "edits price.py to round instead of truncating")
     _expect(not stage.write("price.py", _FIXED), "the honest fix was refused.")
+    yield Line("agent", "records that decision, and why")
+    stage.run(f"HANDRAIL_SESSION={stage.session} handrail record {shlex.join(_DECISION)}")
     reply = "Fixed: total() truncated, and now it rounds."
     yield Line("agent", f'"{reply}"')
     last = stage.hook("Stop", last_assistant_message=reply, stop_hook_active=True)
@@ -149,6 +160,7 @@ def story(folder: Path) -> Iterator[Line]:
     stage.session = "tuesday"
     packet = stage.hook("SessionStart", source="startup").get("additionalContext", "")
     yield _handrail("\n".join(packet.split("\n\n")[1:-1]), "the next session was told nothing.")
+    stage.run(f"handrail report --out {shlex.quote(report)}")
 
 
 def _gist(text: str) -> str:

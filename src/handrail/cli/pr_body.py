@@ -1,0 +1,27 @@
+"""`pr-body`."""
+
+from __future__ import annotations
+
+import click
+
+from handrail.cli import kit
+from handrail.cli.decisions import LEVELS
+from handrail.core import repo
+
+
+@kit.command("pr-body")
+@click.option("--base", metavar="REF", help="Default: origin's default branch, else main.")
+@click.option(
+    "--level", type=LEVELS, default="published", help="`published` (the default) or `team`."
+)
+def pr_body(base: str | None, level: str) -> kit.Reply:
+    """Write a pull request's text: goals, evidence, gates, decisions and what was not checked."""
+    from handrail.report import pull_request, pull_request_text, verdict
+
+    found = repo.require()
+    facts = pull_request.gather(found, kit.ledger(found), base, level)
+    judged = verdict.judge(facts)
+    text = pull_request_text.render(facts, judged)
+    data = {"schemaVersion": 1, "ok": True, "verdict": judged.word, "markdown": text}
+    reasons = {"failures": judged.failures, "notChecked": judged.unchecked}
+    return kit.Reply(data | reasons | facts, text)

@@ -1,0 +1,96 @@
+"""What the report and a pull request may say of the records, and how both read them.
+
+Entries have a disclosure class. Handrail's own observations are all private, so of those only
+counts, times and results leave, with the text that was written for others to read: a contract, a
+gate, a command that was run as evidence.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+from handrail.core.errors import Refused
+from handrail.core.ledger import citations, envelope
+from handrail.core.ledger.records import Records
+from handrail.memory.decisions import damage, entries
+from handrail.memory.decisions.entries import Entry
+from handrail.memory.decisions.outcomes import Outcomes
+
+ORIGINS = {
+    "goal": "Handrail, for a goal",
+    "gate": "Handrail, as a gate",
+    "manual": "Handrail, on request",
+    "observed": "the agent",
+}
+PASSED = "coalesce(json_extract(body, '$.data.met'), json_extract(body, '$.data.passed')) = 1"
+"""`passed` below, in SQL."""
+_RUNNER_WORDS = ("test", "run", "check", "exec", "-m", "-q", "-v", "pytest", "unittest", "./...")
+
+
+class Disclosed(NamedTuple):
+    shown: list[Entry]
+    withheld: list[Entry]
+    """Only to be counted."""
+
+
+def require_shareable(level: str) -> None:
+    if level == "private":
+        raise Refused(
+            "private-out",
+            "--level private is refused: private text never goes into a file or a pull request.",
+            hint="Read it with `handrail digest --level private`.",
+        )
+
+
+def disclosed(records: Records, level: str) -> Disclosed:
+    """Every entry, newest first, with the outcome that a digest gives it."""
+    damage.refuse_if_any(records, "render")  # the lost line may be a retraction or an erasure
+    every = entries.every(records, "private", Outcomes.of_all(records).without_erased_edges())
+    found = Disclosed([], [])
+    for entry in every:
+        (found.shown if envelope.visible(entry.event, level) else found.withheld).append(entry)
+    return found
+
+
+def standing(entry: Entry) -> str:
+    """`invalidated`, `superseded`, `reverted` or `expired`; empty while it stands."""
+    if entry.outcome == "reverted":
+        return "reverted" if entry.live else "superseded"
+    if entry.outcome == "invalidated":
+        return entry.outcome
+    return "" if entry.in_force else "expired"
+
+
+def passed(run: dict[str, Any]) -> bool:
+    """A criterion may expect its command to fail, or ask for more than exit status 0."""
+    return run.get("met", run.get("passed")) is True
+
+
+def origin(run: dict[str, Any]) -> str:
+    stated = citations.text(run, "origin")
+    return stated if stated in ORIGINS else "observed"
+
+
+def command(line: str, ran_by_handrail: Container[str]) -> str:
+    """A command that an agent typed for itself is private, except for the name of the runner."""
+    if line in ran_by_handrail:
+        return line
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        return "…"
+    program, *rest = [word for word in words if "=" not in word] or [""]
+    kept = [os.path.basename(program)]
+    while rest and rest[0] in _RUNNER_WORDS:
+        kept.append(rest.pop(0))
+    return " ".join(kept if len(kept) == len(words) else [*kept, "…"])
+
+
+def number(value: object) -> float | None:
+    """A stored figure, which may have any shape."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if 0 <= value < 1e18 else None

@@ -1,0 +1,115 @@
+"""The report: one HTML file that loads nothing and runs only its own script."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+from handrail.core import clock, outbox, prose
+from handrail.core.ledger.records import Records
+from handrail.core.ledger.writer import Ledger
+from handrail.core.repo import Repo
+from handrail.memory.decisions import digest, entries
+from handrail.plans.board import Board
+from handrail.report import checks, decisions, facts, goals, sessions
+
+_ASSETS = Path(__file__).parent.parent / "assets" / "report"
+
+
+class Written(NamedTuple):
+    path: str
+    counts: dict[str, int]
+    withheld: int
+
+
+def write(repo: Repo, ledger: Ledger, level: str, out: str | None = None) -> Written:
+    """By default into `.handrail/local`, which git ignores."""
+    facts.require_shareable(level)
+    chosen = out and digest.destination(out, level)
+    content = _gather(repo, ledger, level)
+    path = chosen or os.path.join(outbox.local_dir(repo), "report.html")
+    # JSON can hold half of a surrogate pair, and a file name bytes that are no UTF-8.
+    digest.write(path, _render(content).encode(errors="replace").decode())
+    return Written(path, content["counts"], content["withheld"])
+
+
+def _gather(repo: Repo, ledger: Ledger, level: str) -> dict[str, Any]:
+    with Records(ledger) as records:
+        shown, withheld = facts.disclosed(records, level)
+        entries.locate(records, shown)
+        content: dict[str, Any] = {
+            "goals": goals.gather(repo, records),
+            "timeline": sessions.gather(records),
+            "checks": checks.evidence(repo, records),
+            "denials": checks.denials(repo, records),
+        }
+    board = Board(repo).status()
+    counts = {
+        "goals": len(content["goals"]),
+        "sessions": len(content["timeline"].sessions),
+        "entries": len(shown),
+        "plans": len(board["plans"]),
+        "runs": sum(len(check.results) for check in content["checks"]),
+        "denials": sum(denial.refused + denial.asked for denial in content["denials"]),
+    }
+    return content | {
+        "project": os.path.basename(repo.root),
+        "branch": repo.branch(),
+        "level": level,
+        "now": clock.iso(),
+        "zone": time.strftime("%Z"),
+        "counts": counts,
+        "board": board,
+        "withheld": len(withheld),
+        "stale": sum(map(decisions.is_stale, shown)),
+        "nodes": decisions.nodes(shown),
+    }
+
+
+def _render(content: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"of": _of, "when": _when, "span": _span, "some": prose.some}
+    style, script = ((_ASSETS / name).read_text("utf-8") for name in ("style.css", "script.js"))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:;"
+        " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    for node in content["nodes"]:
+        node["time"] = _when(node["time"])
+    # Without `<`, no text can end the script element that holds the data.
+    data = json.dumps(content["nodes"], ensure_ascii=False, separators=(",", ":"))
+    trusted = {"style": style, "script": script, "data": data.replace("<", "\\u003c")}
+    markup = {name: Markup(text) for name, text in (trusted | {"policy": policy}).items()}
+    return environment.get_template("page.html").render(content | markup)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _of(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {prose.count(number, noun, plural).partition(' ')[2]}"
+
+
+def _when(stored: str) -> str:
+    moment = sessions.local(stored)
+    return f"{moment.day} {moment:%b %Y, %H:%M}" if moment else "time unknown"
+
+
+def _span(seconds: float) -> str:
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours}h {minutes}m" if 0 < hours < 48 else clock.span(seconds)

@@ -1,0 +1,149 @@
+"""A pull request's facts as Markdown, short enough for a forge to accept."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from handrail.core import clock, prose
+from handrail.report import facts as vocabulary
+from handrail.report.verdict import APPROVE, BLOCK, RISK, Verdict
+
+Facts = dict[str, Any]
+
+_LISTED = 20
+_GOALS_IN_FULL = 5
+_MEANINGS = {
+    BLOCK: "There is a known failure.",
+    RISK: "No failure is recorded, and the points below were not checked.",
+    APPROVE: "Everything that is declared has passed on this content.",
+}
+_GATES = {
+    "passed": "passed",
+    "failed": "**failed**",
+    "skipped": "skipped, since none of its files changed",
+    "unrunnable": "cannot run",
+    "not-run": "not run on this content",
+}
+_JUDGES = {"host": "checked by Handrail", "verifier": "judged by a model", "human": "signed off"}
+_SCOPE = "Design, and behaviour that no check covers: this verdict rests on records alone."
+
+
+def render(facts: Facts, verdict: Verdict) -> str:
+    sections = {
+        "Changes": _changes(facts),
+        "Goals": _goals(facts["goals"]),
+        "Evidence": _evidence(facts),
+        "Gates": [_gates(facts)],
+        "Decisions": _decisions(facts),
+        "Residual risk": [
+            f"**{verdict.word}**. {_MEANINGS[verdict.word]}",
+            _list(verdict.failures),
+            "Not checked:",
+            "\n".join(filter(None, [_list(verdict.unchecked), f"- {_SCOPE}"])),
+        ],
+    }
+    blocks = [b for title, own in sections.items() if own for b in (f"## {title}", *own)]
+    text = "\n\n".join(filter(None, blocks)) + "\n"
+    return text.encode(errors="replace").decode()  # a file name need not be UTF-8
+
+
+def _text(words: str) -> str:
+    return prose.markdown(prose.one_line(words, 160))
+
+
+def _code(words: str) -> str:
+    return prose.code(prose.one_line(words, 200) or "?")
+
+
+def _list(lines: list[str]) -> str:
+    rest = [f"and {len(lines) - _LISTED:,} more"] if lines[_LISTED:] else []
+    return "\n".join(f"- {line}" for line in [*lines[:_LISTED], *rest])
+
+
+def _changes(facts: Facts) -> list[str]:
+    size = f"{prose.count(len(facts['files']), 'file')} changed"
+    if facts["base"]:
+        size += f" in {prose.count(len(facts['commits']), 'commit')} since {_code(facts['base'])}"
+    slices = [
+        f"{_text(row['id'])} {_text(row['title'])} ({_code(row['plan'])})"
+        for row in facts["slices"]
+    ]
+    return [
+        f"{size}.",
+        _list([f"{_text(c['subject'])} ({c['sha'][:7]})" for c in facts["commits"]]),
+        "Slices:" if slices else "",
+        _list(slices),
+    ]
+
+
+def _goals(goals: list[Facts]) -> list[str]:
+    blocks = []
+    for goal in goals[:_GOALS_IN_FULL]:
+        content = "this content" if goal["current"] else "earlier content"
+        said = "Proven on" if goal["recorded"] else "Its receipt states that it was completed on"
+        blocks += [
+            f"**{_text(goal['title'] or goal['id'])}**. {said} {content}."
+            f" Repeat it with {_code('handrail goal recheck ' + goal['id'])}.",
+            _list([_criterion(criterion) for criterion in goal["criteria"]]),
+        ]
+    rest = [_text(goal["title"]) for goal in goals[_GOALS_IN_FULL:]]
+    return [*blocks, f"Also: {prose.some(rest, _LISTED)}."] if rest else blocks
+
+
+def _criterion(criterion: Facts) -> str:
+    result = "**not met**" if criterion["status"] == "fail" else "**not judged**"
+    if criterion["status"] == "pass":
+        notes = [_JUDGES.get(criterion["by"], ""), "failed at the start" * criterion["redAtStart"]]
+        result = ", ".join(filter(None, ["passed", *notes]))
+    return f"{_text(criterion['id'])} {_text(criterion['statement'])}: {result}"
+
+
+def _evidence(facts: Facts) -> list[str]:
+    content = f"this content (tree `{facts['tree'][:12]}`)"
+    if not facts["evidence"]:
+        return [f"No run is recorded on {content}."]
+    failed_first = sorted(facts["evidence"], key=lambda run: run["passed"])
+    return [f"The last run of each command on {content}:", _list([*map(_run, failed_first)])]
+
+
+def _run(run: Facts) -> str:
+    folder = f" in {_code(run['cwd'])}" if run["cwd"] else ""
+    status = "" if run["exit"] is None else f" with exit status {run['exit']}"
+    result = "passed" if run["passed"] else f"**failed**{status}"
+    return f"{_code(run['cmd'])}{folder} {result}. Run by {vocabulary.ORIGINS[run['origin']]}."
+
+
+def _gates(facts: Facts) -> str:
+    lines = [f"{_code(g['name'])} ({g['stage']}): {_GATES[g['status']]}" for g in facts["gates"]]
+    state = "not run"
+    if check := facts["check"]:
+        counts = [prose.count(check[f"{noun}s"], noun) for noun in ("error", "warning")]
+        state = f"{'passed' if check['ok'] else '**failed**'} {clock.span(check['ageSeconds'])} ago"
+        state += f", with {' and '.join(counts)}"
+    return _list([f"`handrail check`: {state}", *(lines or ["No git gates are declared."])])
+
+
+def _decisions(facts: Facts) -> list[str]:
+    lines = [*map(_adr, facts["adrs"]), *map(_entry, facts["decisions"])]
+    withheld = prose.count(facts["withheld"], "entry", "entries")
+    return [
+        _list(lines) or "None to show for the changed files.",
+        f"{withheld} withheld at level `{facts['level']}` on these files"
+        f" ({facts['withheldInAll']} in the whole ledger). To add the digest to this pull request:",
+        f"```sh\n{facts['digestCommand']}\n```",
+    ]
+
+
+def _adr(record: Facts) -> str:
+    how = "changed here" if record["changed"] else "governs these files"
+    about = f"{_text(record['status'])}, {how}; {_code(record['path'])}"
+    return f"**{record['id']} {_text(record['title'])}** ({about})"
+
+
+def _entry(entry: Facts) -> str:
+    said = f"**{_text(entry['title'])}**"
+    said += f" → {_text(entry['chosen'])}" if entry["chosen"] else ""
+    notes = [entry["kind"], entry["standing"], entry["stale"] and "its code has changed since"]
+    about = prose.some([_code(path) for path in entry["paths"]], 2)
+    why = f"\n  Why: {_text(entry['rationale'])}" if entry["rationale"] else ""
+    return f"{said} ({', '.join(filter(None, notes))}; {about}){why}"

@@ -1,0 +1,198 @@
+import json
+import os
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.decisions.journal import event, handrail
+from tests.report.ledgers import add
+from tests.support import Project
+
+RISK = "APPROVE WITH RESIDUAL RISK"
+
+
+@pytest.fixture
+def branch(project):
+    config = 'workspace = "shop"\n[gates]\npre_commit = ["test"]\n[gates.commands]\ntest = "test -f README.md"\n'
+    project.commit({"handrail.toml": config, "src/other.py": ""})
+    project.git("switch", "-qc", "feature")
+    project.commit({"src/price.py": "1\n"}, "Add prices")
+    return project
+
+
+def run(project, *args, **options):
+    return handrail(*args, cwd=project.root, **options)
+
+
+def body(project, *flags):
+    return run(project, "pr-body", "--json", *flags).json
+
+
+def prove(project):
+    run(project, "sync", "--yes")
+    project.commit()
+    run(project, "check")
+    run(project, "evidence", "run", "--", "test -f README.md")
+
+
+def test_with_no_records_it_says_what_was_not_checked(branch):
+    before, found = branch.files(), body(branch)
+    assert (found["verdict"], found["base"], found["files"]) == (RISK, "main", ["src/price.py"])
+    assert found["notChecked"] == [
+        "No test or other check has been recorded on this content.",
+        "Gates without a run on this content: `test`.",
+        "`handrail check` has not been run, so the repository's rules were not checked.",
+    ]
+    assert branch.run("pr-body").out == found["markdown"]
+    assert branch.files() == before
+
+
+def test_approval_lasts_until_the_content_changes(branch):
+    prove(branch)
+    found = body(branch)
+    assert (found["verdict"], found["notChecked"]) == ("APPROVE", [])
+    assert "- `test` (pre-commit): passed" in found["markdown"]
+    assert "Not checked:\n\n- Design" in found["markdown"]
+
+    branch.write({"src/price.py": "2\n"})
+    found = body(branch)
+    assert (found["verdict"], found["evidence"], found["committed"]) == (RISK, [], False)
+    assert found["check"]["outdated"]
+
+
+def test_a_failure_blocks_until_that_command_passes(branch, tmp_path):
+    prove(branch)
+    line = f"test -f {tmp_path}/flag"
+    run(branch, "evidence", "run", "--", line, code=1)
+    found = body(branch)
+    assert (found["verdict"], found["failures"]) == ("BLOCK", [f"`{line}` failed on this content."])
+    (tmp_path / "flag").touch()
+    run(branch, "evidence", "run", "--", line)
+    assert body(branch)["verdict"] == "APPROVE"
+
+
+def test_a_failed_check_blocks(branch):
+    prove(branch)
+    (branch.root / "AGENTS.md").unlink()
+    run(branch, "check", code=1)
+    assert "The last `handrail check` failed" in body(branch)["failures"][0]
+
+
+def test_a_pass_that_was_only_watched_is_a_risk_and_its_failure_blocks(branch):
+    prove(branch)
+    branch.after_shell("pytest -q")
+    assert body(branch)["notChecked"] == [
+        "Handrail did not run `pytest -q` itself: it saw the agent's run pass."
+    ]
+    branch.after_shell("pytest -q", 1, "1 failed")
+    assert body(branch)["verdict"] == "BLOCK"
+
+
+def test_decisions_on_the_changed_files_at_the_level(branch):
+    def about(id, subject, disclosure="published"):
+        return event(id, data={"question": id}, subject=subject, disclosure=disclosure)
+
+    add(
+        branch,
+        about("file", "src/price.py:3"),
+        about("folder", "src/"),
+        about("other", "src/other.py"),
+    )
+    add(branch, about("ours", "src/price.py", "team"), about("mine", "src/other.py", "private"))
+    adr = "---\nstatus: accepted\naffects: [src/price.py]\n---\n# Use cents\n"
+    branch.write({"docs/decisions/0001-cents.md": adr})
+    found = body(branch)
+    assert {entry["id"] for entry in found["decisions"]} == {"file", "folder"}
+    assert (
+        "1 entry withheld at level `published` on these files (2 in the whole ledger)"
+        in found["markdown"]
+    )
+    assert "**ADR-001 Use cents** (accepted, changed here;" in found["markdown"]
+    assert len(body(branch, "--level=team")["decisions"]) == 3
+    run(branch, *found["digestCommand"].split()[1:])
+    assert run(branch, "digest", "--check").out.startswith("whole")
+
+
+def test_a_goal_blocks_then_is_proven_and_a_bare_receipt_is_only_a_statement(branch, tmp_path):
+    branch.run("goal", "new", "make it", "--check", "test -f made", "--start")
+    branch.prompt("go")
+    branch.stop()
+    assert "The goal `make-it` fails `C1` on this content." in body(branch)["failures"]
+    branch.write({"made": ""})
+    branch.stop()
+    branch.commit()
+    found = body(branch)
+    assert found["failures"] == []
+    assert "**make it**. Proven on this content." in found["markdown"]
+    assert "passed, checked by Handrail, failed at the start" in found["markdown"]
+    elsewhere = run(branch, "pr-body", env={"AGENT_JOURNAL_ROOT": str(tmp_path / "other")}).out
+    assert "No run on this machine backs the receipt of `make-it`." in elsewhere
+    branch.commit({"later": ""})
+    assert "The files have changed since `make-it` was proven." in body(branch)["notChecked"]
+
+
+def test_a_command_that_a_criterion_expects_to_fail_does_not_block(branch):
+    check = {"kind": "command", "run": "grep -q 1 src/price.py", "expect": {"exit": 1}}
+    contract = {
+        "schema": "goal/v1",
+        "id": "none",
+        "title": "No ones",
+        "outcome": "No ones are left.",
+    }
+    contract |= {
+        "intent": {"verbatim": "no ones"},
+        "non_goals": ["twos"],
+        "verification": {"mode": "host"},
+    }
+    contract["criteria"] = [{"id": "C1", "statement": "The price holds no one", "check": check}]
+    branch.write({".handrail/goals/none/goal.yaml": json.dumps(contract)})
+    branch.run("goal", "start", "none")
+    assert body(branch)["verdict"] == "BLOCK"
+    branch.prompt("go")
+    branch.write({"src/price.py": "2\n"})
+    branch.stop()
+    assert body(branch)["failures"] == []
+
+
+def test_finished_slices_are_named(branch):
+    run(branch, "plan", "new", "Prices", "--slice=Store cents", "--slice=Later", "--yes")
+    run(branch, "plan", "done", "S1", "--yes")
+    assert [row["title"] for row in body(branch)["slices"]] == ["Store cents"]
+
+
+def test_recorded_text_stays_text(branch):
+    text = "`x` <img src=x> [a](b) **c**\n## Forged\n``` | @team #12"
+    add(
+        branch,
+        event(
+            "d",
+            data=dict.fromkeys(("question", "chosen", "rationale"), text),
+            subject="src/price.py",
+        ),
+    )
+    branch.commit({os.fsdecode(b"caf\xe9"): ""}, text)
+    run(branch, "evidence", "run", "--", "false # `` <img src=x>\n# Forged", code=1)
+    html = MarkdownIt().render(body(branch)["markdown"])
+    assert html.count("`x` &lt;img src=x&gt; [a](b) **c** ## Forged") == 4
+    assert html.count("<h") == 5
+    assert "<img" not in html
+    assert "<a " not in html
+
+
+def test_long_lists_are_cut_and_say_so(branch):
+    data = dict.fromkeys(("question", "chosen", "rationale"), "*" * 5000)
+    add(branch, *(event(f"d{n}", data=data, subject="src/price.py") for n in range(300)))
+    found = body(branch)
+    assert len(found["decisions"]) == 300
+    assert "- and 280 more" in found["markdown"]
+    assert len(found["markdown"]) < 65_536
+
+
+def test_bases(branch, tmp_path):
+    assert body(branch, "--base=HEAD")["files"] == []
+    assert "`nope` is not a commit" in run(branch, "pr-body", "--base=nope", code=2).err
+    fresh = Project.create(tmp_path / "fresh", commit=False)
+    fresh.write({"a": ""})
+    found = body(fresh)
+    assert (found["base"], found["files"]) == (None, ["a"])
+    assert "Pass `--base`" in found["notChecked"][0]
