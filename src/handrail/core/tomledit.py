@@ -35,7 +35,7 @@ def put(plan: Plan, keys: Sequence[str], value: Any, name: str = CONFIG) -> None
         del table[keys[-1]]
     else:
         table[keys[-1]] = value
-    changed = _above_comments(text, tomlkit.dumps(document))
+    changed = (_keep_comments if value is None else _above_comments)(text, tomlkit.dumps(document))
     config.parse({name: changed})
     plan.write(name, changed.replace("\n", newline_of(stored)))
 
@@ -54,6 +54,20 @@ def _above_comments(before: str, after: str) -> str:
     lines = "".join(added).strip("\n") + "\n"
     gap_above = "\n" if at and lines.startswith("[") else ""
     return "".join([*old[:at], gap_above, lines, "\n" if old[at].strip() else "", *old[at:]])
+
+
+def _keep_comments(before: str, after: str) -> str:
+    """tomlkit deletes a table with the comments below it, and leaves the gap above it."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    at = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(new))
+    end = at + len(old) - len(new)
+    if end == at or new != [*old[:at], *old[end:]]:
+        return after
+    while end > at and old[end - 1].strip()[:1] in ("", "#"):
+        end -= 1
+    if at and not old[at - 1].strip() and not "".join(old[end : end + 1]).strip():
+        at -= 1
+    return "".join([*old[:at], *old[end:]])
 
 
 def assume(plan: Plan) -> None:
