@@ -92,7 +92,7 @@ def load(plan: Plan, *, packages: Iterable[str] = (), detect: bool = False) -> C
     found = Catalogue(settings, stacks | ({".": settings.stack} if settings.stack else {}))
     by_id = {one.id: one for one in built_in()}
     for folder in (*(f"{packs.FOLDER}/{name}/rules" for name in sorted(settings.packs)), FOLDER):
-        by_id |= _read_folder(plan, folder, found.problems)
+        by_id |= read_folder(plan, folder, found.problems)
     found.rules = sorted(by_id.values(), key=_order)
     return found
 
@@ -109,7 +109,7 @@ def _order(one: Rule) -> tuple[bool, int, bool, str]:
     return one.id != "handrail", rule.PRIORITIES.index(one.priority), one.source != BUILT_IN, one.id
 
 
-def _read_folder(plan: Plan, folder: str, problems: list[BadRule]) -> dict[str, Rule]:
+def read_folder(plan: Plan, folder: str, problems: list[BadRule]) -> dict[str, Rule]:
     found: dict[str, Rule] = {}
     for name in packs.planned_contents(plan, folder):
         base = os.path.basename(name).lower()

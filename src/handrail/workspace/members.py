@@ -1,0 +1,111 @@
+"""The repositories under a folder, and how each is set up."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from handrail.core import prose, tomledit
+from handrail.core import repo as repos
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError, Refused
+from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.harnesses.instructions import READERS
+from handrail.rules import drift, projection
+from handrail.setup import install
+
+_NOT_SEARCHED = ("node_modules", "__pycache__", "site-packages")
+SIMT_MANIFESTS = ("simt.json", "simt-dev.json")
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    """The path from the workspace's folder."""
+    root: str
+
+    def open(self) -> Repo:
+        os.listdir(self.root)  # so that a folder that may not be read is called that
+        if repo := repos.at(self.root):
+            return repo
+        hint = "Run `git status` there. A worktree that was moved needs `git worktree repair`."
+        raise HandrailError("no-repository", "Its .git does not lead to a repository.", hint=hint)
+
+
+def under(folder: str) -> list[Member]:
+    """By name. A folder inside a repository, with none below it, stands for that repository."""
+    top = os.path.realpath(folder)
+    found: dict[str, Member] = {}
+    waiting = [top]
+    while waiting:
+        at = waiting.pop()
+        try:
+            is_member = ".git" in (names := os.listdir(at))
+        except OSError:
+            is_member, names = True, []  # it may be one, so it is reported and not passed over
+        if is_member:
+            name = os.path.basename(top) if at == top else os.path.relpath(at, top)
+            if (real := os.path.realpath(at)) not in found or real == at:
+                found[real] = Member(name, real)
+        if at == top or not (is_member or os.path.islink(at)):
+            paths = (f"{at}/{n}" for n in names if n[0] != "." and n not in _NOT_SEARCHED)
+            waiting += filter(os.path.isdir, paths)
+    if not found and (around := repos.find(top)):
+        return [Member(os.path.basename(around.root), around.root)]
+    if not found:
+        hint = "Name the folder that holds your clones."
+        raise Refused("no-repository", f"There is no git repository under {top}.", hint=hint)
+    return sorted(found.values(), key=lambda member: member.name)
+
+
+def tool_of(repo: Repo) -> str | None:
+    """`handrail`, `simt`, or None for a repository that neither governs."""
+    if repo.is_initialised():
+        return "handrail"
+    return "simt" if any(os.path.exists(repo.path(name)) for name in SIMT_MANIFESTS) else None
+
+
+def require_set_up(repo: Repo) -> None:
+    if not repo.is_initialised():
+        hint = "Run `handrail init --yes` first."
+        raise Refused("not-set-up", f"There is no {CONFIG} here.", hint=hint)
+
+
+def is_local(repo: Repo) -> bool:
+    return config_name(repo) == LOCAL_CONFIG
+
+
+def config_name(repo: Repo) -> str:
+    only_local = os.path.exists(repo.path(LOCAL_CONFIG)) and not os.path.exists(repo.path(CONFIG))
+    return LOCAL_CONFIG if only_local else CONFIG
+
+
+def project(plan: Plan) -> None:
+    """End a plan that changed the rules with what `sync` would do."""
+    tomledit.assume(plan)
+    done = projection.sync(plan, READERS, projection.Choice(detect=False))
+    for finding in drift.advice(done):
+        plan.note(f"{finding.file}: {finding.detail}. {finding.as_json()['remedy']}")
+    if done.local:
+        install.keep_out_of_git(plan)
+
+
+def refuse_hand_edits(now: projection.Projection) -> None:
+    """`sync` replaces such an edit with a note, which among many repositories would be missed."""
+    if edited := [path for path, out in now.layout.outputs.items() if now.edited_by_hand(out)]:
+        raise HandrailError(
+            "edited-by-hand",
+            f"The region in {prose.some(edited)} was edited by hand.",
+            hint="Move that text into .handrail/rules/, and run `handrail sync --yes` there.",
+        )
+
+
+def failure(error: Exception) -> dict[str, Any]:
+    """Whatever goes wrong in one repository is that repository's result, and the rest go on."""
+    if isinstance(error, HandrailError):
+        return {"code": error.code, "detail": error.message, "remedy": error.hint}
+    if isinstance(error, OSError):
+        return {"code": "io", "detail": str(error), "remedy": "Check the path and its permissions."}
+    detail = f"unexpected {type(error).__name__}: {error}"
+    return {"code": "unexpected", "detail": detail, "remedy": "Run `handrail doctor` there."}

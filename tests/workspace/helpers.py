@@ -1,0 +1,49 @@
+"""Packs, and folders of repositories, for the tests beside this file."""
+
+import io
+import json
+import tarfile
+
+from handrail.core.changes import Plan
+from handrail.setup import assembly
+from handrail.setup.options import Options
+from tests.support import Project
+
+SKILL = "---\nname: release\ndescription: Cut a release.\n---\nTag, then announce.\n"
+MONEY = "# Money\n\n- Keep amounts in whole cents.\n"
+
+
+def pack_files(version="1.0.0", **manifest):
+    return {
+        "pack.json": json.dumps({"name": "house", "version": version} | manifest),
+        "rules/money.md": MONEY,
+        "skills/release/SKILL.md": SKILL,
+    }
+
+
+def folder(path, files):
+    (found := Project(path)).write(files)
+    return found
+
+
+def tarball(path, files, *extra):
+    with tarfile.open(path, "w:gz") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(f"package/{name}")
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+        for member in extra:
+            archive.addfile(member, io.BytesIO())
+    return path
+
+
+def governed(path, files=None, *harnesses):
+    project = Project.create(path, commit=False)
+    project.write(files or {})
+    options = Options(harnesses or ("codex",))
+    plan = Plan(project.repo, "init")
+    for name, install in assembly.each("install"):
+        if name != "index":  # as `init` does it, without the slow part
+            install(plan, options)
+    plan.apply()
+    return project
