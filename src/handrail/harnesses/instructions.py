@@ -13,6 +13,7 @@ _ALL = (
         files=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "CLAUDE.local.md"),
         fallbacks=((AGENTS, _CLAUDE_FILES),),
         user_files=(".claude/CLAUDE.md",),
+        user_folder=("CLAUDE_CONFIG_DIR", ".claude/"),
         imports_in=(*_CLAUDE_FILES, ".claude/rules/*.md"),
         imports_above_start=False,
         # Copilot follows an import in CLAUDE.md, but not one in the rules folder.
@@ -25,6 +26,8 @@ _ALL = (
         files=("AGENTS.override.md",),
         fallbacks=((AGENTS, ("AGENTS.override.md",)),),
         user_files=(".codex/AGENTS.md",),
+        user_folder=("CODEX_HOME", ".codex/"),
+        user_override=".codex/AGENTS.override.md",
         subfolders_on_read=False,
         cap=32_768,
     ),
@@ -32,6 +35,7 @@ _ALL = (
         "gemini",
         files=("GEMINI.md",),
         user_files=(".gemini/GEMINI.md",),
+        user_folder=("GEMINI_CLI_HOME", ""),
         imports_in=("GEMINI.md", AGENTS),
         bridges=("GEMINI.md",),
         names_setting=(".gemini/settings.json", ("context", "fileName")),
@@ -40,6 +44,8 @@ _ALL = (
         "opencode",
         fallbacks=(("CLAUDE.md", (AGENTS,)),),
         user_files=(".config/opencode/AGENTS.md",),
+        user_folder=("XDG_CONFIG_HOME", ".config/"),
+        user_fallback=".claude/CLAUDE.md",
     ),
     Reader(
         "copilot",
@@ -53,6 +59,7 @@ _ALL = (
             ".claude/rules/*.md",
         ),
         user_files=(".copilot/copilot-instructions.md",),
+        user_folder=("COPILOT_HOME", ".copilot/"),
         imports_in=(AGENTS, "CLAUDE.md", ".claude/CLAUDE.md"),
         rule_folders=(
             RuleFolder(".github/instructions", ".instructions.md", "applyTo", "quoted"),

@@ -14,11 +14,13 @@ from handrail.core.errors import BadConfig
 
 PATH = ".handrail/lock.json"
 FORMAT = 1
-_OPTIONAL = ("denied", "variants")
+_OPTIONAL = ("denied", "handrail", "variants")
 
 
 class Lock(msgspec.Struct, kw_only=True):
     version: int = FORMAT
+    handrail: str = ""
+    """The version that first projected here, or that last ran `upgrade`."""
     inputs: str = ""
     outputs: str = ""
     harnesses: list[str] = []

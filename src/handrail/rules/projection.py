@@ -13,6 +13,7 @@ from handrail.core import config, git
 from handrail.core.changes import Plan
 from handrail.core.errors import BadConfig, Refused
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
+from handrail.core.version import VERSION
 from handrail.rules import catalogue, layout, loading, lock, outputs, packs
 from handrail.rules.findings import Code
 from handrail.rules.loading import join
@@ -106,6 +107,7 @@ class Projection:
         inputs = [self.rules, settings.rules, self.catalogue.stacks, self.harnesses, self.winners]
         return msgspec.structs.replace(
             self.locked,
+            handrail=self.locked.handrail if self.locked.inputs else VERSION,
             inputs=lock.sha(msgspec.json.encode(inputs, order="sorted").decode()),
             outputs=lock.sha(msgspec.json.encode(digests).decode()),
             harnesses=self.harnesses,

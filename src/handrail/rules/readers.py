@@ -34,6 +34,12 @@ class Reader:
     """A file that it loads only when none of some other files exists."""
     user_files: tuple[str, ...] = ()
     """What it loads before those, from the home folder."""
+    user_folder: tuple[str, str] = ("", "")
+    """A variable that moves those files, and the start of their paths that it stands for."""
+    user_override: str = ""
+    """A file that it loads in place of those, where that exists."""
+    user_fallback: str = ""
+    """A file that it loads only while those do not exist."""
     imports_in: tuple[str, ...] = ()
     """The files in which it follows `@path`."""
     imports_above_start: bool = True

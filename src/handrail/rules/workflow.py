@@ -55,6 +55,16 @@ def write(plan: Plan, source: str | None, setup: str | None) -> dict[str, str]:
     return values
 
 
+def refresh(plan: Plan) -> None:
+    """Bring an existing workflow to this version. A source elsewhere is its owner's choice."""
+    before = _variables(plan.read(PATH) or "").get("HANDRAIL_SOURCE", "")
+    ours = installed_from() or ""
+    follows = ours.startswith("git+") and ours.rpartition("@")[0] == before.rpartition("@")[0]
+    write(plan, ours if follows else None, None)
+    if not follows:
+        plan.note(f"CI installs Handrail from {before}; `handrail ci --source` changes that.")
+
+
 def remove(plan: Plan) -> None:
     if plan.repo.relative(PATH) and outputs.has_region(plan, PATH):
         outputs.take_out(plan, PATH)

@@ -10,7 +10,17 @@ from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.harnesses.instructions import DENY_LISTS, IGNORE_ALWAYS, IGNORE_FILES, READERS
-from handrail.rules import catalogue, drift, ignore, last, lock, outputs, projection, workflow
+from handrail.rules import (
+    catalogue,
+    drift,
+    ignore,
+    last,
+    lock,
+    outputs,
+    projection,
+    user_level,
+    workflow,
+)
 from handrail.rules.findings import Code
 from handrail.setup.options import Finding, Options
 
@@ -56,6 +66,9 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
         )
     if problems:
         return
+    for rule_id, readers in user_level.gaps(plan, READERS).items():
+        detail = f"The shared rule `{rule_id}` does not reach {', '.join(readers)} on this machine"
+        yield Finding("warning", "shared-rule", detail, "Run `handrail shared install --yes`.")
     if lock.read(plan):
         yield Finding("ok", "rules", f"{prose.count(len(found.active), 'rule')} projected")
     else:

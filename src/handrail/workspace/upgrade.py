@@ -1,0 +1,85 @@
+"""Planning `upgrade`: what an earlier version wrote is written again. Nothing new is turned on."""
+
+from __future__ import annotations
+
+import os
+
+import msgspec
+
+from handrail.context.skills import copies
+from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
+from handrail.core.repo import Repo
+from handrail.core.version import VERSION
+from handrail.gates import stages
+from handrail.gates.wiring import routes
+from handrail.harnesses import entries
+from handrail.harnesses.instructions import IGNORE_FILES, READERS
+from handrail.harnesses.loaders import SKILL_FOLDERS
+from handrail.harnesses.sites import SITES
+from handrail.rules import ignore, lock, outputs, projection, workflow
+from handrail.setup import importer
+from handrail.setup.options import Options
+from handrail.setup.parts import instructions, skills
+from handrail.workspace import members, versions
+from handrail.workspace.batch import Skip
+
+COMMAND = "upgrade"
+
+
+def plan_upgrade(repo: Repo, *, convert: bool) -> Plan:
+    if (tool := members.tool_of(repo)) is None:
+        raise Skip("it is not set up; `handrail init` does that")
+    if tool == "simt":
+        if not convert:
+            raise Skip("simt governs it; add --import to convert it")
+        plan = importer.plan_import(repo, (), find_rules=False, move=False)[0]
+        plan.command = COMMAND
+        plan.note("Run `handrail init --yes` there to install the hooks.")
+        return plan
+    plan = Plan(repo, COMMAND)
+    now = projection.Projection(plan, READERS, projection.Choice(detect=False))
+    _refuse_losses(now)
+    _hooks(plan)
+    _skills(plan, now.harnesses)
+    _generated_files(plan)
+    if now.locked.inputs:
+        members.project(plan)
+        if plan.repo.relative(lock.PATH):
+            lock.write(plan, msgspec.structs.replace(lock.read_or_new(plan), handrail=VERSION))
+    else:
+        plan.note("Its rules are not projected, and stay so. `handrail sync --yes` projects them.")
+    return plan
+
+
+def _refuse_losses(now: projection.Projection) -> None:
+    if versions.order(now.locked.handrail) > versions.order(VERSION):
+        message = f"It is at Handrail {now.locked.handrail}, and this is {VERSION}."
+        raise HandrailError("newer-version", message, hint="Upgrade Handrail itself first.")
+    members.refuse_hand_edits(now)
+
+
+def _hooks(plan: Plan) -> None:
+    for harness in SITES:
+        for place in entries.present(plan.repo, harness):
+            entries.add(plan, place)
+    if stages.installed(plan.repo):
+        plan.write(plan.repo.clone_state(stages.LAUNCHER), os.fsencode(routes.launcher()))
+
+
+def _skills(plan: Plan, harnesses: list[str]) -> None:
+    """A skill that is missing may have been deleted on purpose, and stays away."""
+    held = {name for _, name in copies.installed(plan, SKILL_FOLDERS)}
+    skills.install(plan, Options(tuple(harnesses)))
+    absent = [f"{at}/{name}/" for at in SKILL_FOLDERS for name in {*skills.AT_INIT} - held]
+    for change in plan.changes:
+        if change.action == "create" and plan.name(change).startswith(tuple(absent)):
+            plan.delete(change.target)
+
+
+def _generated_files(plan: Plan) -> None:
+    is_rendered = any(outputs.has_region(plan, file.path) for file in IGNORE_FILES)
+    if is_rendered and ignore.patterns_in(plan.read(ignore.PATH) or ""):
+        instructions.render_ignore(plan)
+    if outputs.has_region(plan, workflow.PATH):
+        workflow.refresh(plan)
