@@ -143,3 +143,38 @@ def test_hooks_supply_coverage_and_log_no_command(project):
         {"tool": "Bash", "action": "shell", "paths": []},
         {"tool": "Write", "action": "edit", "paths": ["a.py"]},
     ]
+
+
+@pytest.mark.parametrize("how", ["mv", "git mv", "commit", "pull"])
+def test_a_decision_follows_its_folder(shop, how):
+    shop.commit({"src/tax/vat.py": "VAT = 20\n", "src/tax/eu/rates.py": "DE = 19\n"})
+    decide(shop, "--id=taxes", "--subject=src/tax/")
+    shop.before_shell("mv src/tax duty")
+    shop.execute(*(["git"] if how == "git mv" else []), "mv", "src/tax", "duty")
+    if how in ("commit", "pull"):
+        shop.commit()
+    if how == "pull":
+        shop.write({"src/tax/__pycache__/vat.pyc": "left behind"})
+
+    (found,) = entries.for_path(shop.ledger(), "duty/eu/new.py")
+    assert (found.staleness, found.stale) == ("src/tax moved to duty", False)
+    assert "decision taxes" in shop.before_write("duty/vat.py").context
+
+
+def test_a_folder_does_not_follow_one_file_that_outlived_it(shop):
+    shop.commit({f"old/{name}.py": f"{name} = 1\n" for name in "abc"})
+    decide(shop, "--id=old", "--subject=old")
+    shop.git("mv", "old/a.py", "src/a.py")
+    shop.git("rm", "-rq", "old")
+    shop.commit()
+    assert entries.for_path(shop.ledger(), "src/other.py") == []
+    assert entries.for_path(shop.ledger(), "old")[0].staleness == "old is gone"
+
+
+@pytest.mark.parametrize("damage", ["{", '{"version":1}', '{"version":1,"paths":7,"head":7}'])
+def test_damaged_caches_are_made_again(shop, damage):
+    shop.git("mv", "src/money.py", "cents.py")
+    shop.start()
+    for name in ("renames.json", "told/s1."):
+        shop.write({shop.repo.worktree_state(name): damage})
+    assert "moved to cents.py" in shop.before_write("cents.py").context

@@ -54,6 +54,13 @@ def load_cache(path: str, version: int = 1) -> dict[str, Any]:
         return {}
 
 
+def load_shaped(path: str, blank: dict[str, Any]) -> dict[str, Any]:
+    """A cache that has each key of `blank`, with a value of the same type; else `blank`."""
+    found = load_cache(path)
+    fits = all(type(found.get(key)) is type(value) for key, value in blank.items())
+    return found if fits else blank
+
+
 def save(path: str, value: dict[str, Any], version: int = 1, *, durable: bool = True) -> None:
     text = fastjson.dumps({"version": version} | value | {"version": version})
     files.write_atomic(path, text.encode() + b"\n", durable=durable)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _HASHED_BYTES = 16 * 1024 * 1024
 _UNTRACKED_COMPARED = 500
+_FOLDER_SAMPLE = 50
+_LEFT_BEHIND = ("__pycache__", ".DS_Store")
 _RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
 # Steps from one distinct path to the next, so that many entries about one file cost one step.
 _NAMED_PATHS = """
@@ -96,6 +99,8 @@ class Locator:
 
     def _place(self, recorded: str, blob: str | None) -> Place:
         path = recorded if self._exists(recorded) else self._moved_to(recorded)
+        if not path and os.path.isdir(self._repo.path(recorded)):
+            return Place(recorded, recorded, "unknown")
         if not path:
             was_here = blob is not None or recorded in self._history["deleted"]
             return Place(recorded, recorded, "gone" if was_here else "unknown")
@@ -104,7 +109,15 @@ class Locator:
         return Place(path, recorded, "unchanged" if self._content(path) == blob else "changed")
 
     def _exists(self, path: str) -> bool:
-        return os.access(f"{self._repo.root}/{path}", os.F_OK)
+        """A checkout leaves a renamed folder behind if it holds a cache, and that is no folder."""
+        whole = f"{self._repo.root}/{path}"
+        if os.path.isfile(whole):
+            return True
+        for _, folders, names in os.walk(whole):
+            folders[:] = [name for name in folders if name not in _LEFT_BEHIND]
+            if any(name not in _LEFT_BEHIND for name in names):
+                return True
+        return False
 
     def _content(self, path: str) -> str:
         if path not in self._contents:
@@ -112,6 +125,20 @@ class Locator:
         return self._contents[path]
 
     def _moved_to(self, recorded: str) -> str | None:
+        return self._file_moved_to(recorded) or self._folder_moved_to(recorded)
+
+    def _folder_moved_to(self, recorded: str) -> str | None:
+        """Git knows only files, so a folder is where most of its files went under their names."""
+        known = (*self._renames, *self._history["deleted"], *self._tracked)
+        inside = sorted({path for path in known if path.startswith(f"{recorded}/")})
+        sample, homes = inside[:: len(inside) // _FOLDER_SAMPLE + 1], Counter[str]()
+        for path in sample:
+            tail = path.removeprefix(recorded)
+            if (now := self._file_moved_to(path)) and now.endswith(tail):
+                homes[now.removesuffix(tail)] += 1
+        return next((home for home, count in homes.items() if 2 * count > len(sample)), None)
+
+    def _file_moved_to(self, recorded: str) -> str | None:
         path, seen = recorded, set()
         while path in self._renames and path not in seen:
             seen.add(path)
@@ -145,12 +172,13 @@ class Locator:
         since = min(filter(None, firsts), default=clock.iso())[:7]
         head = "".join(self._git("rev-parse", "-q", "--verify", "HEAD"))
         cache = self._repo.worktree_state("renames.json")
-        known = state.load_cache(cache)
-        if known.get("since") != since or (
-            known["head"] != head
+        blank = {"since": since, "head": "", "renamed": {}, "deleted": {}}
+        known = state.load_shaped(cache, blank)
+        if known["since"] != since or (
+            known["head"] not in ("", head)
             and self._git("merge-base", known["head"], head) != [known["head"]]
         ):
-            known = {"since": since, "head": "", "renamed": {}, "deleted": {}}
+            known = blank
         if known["head"] != head:
             span = f"{known['head']}..{head}" if known["head"] else head
             flags = ("--reverse", "--first-parent", "-m", "--format=", "--no-show-signature")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from handrail.core import files, prose, state
 from handrail.core.events import Verdict
@@ -38,7 +38,7 @@ def tell(ledger: Ledger, paths: list[str], memo: str) -> Verdict | None:
     """Under a lock, since a harness may make several edits at once."""
     lines = []
     with files.Lock(os.path.join(os.path.dirname(memo), ".lock")):
-        told: dict[str, Any] = {"paths": [], "ids": []} | state.load_cache(memo)
+        told = state.load_shaped(memo, {"paths": [], "ids": []})
         if not os.path.exists(memo):
             _forget_old_sessions(os.path.dirname(memo))
         for path in (path for path in paths if path not in told["paths"]):
