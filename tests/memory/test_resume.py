@@ -1,8 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.memory import packet
+from handrail.core.events import Event
+from handrail.memory import packet, resume_hooks
 
 
 def decide(project, id, **data):
@@ -112,11 +116,11 @@ class TestRecall:
             ("adr", False),
             ("work", False),
             ("chat", False),
-            ("lesson", True),
             ("decision", True),
+            ("lesson", True),
         ]
         assert items[1]["source"] == "docs/decisions/ADR-001-rounding.md"
-        assert items[-1]["detail"] == "How are totals rounded? → floats [superseded]"
+        assert items[-2]["detail"] == "How are totals rounded? → floats [superseded]"
 
     def test_an_edit_is_found_at_once(self, project):
         assert (
@@ -125,3 +129,54 @@ class TestRecall:
         )
         project.write({"docs/decisions/ADR-001-rounding.md": "# ADR-001 — Tax is per line\n"})
         assert [item["id"] for item in project.json("recall", "tax")["items"]] == ["ADR-001"]
+
+
+def test_a_log_of_checkpoints_alone_is_handed_on(project):
+    owner = ("--first-user-msg", "Add CSV export")
+    project.run("chat", "init", *owner)
+    project.run("chat", "append", *owner, "--type=phase", "--text=Writer done; endpoint next")
+    with (project.root / ".agent-chat-history").open("a") as log:
+        log.write('{"t": "decision", "text": "Mail ops@shop.example first", "ts": 5}\n')
+
+    told = project.run("resume").out
+
+    assert re.search(r"## Last session \(\d+s ago\)", told)
+    assert '- Asked: "Add CSV export"\n- Noted: "Writer done; endpoint next"' in told
+    assert '- Noted: "Mail [REDACTED] first"' in told
+
+
+def test_a_damaged_ledger_is_not_passed_off_as_whole(project):
+    decide(project, "d1", question="How are totals rounded?")
+    (segment,) = Path(project.ledger().folder).rglob("*.jsonl")
+    segment.write_bytes(segment.read_bytes() + b'{"torn')
+    assert "its retraction may be missing" in project.start().context
+    found = project.run("recall", "totals")
+    assert "How are totals rounded?" in found.out
+    assert "1 malformed line" in found.err
+
+
+def test_journal_off_keeps_the_work_out_of_a_start_that_comes_with_the_prompt(project):
+    project.run("work", "new", "Invoice export")
+
+    def told(prompt):
+        event = Event("session_start", "any")
+        event.repo, event.ledger, event.prompt = project.repo, project.ledger(), prompt
+        return resume_hooks.session_start(event)
+
+    assert "Invoice export" in told("Go on").context
+    assert told("Go on. journal: off") is None
+
+
+def test_the_goal_and_its_verdict_come_first(project):
+    project.run("work", "new", "Invoice export")
+    project.run("goal", "new", "make it pass", "--check", "test -f done", "--start")
+    project.prompt("Go")
+    project.write({"a.py": "1"})
+    project.stop()
+    project.hook("session-end", reason="other")
+
+    goal, work, *_ = project.run("resume").out.split("## ")[1:]
+
+    assert goal.startswith("Goal\n- `make-it-pass`")
+    assert "test -f done" in goal
+    assert work.startswith("Active work")

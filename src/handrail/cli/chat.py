@@ -20,6 +20,7 @@ from handrail.memory.chat.cooperative import EXIT_OF, Log, Options, fingerprint
 _Function = Callable[..., Any]
 
 _INPUT_BYTES = 8 * 1024 * 1024
+_ENTRIES = 10_000
 
 
 def _message(*, required: bool = True) -> Callable[[_Function], _Function]:
@@ -60,7 +61,7 @@ def _parsed(text: str | None, name: str, shape: type) -> Any:
             raise Refused("too-large", message, hint="Send previews, not whole messages.")
         text = files.decode(data, name).strip() or "{}"
     try:
-        value = json.loads(text)
+        value = json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         raise Refused(
             "bad-json", f"{name} is not JSON: {error}.", hint="Check its quotes."
@@ -71,10 +72,17 @@ def _parsed(text: str | None, name: str, shape: type) -> Any:
     return value
 
 
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is no JSON value")
+
+
 def _entries(entries_json: str | None, entries_stdin: bool) -> list[dict[str, Any]]:
     if (entries_json is not None) == entries_stdin:
         raise click.UsageError("Give one of --entries-json and --entries-stdin.")
-    return [cooperative.checked(entry) for entry in _parsed(entries_json, "The list", list)]
+    if len(entries := _parsed(entries_json, "The list", list)) > _ENTRIES:
+        message = f"The list has {len(entries)} entries, and the limit is {_ENTRIES}."
+        raise Refused("too-large", message, hint="Send the latest turns only.")
+    return [*map(cooperative.checked, entries)]
 
 
 def _off(log: Log) -> kit.Reply | None:
@@ -198,10 +206,11 @@ def heartbeat(message: str | None, path: str | None, session: str | None) -> kit
     """Print the line that ends a reply, if one is due. Always exits 0."""
     log = _log()
     try:
-        beat = reports.heartbeat(_ledger(log, session), log, Options(log.repo, path), message)
+        given = Options(log.repo, path)
+        beat = reports.heartbeat(_ledger(log, session), log, given, message)
     except (HandrailError, OSError) as error:
         return kit.Reply({"state": "unknown", "shown": False}, warnings=[str(error)])
-    return kit.Reply(beat, beat["marker"] if beat["shown"] else "")
+    return kit.Reply(beat, beat["marker"] if beat["shown"] else "", warnings=given.warnings)
 
 
 @chat.command("turn-check")

@@ -30,6 +30,8 @@ def digest(
         return _check(list(paths))
     if paths:
         raise click.UsageError(f"To write {paths[0]}, put --out before it; to check it, --check.")
+    if out == "":
+        raise click.UsageError("--out needs a value.")
     level = level or "published"
     destination = document.destination(out, level) if out else None
     text, shown, withheld = document.render(open_ledger(workspace), level)

@@ -110,9 +110,9 @@ def repair(dry_run: bool, newer: bool, workspace: str) -> kit.Reply:
     """Move damaged lines out of the segments, keeping every byte of them in `damaged/`."""
     from dataclasses import asdict
 
-    from handrail.memory.decisions import damage
+    from handrail.memory.decisions import repair as mending
 
-    report = damage.repair(open_ledger(workspace), apply=not dry_run, newer_too=newer)
+    report = mending.run(open_ledger(workspace), apply=not dry_run, newer_too=newer)
     lines = []
     if report.lines:
         verb = "Would set aside" if dry_run else "Set aside"

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from handrail.cli import kit
 from handrail.core import prose
 from handrail.core import repo as repos
+
+if TYPE_CHECKING:
+    from handrail.core.ledger.writer import Ledger
+
+
+def _settled_ledger(repo: repos.Repo, session: str | None) -> Ledger:
+    """Several readers follow, and only the first need look at every segment."""
+    from handrail.core.ledger.records import Records
+
+    with Records(ledger := kit.ledger(repo, session)) as records:
+        records.settle()
+    return ledger
 
 
 @kit.command("resume")
@@ -26,7 +40,7 @@ def resume(handoff: bool, budget: int, session: str | None) -> kit.Reply:
 
     repo = repos.find_or_folder()
     # One character is kept for the line end that printing adds.
-    data = build(repo, kit.ledger(repo, session), budget=budget - 1, handoff=handoff)
+    data = build(repo, _settled_ledger(repo, session), budget=budget - 1, handoff=handoff)
     return kit.Reply(data | {"budget": budget}, data["text"])
 
 
@@ -42,14 +56,16 @@ def resume(handoff: bool, budget: int, session: str | None) -> kit.Reply:
 @kit.session_option
 def recall(query: tuple[str, ...], limit: int, session: str | None) -> kit.Reply:
     """Search work entries, decisions, ADRs, lessons and chat previews."""
+    from handrail.memory.decisions import damage
     from handrail.memory.recall import search
 
     repo = repos.find_or_folder()
-    data = search(repo, kit.ledger(repo, session), " ".join(query), limit)
+    ledger = _settled_ledger(repo, session)
+    data = search(repo, ledger, " ".join(query), limit)
     blocks = []
     for item in data["items"]:
         facts = filter(None, [item["kind"], (item["time"] or "")[:10], item["source"]])
         source = click.style(prose.one_line(" · ".join(facts)), dim=True)
         blocks.append(f"{item['detail']}\n    {source}")
     nothing = f'Nothing recorded about "{prose.one_line(data["query"], 100)}".'
-    return kit.Reply(data, "\n".join(blocks) or nothing)
+    return kit.Reply(data, "\n".join(blocks) or nothing, warnings=damage.caution(ledger))

@@ -146,9 +146,7 @@ def _colour(item: Item) -> str | None:
 
 
 def _when(item: Item) -> str:
-    from handrail.memory.chat.previews import epoch_ms
-
-    seconds = (clock.now_ms() - (epoch_ms(item["time"]) or 0)) / 1000
+    seconds = (clock.now_ms() - (clock.parse_iso(item["time"]) or 0)) / 1000
     if not -60 < seconds < 14 * 86400:
         return str(item["time"][:10])
     return "just now" if seconds < 60 else f"{clock.span(seconds)} ago"

@@ -1,4 +1,4 @@
-"""Timestamps and the ids made from them, without `datetime` or `uuid`."""
+"""Timestamps and the ids made from them. Importing it loads neither `datetime` nor `uuid`."""
 
 from __future__ import annotations
 
@@ -14,6 +14,17 @@ def iso(ms: int | None = None) -> str:
     """UTC with milliseconds: `2026-06-29T12:00:00.000Z`."""
     seconds, fraction = divmod(now_ms() if ms is None else ms, 1000)
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:03d}Z"
+
+
+def parse_iso(text: str) -> int | None:
+    """Epoch milliseconds of an ISO-8601 date or time, in UTC unless it says otherwise."""
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
 
 
 def span(seconds: float) -> str:

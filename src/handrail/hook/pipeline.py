@@ -31,7 +31,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "memory.observe": ("session_start", "session_end", "compact", *_BEFORE),
     "context.turns": ("prompt", "stop", "session_end"),
     "goals.hooks": ("session_start", "prompt", "stop", "session_end", "request", *_BEFORE),
-    "memory.resume_hooks": ("session_start", "prompt", "compact"),
+    "memory.resume_hooks": ("session_start",),
     "memory.chat.hooks": ("prompt", "stop", "compact", "after_tool:shell", "after_tool:edit"),
     "memory.work.hooks": ("prompt", "stop"),
     "memory.decisions.hooks": ("before_tool:edit",),
@@ -67,7 +67,7 @@ def run(event: Event, abilities: Abilities) -> Verdict:
     _attempt(event, lambda: _keep_house(event, verdict))
     if missed_start:
         start = _derived(event, "session_start")
-        start.source = missed_start
+        start.source, start.prompt = missed_start, event.prompt
         verdict.merge(_dispatch(start))
     verdict.merge(_dispatch(event))
     _attempt(event, lambda: relay.leave(verdict))

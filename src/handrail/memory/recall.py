@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ Found = Iterator[tuple[Item, str]]
 
 LIMIT = 8
 _DETAIL = 300
+_READ_CHAT = "handrail chat read --all --session "
 
 
 def search(repo: Repo, ledger: Ledger, query: str, limit: int = LIMIT) -> dict[str, Any]:
@@ -27,7 +29,8 @@ def search(repo: Repo, ledger: Ledger, query: str, limit: int = LIMIT) -> dict[s
     terms = fts.terms(query)
     ranked = []
     for order, source in enumerate((_decisions, _documents, _work, _chat)):
-        for place, (item, text) in enumerate(source(repo, ledger, query, limit)):
+        found = sorted(source(repo, ledger, query, limit), key=lambda pair: pair[0]["superseded"])
+        for place, (item, text) in enumerate(found):
             held = max(1, _terms_held(terms, text))
             ranked.append(((-held, item["superseded"], item["kind"] == "chat", place, order), item))
     ranked.sort(key=lambda pair: pair[0])
@@ -88,7 +91,7 @@ def _work(repo: Repo, ledger: Ledger, query: str, limit: int) -> Found:
         for row in rows:
             newer = row["supersededBy"] and f"superseded by {', '.join(row['supersededBy'])}"
             best = max(row["summary"] or "", row["excerpt"], key=lambda t: _terms_held(terms, t))
-            detail = f"{row['title']}: {best}" if best else row["title"]
+            detail = f"{row['title']}: {best}" if best not in ("", row["title"]) else row["title"]
             item = _item("work", row["id"], detail, row["path"], row["created"], newer)
             yield item, f"{row['title']} {row['summary']} {row['excerpt']}"
 
@@ -99,5 +102,8 @@ def _chat(repo: Repo, ledger: Ledger, query: str, limit: int) -> Found:
     for said in previews.search(ledger, query, limit):
         # The caller's own question would otherwise be its own best answer.
         if said["session"] != actor.session and (anywhere or said["harness"] == actor.harness):
-            detail, source = f"{said['role']}: {said['text']}", f"a {said['harness']} session"
+            detail, source = (
+                f"{said['role']}: {said['text']}",
+                _READ_CHAT + shlex.quote(said["session"]),
+            )
             yield _item("chat", said["session"], detail, source, said["time"], None), said["text"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from handrail.core import clock, git, prose, settings
@@ -12,7 +13,7 @@ from handrail.core.repo import Repo
 from handrail.goals import briefing
 from handrail.memory import packet
 from handrail.memory.chat import previews
-from handrail.memory.decisions import entries
+from handrail.memory.decisions import damage, entries
 from handrail.memory.packet import Section
 from handrail.memory.work import resume as work
 
@@ -34,7 +35,13 @@ _ENTRIES_SEARCHED = 40
 
 
 def build(
-    repo: Repo, ledger: Ledger, *, budget: int = BUDGET, own: bool = False, handoff: bool = False
+    repo: Repo,
+    ledger: Ledger,
+    *,
+    budget: int = BUDGET,
+    own: bool = False,
+    handoff: bool = False,
+    journal: bool = True,
 ) -> dict[str, Any]:
     """The packet for the ledger's actor. With `own`, after a compaction, its own past counts."""
     session = "" if ledger.actor.session == "unknown" else ledger.actor.session
@@ -45,13 +52,16 @@ def build(
             return source(*arguments)
         except HandrailError as error:  # one damaged store must not cost the others their place
             problems.append(f"- {_line(error.message)} {error.hint}")
-            return None
+        except OSError as error:
+            problems.append(f"- {_line(str(error))}")
+        return None
 
     goal = read(briefing.for_resume, repo, session) if repo.git_dir else None
-    item = read(work.summary, repo, session)
+    item = read(work.summary, repo, session) if journal else None
     last = read(_last_session, repo, ledger, own, handoff)
     threads = (read(_open_threads, ledger) or []) + (item["openQuestions"] if item else [])
     decided = read(entries.key_decisions, ledger) or []
+    problems += _bullets(read(damage.caution, ledger) or [])
     sections = [
         Section("the goal", "Goal", (goal or "").splitlines(), "handrail goal status"),
         Section("the work", "Active work", _work_lines(item), "handrail work status"),
@@ -102,7 +112,16 @@ def _work_lines(item: dict[str, Any] | None) -> list[str]:
         lines.append(f"- State: {_line(item['state'], 600)}")
     if len(item["timeline"]) > 1:
         lines.append(f"- Lately: {_line('; '.join(item['timeline'][-4:]))}")
+    lines += [f"- Rests on: {_named(row)}" for row in item["supporting"] if not _decides(row)]
     return lines + [f"- Warning: {_line(warning)}" for warning in item["warnings"]]
+
+
+def _decides(row: dict[str, Any]) -> bool:
+    return bool(row["type"] == "decision")
+
+
+def _named(row: dict[str, Any]) -> str:
+    return f"{_line(row['title'], 160)} ({_line(row['path'])})"
 
 
 def _last_session(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[str, Any] | None:
@@ -115,7 +134,7 @@ def _last_session(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[
     last = found[0]
     elsewhere = handoff or actor.harness not in (last["harness"], "other")
     if elsewhere and not settings.current(repo)["chat"]["cross_harness"]:
-        last |= dict.fromkeys(("firstPrompt", "lastPrompt", "lastReply"))
+        last |= dict.fromkeys(("firstPrompt", "lastPrompt", "lastReply")) | {"notes": []}
     with Records(ledger) as records:
         turns = records.find("turn_change", session=last["id"], limit=20)
         runs = records.find("check_run", session=last["id"], limit=1)
@@ -131,7 +150,6 @@ def _last_session(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[
 
 def _uncommitted(repo: Repo) -> list[str]:
     """Newest first."""
-    import os
 
     def age(path: str) -> float:
         return -os.lstat(repo.path(path)).st_mtime if os.path.lexists(repo.path(path)) else 0
@@ -143,10 +161,9 @@ def _uncommitted(repo: Repo) -> list[str]:
 def _session_section(last: dict[str, Any] | None, session: str) -> Section:
     if last is None:
         return Section("", "", [], "")
-    age = clock.span((clock.now_ms() - (previews.epoch_ms(last["lastActive"]) or 0)) / 1000)
-    facts = [_line(last["harness"], 20), f"{age} ago"] + (
-        [] if last["here"] else ["in another worktree"]
-    )
+    age = clock.span((clock.now_ms() - (clock.parse_iso(last["lastActive"]) or 0)) / 1000)
+    facts = [] if last["harness"] == "other" else [_line(last["harness"], 20)]
+    facts += [f"{age} ago"] + ([] if last["here"] else ["in another worktree"])
     title = "This session so far" if last["id"] == session else f"Last session ({', '.join(facts)})"
     said = {"Asked": last["firstPrompt"]}
     if last["lastPrompt"] != last["firstPrompt"]:
@@ -154,6 +171,7 @@ def _session_section(last: dict[str, Any] | None, session: str) -> Section:
     lines = [f'- {label}: "{_line(text, 600)}"' for label, text in said.items() if text]
     if last["lastPrompt"] and not last["answered"] and last["id"] != session:
         lines.append("- It gave no reply to that: it was cut off, or is still at work.")
+    lines += [f'- Noted: "{_line(note)}"' for note in last["notes"]]
     if last["files"]:
         lines.append(f"- Edited: {_line(prose.some(last['files'], 12))}")
     if others := [path for path in last["uncommitted"] or () if path not in last["files"]]:
@@ -181,11 +199,7 @@ def _open_threads(ledger: Ledger) -> list[str]:
 
 
 def _decision_lines(decided: list[entries.Entry], item: dict[str, Any] | None) -> list[str]:
-    linked = (
-        [f"{_line(row['title'], 160)} ({row['path']})" for row in item["supporting"]]
-        if item
-        else []
-    )
+    linked = [_named(row) for row in item["supporting"] if _decides(row)] if item else []
     return _bullets([f"{entry.summary()} ({entry.id})" for entry in decided] + linked)
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from handrail.core.events import Event, Verdict
 from handrail.memory import resume
+from handrail.memory.work.hooks import opted_out
 
 
 def session_start(event: Event) -> Verdict | None:
     if event.subagent:
         return None
-    built = resume.build(event.repo, event.ledger, own=event.source == "compact")
+    # A start that the harness left out is made up for at a prompt, which may say `journal: off`.
+    own, journal = event.source == "compact", not opted_out(event.prompt)
+    built = resume.build(event.repo, event.ledger, own=own, journal=journal)
     return None if built["empty"] else Verdict(context=built["text"])

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _FILES_NAMED = 50
 _CALLS_READ = 500
 _LOG_PREVIEW_CHARS = 600
+_NOTES = 4
 
 
 def enabled(repo: Repo) -> bool:
@@ -43,8 +44,9 @@ def sessions(ledger: Ledger, limit: int = 10) -> list[dict[str, Any]]:
     """The latest sessions that said or edited anything, the most recently active first.
 
     Each has `id`, `harness`, `source` (`hooks` or `file`), `worktree`, `started`, `lastActive`,
-    `count` (of previews), `firstPrompt`, `lastPrompt`, `lastReply` (text, or None), `answered`
-    (false when it was cut off after its last prompt) and `files` (the latest edit first).
+    `count` (of previews), `firstPrompt`, `lastPrompt`, `lastReply` (text, or None), `notes` (the
+    latest phases and decisions that an agent logged itself), `answered` (false when it was cut off
+    after its last prompt) and `files` (the latest edit first).
     """
     since = _since(ledger)
     found: dict[str, dict[str, Any]] = {}
@@ -53,12 +55,27 @@ def sessions(ledger: Ledger, limit: int = 10) -> list[dict[str, Any]]:
             break
         if session := _from_activity(retention.lines_of(entry.path), since):
             found.setdefault(session["id"], session)
+    for session in _from_log(ledger.repo) if ledger.repo and since else ():
+        found.setdefault(session["id"], session)
+    return sorted(found.values(), key=lambda session: session["lastActive"], reverse=True)[:limit]
+
+
+def _from_log(repo: Repo) -> Iterator[dict[str, Any]]:
+    """Only the few texts that are given out are redacted, so a long log stays quick to read."""
+    header, previews = _as_logged(repo)
     grouped: dict[str, list[Preview]] = {}
-    for preview in in_log(ledger.repo) if ledger.repo and since else ():
+    for preview in previews:
         grouped.setdefault(preview["session"], []).append(preview)
     for name, said in grouped.items():
-        found.setdefault(name, _describe(said[0], said[-1], said, [], "file"))
-    return sorted(found.values(), key=lambda session: session["lastActive"], reverse=True)[:limit]
+        session = _describe(said[0], said[-1], said, [], "file")
+        if name == logfile.NO_SESSION and not session["firstPrompt"]:
+            session["firstPrompt"] = session["lastPrompt"] = header.get("preview")
+        for key in ("firstPrompt", "lastPrompt", "lastReply"):
+            session[key] = _safe(session[key]) if session[key] else None
+        notes = [one["text"] for one in said if one["role"] in ("phase", "decision")]
+        session["notes"] = [*map(_safe, notes[-_NOTES:])]
+        session["answered"] |= said[-1]["role"] in ("phase", "decision")
+        yield session
 
 
 def _from_activity(lines: list[bytes], since: str | None) -> dict[str, Any] | None:
@@ -100,6 +117,7 @@ def _describe(
         "firstPrompt": prompts[0]["text"] if prompts else None,
         "lastPrompt": prompts[-1]["text"] if prompts else None,
         "lastReply": replies[-1]["text"] if replies else None,
+        "notes": [],
         "answered": bool(spoken) and spoken[-1]["role"] == "agent",
         "files": edited,
     }
@@ -112,38 +130,35 @@ def in_activity(lines: list[bytes]) -> Iterator[Preview]:
 
 
 def in_log(repo: Repo) -> list[Preview]:
-    """The cooperative log as previews. Another tool may have written it, so it is redacted here."""
+    """The cooperative log as previews."""
+    return [preview | {"text": _safe(preview["text"])} for preview in _as_logged(repo)[1]]
+
+
+def _safe(text: object) -> str:
+    """Another tool may have written the cooperative log, so it is redacted on the way out."""
+    return retention.shorten(str(text), _LOG_PREVIEW_CHARS)
+
+
+def _as_logged(repo: Repo) -> tuple[dict[str, Any], list[Preview]]:
+    """The cooperative log's header and previews, not yet redacted."""
     try:
-        entries = logfile.entries(logfile.locate(repo))
+        path = logfile.locate(repo)
+        header, entries = logfile.header(path) or {}, logfile.entries(path)
+        written = os.stat(path).st_mtime_ns // 1_000_000
     except (HandrailError, OSError):  # `chat status` and `doctor` say what is wrong with it
-        return []
-    return [
+        return {}, []
+    return header, [
         {
             "session": logfile.session_of(entry),
             "harness": str(entry.get("agent") or "other"),
-            "time": _as_ledger_time(str(entry.get("ts", ""))),
+            "time": clock.iso(clock.parse_iso(str(entry.get("ts"))) or written),
             "role": str(entry.get("t")),
-            "text": retention.shorten(entry["text"], _LOG_PREVIEW_CHARS),
+            "text": entry["text"],
             "worktree": repo.root,
         }
         for entry in entries
         if isinstance(entry.get("text"), str)
     ]
-
-
-def epoch_ms(time: str) -> int | None:
-    """An ISO-8601 time, which is in UTC unless it says otherwise."""
-    from datetime import UTC, datetime
-
-    try:
-        moment = datetime.fromisoformat(time)
-    except ValueError:
-        return None
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-
-
-def _as_ledger_time(time: str) -> str:
-    return clock.iso(max(0, epoch_ms(time) or 0))
 
 
 def from_hooks(ledger: Ledger, session: str) -> list[Preview]:

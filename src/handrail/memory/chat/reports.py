@@ -68,12 +68,12 @@ def hook_session(ledger: Ledger, log: Log, message: str | None = None) -> str | 
             return None
     if message is None and os.path.exists(log.path):
         return None
+    if message is not None and log.state(fingerprint(message)) == "match":
+        return None
     recent = [
         s for s in previews.sessions(ledger, _RECENT) if s["source"] == "hooks" and s["count"]
     ]
     if message is not None:
-        if log.state(fingerprint(message)) == "match":
-            return None
         limit = settings.last_good(log.repo)[0]["chat"]["preview_chars"]
         recent = [s for s in recent if s["firstPrompt"] == retention.shorten(message, limit)]
     return str(recent[0]["id"]) if recent else None
@@ -152,7 +152,7 @@ def heartbeat(ledger: Ledger, log: Log, options: Options, message: str | None) -
 
 
 def _age(times: list[str]) -> str:
-    last = next((ms for ms in map(previews.epoch_ms, reversed(times)) if ms is not None), None)
+    last = next((ms for ms in map(clock.parse_iso, reversed(times)) if ms is not None), None)
     if last is None:
         return "no entries"
     seconds = (clock.now_ms() - last) / 1000

@@ -7,7 +7,6 @@ from typing import Any
 from handrail.core import clock
 from handrail.core.ledger import citations
 from handrail.core.ledger.records import Records
-from handrail.memory.decisions import entries
 
 _DEFAULT_SECONDS = "3600"
 
@@ -26,7 +25,7 @@ def live(records: Records) -> list[dict[str, Any]]:
         if not (ttl.isascii() and ttl.isdigit() and len(ttl) < 12):
             claims.append(claim | {"malformedTtl": True})
             continue
-        ends = round(((entries.moment(event["time"]) or 0) + int(ttl)) * 1000)
+        ends = (clock.parse_iso(event["time"]) or 0) + int(ttl) * 1000
         if clock.now_ms() <= ends:
             claims.append(claim | {"expiresAt": clock.iso(ends)})
     return claims

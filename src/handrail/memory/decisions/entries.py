@@ -6,11 +6,10 @@ asks for `team` or `published`. A tombstoned entry is never returned.
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from handrail.core import fastjson, fts, prose
+from handrail.core import clock, fastjson, fts, prose
 from handrail.core.ledger import citations, envelope, governed
 from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import ENTRY_KINDS
@@ -87,7 +86,7 @@ class Entry:
         if self.kind != "constraint" or not self.live:
             return self.live
         ends = expiry(self.text("expiry"))
-        return bool(self.text("statement")) and (ends is None or time.time() < ends)
+        return bool(self.text("statement")) and (ends is None or clock.now_ms() < ends)
 
     @property
     def stale(self) -> bool:
@@ -109,22 +108,11 @@ class Entry:
         return prose.one_line(said, limit) + (f" [{notes}]" if notes else "")
 
 
-def moment(text: str) -> float | None:
-    """An ISO date or time in epoch seconds, UTC unless it says otherwise; else None."""
-    from datetime import UTC, datetime
-
-    try:
-        parsed = datetime.fromisoformat(text)
-    except ValueError:
+def expiry(text: str) -> int | None:
+    """When a constraint ends, in epoch milliseconds. A bare date lasts through that day."""
+    if not text or (start := clock.parse_iso(text)) is None:
         return None
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-
-
-def expiry(text: str) -> float | None:
-    """When a constraint ends. A bare date lasts through that day."""
-    if not text or (start := moment(text)) is None:
-        return None
-    return start + (86400 if len(text) <= len("2026-01-31") else 0)
+    return start + (86_400_000 if len(text) <= len("2026-01-31") else 0)
 
 
 def entries(
@@ -160,7 +148,7 @@ def for_path(ledger: Ledger, path: str, level: str = "private") -> list[Entry]:
         locator = ledger.repo and Locator(ledger.repo, records)
         names = governed.with_folders(path)
         moves = locator.moves(locator.named()) if locator else {}
-        names += [old for old, now in moves.items() if now == path]
+        names += [old for old, now in moves.items() if now in names]
         clause = (
             "WHERE n IN (SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?)))"
             " ORDER BY time DESC, id DESC"

@@ -9,7 +9,7 @@ from handrail.core.errors import Refused
 from handrail.core.ledger import citations
 from handrail.core.ledger.envelope import Record
 from handrail.core.ledger.records import Records
-from handrail.memory.decisions import entries, listing
+from handrail.memory.decisions import listing
 
 _SHOWN = 10
 _BEFORE_COMPACTION = """\
@@ -52,10 +52,10 @@ def _consequence_of(event: Record) -> str:
 def _after(since: str | None) -> str | None:
     if not since:
         return None
-    if (seconds := entries.moment(since)) is None:
+    if (ms := clock.parse_iso(since)) is None:
         raise Refused(
             "bad-time",
             f"--since {since!r} is not a time.",
             hint="Write it as 2026-01-31 or 2026-01-31T09:00:00Z.",
         )
-    return clock.iso(round(seconds * 1000) + 1)
+    return clock.iso(ms + 1)

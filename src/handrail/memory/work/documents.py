@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import calendar
 import posixpath
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 from handrail.core import clock, files, prose, yamlio
@@ -158,21 +156,15 @@ def summary_of(body: str) -> str:
 
 def timestamp(text: str) -> str:
     """An ISO-8601 time in the one form that sorts; empty if the text is no time."""
-    try:
-        moment = datetime.fromisoformat(text)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return ""
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    ms = clock.parse_iso(text)
+    return "" if ms is None else clock.iso(ms)
 
 
 def legacy_time(name: str, offset: int = 0) -> str:
     """A time that orders legacy material by its name; empty if the name has no date."""
     day, number, _ = name_parts(name)
-    if not timestamp(day):
-        return ""
-    midnight = calendar.timegm(datetime.fromisoformat(day).timetuple())
-    return clock.iso((midnight + min(number, 999) + offset) * 1000)
+    midnight = clock.parse_iso(day)
+    return "" if midnight is None else clock.iso(midnight + (min(number, 999) + offset) * 1000)
 
 
 def _fill(document: Document, store: Store) -> None:
