@@ -99,6 +99,9 @@ def _judge(event: Event, run: Run) -> Verdict | None:
         run = store.require(repo, run["slug"])
     if not active:
         return None if run.get("announced") else _release(context, run)
+    if event.source == "interrupt":
+        reason = "paused by your interrupt"
+        return _release(context, context.apply(run, "pause", reason=reason, interrupted=True))
     running.note_call(repo, tool=False)
     present = event.tree or tree.current(repo)
     passing = run["verdict"] and run["verdict"]["passed"]

@@ -195,6 +195,8 @@ def _verified(run: Run, event: Event) -> None:
         if result and judge_of(run["contract"], criterion) != "human":
             fresh |= result | {"at": event["at"]}
             fresh["rejections"] += result["status"] == "fail" and result["by"] != "host"
+            mended = (state["status"], result["status"]) == ("fail", "pass")
+            run["stepped"] |= mended and bool(criterion["check"].get("live"))
         run["criteria"][criterion["id"]] = fresh
     facts = {key: event[key] for key in ("at", "tree", "lock", "integrity", "calls")}
     run["verdict"], run["claim"] = facts | {"turn": run["turn"]}, None

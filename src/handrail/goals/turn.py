@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from handrail.core import clock, tree
 from handrail.goals import briefing, budget, machine, runner, running, store, verification
 from handrail.goals.engine import Context
-from handrail.goals.terms import ACTIVE, TERMINAL
+from handrail.goals.terms import ACTIVE, TERMINAL, checked
 
 if TYPE_CHECKING:
     from handrail.goals.terms import Run
@@ -65,12 +65,15 @@ def finish(
 def _is_settled(run: Run, present: str, broken: list[str], calls: int) -> bool:
     """A pass holds for its tree. A failure is tried again only after a tool call.
 
-    The calls that an agent makes while told to wait for a slow check are not such a reason.
+    The calls that an agent makes while told to wait for a slow check are not such a reason. A
+    `live` check looks at more than the files, so it runs at every stop.
     """
     verdict = run["verdict"]
     if run["status"] == "verifying" or not machine.stands_for(run, present):
         return False
-    unchanged = verdict["calls"] == calls or (verdict["calls"] >= 0 and run.get("awaited"))
+    live = any(criterion["check"].get("live") for criterion in checked(run["contract"]))
+    awaited = verdict["calls"] >= 0 and run.get("awaited")
+    unchanged = awaited or (verdict["calls"] == calls and not live)
     return bool(verdict["integrity"] == broken and unchanged)
 
 

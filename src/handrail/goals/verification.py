@@ -91,8 +91,8 @@ def _host_results(run: Run, judge: host.Checker) -> Results:
     for _ in range(2):
         for criterion in pending:
             # The other kinds cost nothing, and may look at files that the tree leaves out.
-            is_command = criterion["check"]["kind"] == "command"
-            known = _reusable(run, criterion["id"], judge.tree) if is_command else None
+            lasts = criterion["check"]["kind"] == "command" and not criterion["check"]["live"]
+            known = _reusable(run, criterion["id"], judge.tree) if lasts else None
             results[criterion["id"]] = known or _result(judge.judge(criterion))
         passed = [c for c in criteria if results[c["id"]]["status"] == "pass"]
         pending = [c for c in passed if results[c["id"]]["tree"] != judge.tree]

@@ -1,0 +1,40 @@
+"""Handrail's own cost when an agent that is held to a goal stops.
+
+The repository has 10,000 committed files, 200 of them protected tests, and is set up with `init`.
+Before each stop a prompt is sent and one file is edited. The check is `false`, so all of the time
+is Handrail's. The allowance is three times `git status` plus one start of the command line. Times
+are medians of wall time, which includes the detached runner.
+"""
+
+import itertools
+import json
+
+from benchmarks.measure import Call, Figure, interleaved
+from tests.support import BIN, Project
+
+
+def run(scratch):
+    project, edits = Project.create(scratch / "shop"), itertools.count()
+    sources = {f"src/p{n // 100}/m{n}.py": f"value = {n}\n" * 50 for n in range(9_800)}
+    project.commit(sources | {f"tests/test_{n}.py": f"assert {n}\n" for n in range(200)})
+    project.run("init", "--harness", "claude", "--yes")
+    project.commit()
+    project.run("goal", "new", "fix", "--check", "false", "--protect", "tests/", "--start")
+
+    def work():
+        project.prompt("go on")
+        project.write({"src/p0/m0.py": f"value = {next(edits)}\n"})
+
+    payload = json.dumps({"session_id": "s1", "cwd": str(project.root)})
+    hook = [BIN / "handrail-hook", "stop", "--harness", "claude"]
+    costs = interleaved(
+        {
+            "stop": Call(hook, project.root, payload, prepare=work),
+            "git": Call(["git", "status"], project.root),
+            "start": Call([BIN / "handrail", "goal", "--help"], project.root),
+        }
+    )
+    assert project.json("goal", "status")["turn"] > 20
+    allowance = 3 * costs["git"].wall + costs["start"].wall
+    name = "A stop under a goal, 10,000 files, over three `git status` plus a command start"
+    yield Figure(name, costs["stop"].wall / allowance, "x", 1)

@@ -1,0 +1,107 @@
+import pytest
+
+from handrail.core import tree
+from handrail.goals import contract as contracts
+from handrail.goals import host
+from tests.goals.goals import FIX, PRICE, contract
+
+
+def command(run, **fields):
+    return {"kind": "command", "run": run, **fields}
+
+
+@pytest.mark.parametrize(
+    ("check", "fault"),
+    [
+        (command("true"), ""),
+        (command("exit 3"), "exit 3, expected 0"),
+        (command("exit 3", expect={"exit": 3}), ""),
+        (command("echo ok; exit 1", expect={"stdout_contains": "ok"}), "exit 1"),
+        (command("echo ok >&2", expect={"stdout_contains": "ok"}), "stdout does not contain"),
+        (command("echo a; echo 12 ok", expect={"stdout_regex": r"^\d+ ok$"}), ""),
+        (command("sleep 30", timeout=0.2), "timed out"),
+        (command("mkdir ../once", runs=2), "run 2/2"),
+        (command("echo x > made.txt"), ""),
+        (command("echo x >> log.txt"), "changes the files each time"),
+        ({"kind": "file", "path": "price.txt"}, ""),
+        ({"kind": "file", "path": "price.txt", "exists": False}, "still exists"),
+        ({"kind": "file", "path": "../home"}, "outside the project"),
+        ({"kind": "contains", "path": "new.txt", "regex": "^café TODO$"}, ""),
+        ({"kind": "contains", "path": "price.txt", "text": "right"}, "does not contain"),
+        ({"kind": "contains", "path": "tests", "text": "right"}, "not a file"),
+        ({"kind": "absent", "pattern": "TODO"}, "new.txt:1"),
+        ({"kind": "absent", "pattern": "TODO", "paths": ["tests"]}, ""),
+        ({"kind": "absent", "pattern": "grep", "paths": ["tests"]}, "tests/t.sh:1"),
+    ],
+    ids=str,
+)
+def test_a_host_check(shop, check, fault):
+    shop.write({"new.txt": "\ufeffcafé TODO\r\n"})
+    criterion = contracts.parse(contract(check), "g").require_valid().terms["criteria"][0]
+
+    found = host.Checker(shop.repo, tree.current(shop.repo), list).judge(criterion)
+
+    assert found.passed == (not fault)
+    assert fault in found.detail
+
+
+def test_an_invariant_holds_the_agent_and_an_optional_criterion_does_not(shop):
+    shop.write({"db/1.sql": "uncommitted, and there at the start"})
+    unchanged = {
+        "id": "I1",
+        "statement": "No migration",
+        "check": {"kind": "diff", "paths": ["db"]},
+    }
+    shop.hold(PRICE, command("false", essential=False), invariants=[unchanged])
+    shop.commit(FIX | {"db/2.sql": ""})
+    sent = shop.stop().block
+    assert "I1 FAILED [host] No migration" in sent and "db/2.sql" in sent and "db/1.sql" not in sent
+    assert "C2 not met (optional)" in sent
+    (shop.root / "db/2.sql").unlink()
+    assert not shop.stop().block
+    assert (shop.status["status"], shop.states) == (
+        "complete",
+        {"C1": "pass", "C2": "fail", "I1": "pass"},
+    )
+
+
+def test_a_pass_is_reused_and_a_failure_is_rerun_only_after_a_tool_call(shop, tmp_path):
+    def runs():
+        return [len((tmp_path / name).read_text()) for name in ("green", "red")]
+
+    shop.hold(command("printf . >> ../green"), command("printf . >> ../red; false"))
+    shop.stop()
+    first = runs()
+    shop.stop()
+    assert runs() == first
+    shop.work({})
+    shop.stop()
+    assert runs() == [first[0], first[1] + 1]
+
+
+def test_a_live_check_sees_what_changed_outside_the_files(shop, tmp_path):
+    shop.hold(command("test -e ../deployed", live=True))
+    assert shop.stop().block
+    (tmp_path / "deployed").touch()
+    assert "complete" in shop.stop().notice
+
+
+@pytest.mark.parametrize(
+    ("run", "code"),
+    [
+        ("no-such-program", "check-unrunnable"),
+        ("if then", "check-unrunnable"),
+        ("python -m no_such_module", "check-unrunnable"),
+        ("echo x >> log; false", "check-unstable"),
+        ("true", "goal-met"),
+    ],
+)
+def test_the_start_refuses_a_goal_that_could_prove_nothing(shop, run, code):
+    assert shop.json("goal", "new", "g", "--check", run, "--start", code=2)["code"] == code
+    assert shop.status["status"] == "none"
+
+
+def test_force_starts_a_goal_that_is_met_and_the_receipt_says_so(shop):
+    shop.run("goal", "new", "g", "--check", "true", "--start", "--force")
+    assert shop.json("goal", "verify")["status"] == "complete"
+    assert '"redAtStart": false' in shop.read(".handrail/goals/g/receipt.json")
