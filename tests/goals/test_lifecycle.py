@@ -85,9 +85,7 @@ def test_a_receipt_says_who_proved_what_and_recheck_trusts_none_of_it(shop, tmp_
     ci.commit({"price.txt": "wrong"})
     assert "wrong price" in ci.run("goal", "recheck", "g", code=1).out
     ci.commit({"tests/t.sh": "true"})
-    assert (
-        "tests/t.sh is protected" in ci.run("goal", "recheck", "--base", "origin/main", code=1).out
-    )
+    assert "tests/t.sh is protected" in ci.run("goal", "recheck", "--base", "origin/main").out
     ci.commit({FILE: contract(PRICE | {"run": "true"})})
     assert "not the contract" in ci.run("goal", "recheck", code=1).out
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -27,11 +28,8 @@ def ids(repo: Repo) -> dict[str, str]:
     """Each goal's contract file, by id."""
     found = {}
     for folder in (*EARLIER_STORES, STORE):
-        for name in (
-            sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else ()
-        ):
-            if os.path.isfile(repo.path(folder, name, FILE)):
-                found[name] = f"{folder}/{name}/{FILE}"
+        for path in sorted(glob.glob(f"{folder}/*/{FILE}", root_dir=repo.root)):
+            found[path.split("/")[-2]] = path
     return found
 
 
@@ -67,14 +65,9 @@ def read_any(repo: Repo, name: str) -> contract.Parsed:
     path = os.path.abspath(os.path.join(name, FILE) if os.path.isdir(name) else name)
     if name in ids(repo) or not os.path.isfile(path):
         return read(repo, name)
-    folder = os.path.dirname(path)
-    in_store = os.path.basename(path) == FILE and os.path.basename(
-        os.path.dirname(folder)
-    ).startswith("goals")
+    stored = re.search(rf"/goals[^/]*/([^/]+)/{FILE}$", path)
     shown = repo.relative(path) or path
-    return contract.parse(
-        text_of(repo, path), shown, os.path.basename(folder) if in_store else None
-    )
+    return contract.parse(text_of(repo, path), shown, stored[1] if stored else None)
 
 
 def write(repo: Repo, file: str, text: str) -> None:
@@ -102,12 +95,22 @@ def create(
         raise Refused("blank-goal", "The goal has no words.", hint="Say what you want done.")
     id = _free_id(repo, title, id)
     commands = list(commands) or [*filter(None, [stack.test_command(repo)])]
-    protect, existing = (
-        [_from_root(repo, glob) for glob in given] for given in (protect, protect_existing)
-    )
+    protect = [_from_root(repo, pattern) for pattern in protect]
+    existing = [_from_root(repo, pattern) for pattern in protect_existing]
     covered = (
         runners.configuration(repo, commands, protect, existing) if protect or existing else []
     )
+    text = _render(id, words, commands, protect + covered, existing)
+    parsed = contract.parse(text, f"{STORE}/{id}/{FILE}", id).require_valid()
+    write(repo, parsed.file, parsed.text)
+    files.write_atomic(os.path.join(outbox.local_dir(repo), _SCHEMA), json_schema().encode())
+    return parsed, covered
+
+
+def _render(
+    id: str, words: str, commands: list[str], protect: list[str], existing: list[str]
+) -> str:
+    title = prose.one_line(words, 80)
     lines = [
         f"# yaml-language-server: $schema=../../local/{_SCHEMA}",
         f"schema: {contract.SCHEMA}",
@@ -122,8 +125,6 @@ def create(
         lines += [
             f"  - id: C{number}",
             f"    statement: {_quoted(prose.code(command) + ' exits 0')}",
-        ]
-        lines += [
             "    check:",
             "      kind: command",
             f"      run: {_quoted(command)}",
@@ -132,15 +133,10 @@ def create(
     if not commands:
         lines += ["  - id: C1", "    statement: The owner accepts the result"]
         lines += ["    check:", "      kind: human", "      ask: Is the goal met?"]
-    for key, patterns in (("protect", protect + covered), ("protect_existing", existing)):
-        lines += (
-            [f"{key}:", *(f"  - {_quoted(pattern)}" for pattern in patterns)] if patterns else []
-        )
-    lines += ["autonomy:\n  questions: allow", "verification:\n  mode: host", ""]
-    parsed = contract.parse("\n".join(lines), f"{STORE}/{id}/{FILE}", id).require_valid()
-    write(repo, parsed.file, parsed.text)
-    files.write_atomic(os.path.join(outbox.local_dir(repo), _SCHEMA), json_schema().encode())
-    return parsed, covered
+    for key, patterns in (("protect", protect), ("protect_existing", existing)):
+        if patterns:
+            lines += [f"{key}:", *(f"  - {_quoted(pattern)}" for pattern in patterns)]
+    return "\n".join([*lines, "autonomy:\n  questions: allow", "verification:\n  mode: host", ""])
 
 
 def _quoted(text: str) -> str:
@@ -160,12 +156,7 @@ def _free_id(repo: Repo, title: str, wanted: str | None) -> str:
         return next(
             id for n in range(1, 10_000) if not is_taken(id := stem if n == 1 else f"{stem}-{n}")
         )
-    if not contract.ID.fullmatch(wanted):
-        raise Refused(
-            "bad-id",
-            f"`{wanted}` cannot be a goal's id.",
-            hint="Use kebab-case, at most 64 characters.",
-        )
+    _require_id(wanted)
     if is_taken(wanted):
         raise Refused(
             "goal-exists",
@@ -173,6 +164,12 @@ def _free_id(repo: Repo, title: str, wanted: str | None) -> str:
             hint="Choose another --id, or start that one.",
         )
     return wanted
+
+
+def _require_id(id: str) -> None:
+    if not contract.ID.fullmatch(id):
+        hint = "Use kebab-case, at most 64 characters."
+        raise Refused("bad-id", f"`{id}` cannot be a goal's id.", hint=hint)
 
 
 def _from_root(repo: Repo, pattern: str) -> str:
@@ -185,12 +182,7 @@ def _from_root(repo: Repo, pattern: str) -> str:
 
 def note_answer(repo: Repo, id: str, question: str, options: Sequence[str], answer: str) -> str:
     """Keep one answer of the interview. The contract need not exist yet."""
-    if not contract.ID.fullmatch(id):
-        raise Refused(
-            "bad-id",
-            f"`{id}` cannot be a goal's id.",
-            hint="Use kebab-case, at most 64 characters.",
-        )
+    _require_id(id)
     file = f"{os.path.dirname(ids(repo).get(id, f'{STORE}/{id}/{FILE}'))}/decisions.jsonl"
     if not os.path.exists(repo.path(file)):
         write(repo, file, "")

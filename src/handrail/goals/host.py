@@ -109,11 +109,10 @@ class Checker:
             return fault
         if not os.path.isfile(path := self.repo.path(check["path"])):
             return f"{check['path']} is not a file"
-        text = (files.read_bytes(path) or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        text = _text_of(path)
         found = check["text"] in text if check["text"] else _search(check["regex"], text)
-        return (
-            "" if found else f"{check['path']} does not contain `{check['text'] or check['regex']}`"
-        )
+        wanted = check["text"] or check["regex"]
+        return "" if found else f"{check['path']} does not contain `{wanted}`"
 
     def _absent(self, check: dict[str, Any]) -> str:
         """Files are read from disk: `git grep` trusts the index bits that an agent can set."""
@@ -121,29 +120,26 @@ class Checker:
             return f"{outside[0]} is outside the project"
         pattern, places = patterns.compile_user(check["pattern"]), []
         for path in git.fields(self.repo, "ls-files", "-zco", "--exclude-standard"):
-            wanted = (
-                globs.matches_any(check["paths"], path)
-                if check["paths"]
-                else not tree.is_left_out(path)
-            )
-            full = self.repo.path(path)
-            if (
-                wanted
-                and not path.startswith(_GOAL_STATE)
-                and not tree.is_cache(path)
-                and os.path.isfile(full)
-            ):
-                text = (
-                    (files.read_bytes(full) or b"").decode(errors="replace").replace("\r\n", "\n")
-                )
-                if found := pattern.search(text):
-                    line = text.count("\n", 0, found.start()) + 1
-                    places.append(f"{path}:{line}")
+            if not (_is_searched(path, check["paths"]) and os.path.isfile(self.repo.path(path))):
+                continue
+            if found := pattern.search(text := _text_of(self.repo.path(path))):
+                line = text.count("\n", 0, found.start()) + 1
+                places.append(f"{path}:{line}")
         return f"`{check['pattern']}` is still in {prose.some(places)}" if places else ""
 
     def _diff(self, check: dict[str, Any]) -> str:
         paths = [path for path in self.changed() if globs.matches_any(check["paths"], path)]
         return f"changed since the start: {prose.some(paths)}" if paths else ""
+
+
+def _is_searched(path: str, wanted: list[str]) -> bool:
+    if path.startswith(_GOAL_STATE) or tree.is_cache(path):
+        return False
+    return globs.matches_any(wanted, path) if wanted else not tree.is_left_out(path)
+
+
+def _text_of(path: str) -> str:
+    return (files.read_bytes(path) or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _search(pattern: str, text: str) -> bool:

@@ -43,7 +43,7 @@ def start(
     """Rehearse the checks, lock the contract and open the run. Also returns warnings."""
     repo, parsed = context.repo, drafts.read(context.repo, id).require_valid()
     terms, now = parsed.terms, settings.current(repo)
-    if (same := store.load(repo, id)) and same["status"] not in TERMINAL:
+    if (same := store.load_or_set_aside(repo, id)) and same["status"] not in TERMINAL:
         hint = "Use `handrail goal resume`, or `handrail goal abort` to start it afresh."
         raise Refused("goal-started", f"The goal {id} is already {same['status']}.", hint=hint)
     replaced = _predecessor(repo, terms, supersede)

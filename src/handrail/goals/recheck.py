@@ -90,10 +90,9 @@ def _against_receipt(
     except HandrailError as error:
         return [error.message], []
     plain = parsed.text.replace("\r\n", "\n")  # git may have converted its line ends
-    if receipt["lock"] not in map(
-        contract.lock_of, (parsed.text, plain, plain.replace("\n", "\r\n"))
-    ):
+    forms = (parsed.text, plain, plain.replace("\n", "\r\n"))
+    if receipt["lock"] not in map(contract.lock_of, forms):
         return [f"{parsed.file} is not the contract that the receipt was written for."], []
-    return [], [] if receipt["tree"] == present else [
-        "The files have changed since the receipt was written."
-    ]
+    if receipt["tree"] != present:
+        return [], ["The files have changed since the receipt was written."]
+    return [], []

@@ -13,6 +13,17 @@ if TYPE_CHECKING:
     from handrail.goals.terms import Run
 
 _PRIORITIES = ("high", "medium", "low", None)
+_NO_RUN: Run = {
+    "slug": None,
+    "runId": None,
+    "title": "",
+    "status": "none",
+    "turn": 0,
+    "updatedAt": 0,
+    "criteria": {},
+    "contract": None,
+}
+_LISTED = ("title", "status", "priority", "proven", "total", "updatedAt")
 
 
 def find(repo: Repo, id: str | None = None) -> tuple[Run | None, list[str]]:
@@ -37,15 +48,7 @@ def reply(repo: Repo, goal_id: str | None = None) -> dict[str, Any]:
 
 def describe(repo: Repo, run: Run | None) -> dict[str, Any]:
     if run is None:
-        run = {
-            "slug": None,
-            "runId": None,
-            "title": "",
-            "status": "none",
-            "turn": 0,
-            "updatedAt": 0,
-        }
-        run |= {"criteria": {}, "contract": None, "earlier": True}
+        run = _NO_RUN
     terms, status, reason = run["contract"], run["status"], run.get("reason")
     states = {id: state for id, state in run["criteria"].items() if isinstance(state, dict)}
     verdict, blocker = run.get("verdict"), run.get("blocker")
@@ -53,7 +56,9 @@ def describe(repo: Repo, run: Run | None) -> dict[str, Any]:
         states, verdict = {id: s if s["by"] == "human" else {} for id, s in states.items()}, None
         if not runner.is_alive(repo):
             status, reason = "running", "the checks ended without a result, so it is unknown"
-    priority = run.get("priority") if run.get("earlier") else terms["priority"]
+    priority = terms["priority"] if terms and not run.get("earlier") else run.get("priority")
+    criteria = checked(terms) if terms else []
+    spent = budget.report(run, terms["budget"], clock.now_ms()) if terms else None
     return {
         "schemaVersion": 1,
         "goal": run["slug"],
@@ -63,14 +68,10 @@ def describe(repo: Repo, run: Run | None) -> dict[str, Any]:
         **({"priority": priority} if priority else {}),
         "turn": run["turn"],
         "reason": reason,
-        "criteria": [_criterion(c, states.get(c["id"], {})) for c in checked(terms)]
-        if terms
-        else [],
+        "criteria": [_criterion(c, states.get(c["id"], {})) for c in criteria],
         "proven": sum(state.get("status") == "pass" for state in states.values()),
         "total": len(states),
-        "budget": budget.report(run, terms["budget"], clock.now_ms())
-        if terms
-        else {"ratio": 0, "parts": []},
+        "budget": spent or {"ratio": 0, "parts": []},
         "verdict": verdict and {key: verdict.get(key) for key in ("passed", "lines", "turn")},
         "blocker": blocker and {key: blocker.get(key) for key in ("key", "count", "reason")},
         "updatedAt": run["updatedAt"],
@@ -101,13 +102,8 @@ def listing(repo: Repo, *, everywhere: bool) -> tuple[list[dict[str, Any]], list
         problems += [error.message for error in errors]
         for run in runs + (left if place.root == repo.root else []):
             shown = describe(place, run)
-            row = {
-                key: shown.get(key)
-                for key in ("title", "status", "priority", "proven", "total", "updatedAt")
-            }
-            rows.setdefault(
-                (place.root, run["slug"]), {"id": run["slug"], **row, "worktree": place.root}
-            )
+            row = {"id": run["slug"], **{key: shown.get(key) for key in _LISTED}}
+            rows.setdefault((place.root, run["slug"]), row | {"worktree": place.root})
     received = {receipt["goal"] for receipt in receipts.all_receipts(repo)}
     for id in drafts.ids(repo).keys() - {id for root, id in rows if root == repo.root}:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 
-from handrail.core import fastjson, files, state
+from handrail.core import clock, fastjson, files, state
 from handrail.core.errors import HandrailError, Refused
 from handrail.goals import running
 from handrail.goals.terms import ACTIVE, TERMINAL
@@ -42,6 +42,15 @@ def _read(file: str) -> dict[str, Any] | None:
 
 def load(repo: Repo, id: str) -> Run | None:
     return _read(path(repo, id))
+
+
+def load_or_set_aside(repo: Repo, id: str) -> Run | None:
+    """For a fresh start, which a damaged run must not prevent."""
+    try:
+        return load(repo, id)
+    except state.Damaged as error:
+        os.replace(error.path, f"{error.path}.damaged-{clock.now_ms()}")
+        return None
 
 
 def save(repo: Repo, run: Run) -> None:

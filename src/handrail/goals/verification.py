@@ -120,21 +120,16 @@ def _add_verifier_results(
 ) -> dict[str, Any]:
     """Returns what the verifier spent. It is not started when nothing needs it."""
     terms, asked = run["contract"], []
+    strict = terms["verification"]["mode"] == "strict"
     for criterion in checked(terms):
-        id, judge, state = (
-            criterion["id"],
-            judge_of(terms, criterion),
-            run["criteria"][criterion["id"]],
-        )
-        known = _reusable(run, id, present)
+        id, judge = criterion["id"], judge_of(terms, criterion)
+        state, known = run["criteria"][id], _reusable(run, id, present)
         if judge == "verifier" and not (state["by"] == "human" and state["status"] == "pass"):
             if known:
                 results[id] = known
             else:
                 asked.append(criterion)
-        elif (
-            judge == "host" and criterion["essential"] and terms["verification"]["mode"] == "strict"
-        ):
+        elif judge == "host" and criterion["essential"] and strict:
             results[id]["seconded"] = bool(known and known["seconded"])
             if not results[id]["seconded"]:
                 asked.append(criterion)

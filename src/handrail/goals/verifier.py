@@ -79,9 +79,8 @@ def _verdicts(reply: str) -> tuple[list[dict[str, Any]], str]:
             continue
         listed = value["verdicts"] if isinstance(value["verdicts"], list) else []
         bare = not (reply[: start.start()] + reply[end:]).strip()
-        return [
-            v for v in listed if isinstance(v, dict)
-        ], "verifier" if bare else "verifier-fallback"
+        verdicts = [verdict for verdict in listed if isinstance(verdict, dict)]
+        return verdicts, "verifier" if bare else "verifier-fallback"
     return [], "verifier"
 
 

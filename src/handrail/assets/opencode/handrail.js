@@ -101,6 +101,10 @@ export const Handrail = async ({ client, directory }) => {
       Object.assign(s, { message: info.id, reply: "" })
       s.usedTool = s.unanswered = s.judged = false
     }
+    if (info.error?.name === "MessageAbortedError" && !s.parent && !s.judged) {
+      s.judged = true
+      return call("stop", s.id, { status: "aborted" })
+    }
     const final = info.finish && !["tool-calls", "unknown"].includes(info.finish)
     s.finished = final && !s.usedTool && !info.summary && !info.error
     if (!ONE_SHOT || !s.finished || s.parent || s.judged) return
