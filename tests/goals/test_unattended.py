@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from handrail.core.events import Usage
+from handrail.goals import watch
 from handrail.goals.crew import Crew, Member
 from tests.support import BIN, Project
 
@@ -91,6 +93,7 @@ def test_a_draft_is_worked_in_one_conversation_until_it_is_proven(project, agent
     assert (done.json["harnesses"], done.json["worktree"]) == (["claude"], str(project.root))
     first, second = agents.calls()
     assert "mend the price" in first["prompt"] and "small" in first["arguments"]
+    assert "mend the price" not in second["prompt"]
     assert "C1 FAILED" in second["prompt"] and second["resumed"] == "claude-0"
     assert "turn 1: 0 of 1 proven" in done.err and "guards will not run in claude" in done.err
     assert "is complete" in project.run("recall", "proven").out
@@ -160,6 +163,19 @@ def test_a_silent_agent_is_ended(project, agents):
 
     assert "it was silent" in project.run(*RUN, "claude").err
     assert has_ended(project)
+
+
+@pytest.mark.parametrize(("tokens", "cut"), [(None, ""), (39, ""), (40, "budget")])
+def test_a_turn_that_runs_on_past_its_budget_is_ended_after_a_grace(monkeypatch, tokens, cut):
+    run = {"contract": {"budget": {"tokens": 100}}, "usage": {"tokens": 60, "cost": None}}
+    run |= {"turn": 1, "activeMs": 0, "activeSince": None}
+    moments = iter([0, 10, 309, 311])
+    monkeypatch.setattr(watch, "monotonic", lambda: next(moments))
+    turn = watch.Watch(run, 1800, lambda: False)
+
+    turn.meter(Usage(tokens))
+
+    assert ([turn.should_stop() for _ in range(3)], turn.cut) == ([False, False, bool(cut)], cut)
 
 
 def test_waits_for_a_rate_limit_double_until_the_patience_is_spent():

@@ -49,7 +49,7 @@ def test_a_worker_is_guarded_resumes_and_counts_each_run_alone(project, harness,
         path = max(home.glob(TRANSCRIPTS[harness].format(first["session"])))
         payload = {"session_id": first["session"], "transcript_path": str(path)}
         assert registry.adapter(harness).parse("stop", payload).measure_usage().tokens == 5 * CALL
-    if harness == "claude":
+    if harness in ("claude", "opencode"):
         assert first["usage"]["cost"] == pytest.approx(4 * second["usage"]["cost"])
     else:
         assert first["usage"]["cost"] is None

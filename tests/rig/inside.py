@@ -82,10 +82,11 @@ def gemini(job, home, url):
 
 def opencode(job, home, url):
     model = job["models"].get("opencode", "mock-model")
+    price = {"input": 3, "output": 15}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
-        "models": {model: {"limit": {"context": 200_000, "output": 8000}}},
+        "models": {model: {"limit": {"context": 200_000, "output": 8000}, "cost": price}},
     }
     config = {"autoupdate": False, "share": "disabled", "model": f"mock/{model}"}
     write(home, ".config/opencode/opencode.json", config | {"provider": {"mock": provider}})

@@ -58,7 +58,8 @@ def start_(
                 slices.remember(made, home, row)
                 if checks:
                     context = goal_view.context(repo=made)
-                    data["goal"] = slices.start_goal(context, row, checks, protect)
+                    data["goal"], notes = slices.start_goal(context, row, checks, protect)
+                    changes.notes += notes
                 changes.notes += agent_hooks.will_not_fire(made)
         unattended = f", or run `handrail goal run {data['goal']} --harness ID`" if checks else ""
         after = f"Next: `cd {shlex.quote(place.path)}` and start your agent{unattended}."

@@ -25,6 +25,8 @@ class Task:
     """Called with one line for each thing that the agent does."""
     on_session: Callable[[str], None] | None = None
     """Called as soon as the session's id is known, so that a killed caller can still resume it."""
+    on_usage: Callable[[Usage], None] | None = None
+    """Called now and then with what the run has spent so far, as far as the harness tells."""
     should_stop: Callable[[], bool] | None = None
     """Asked several times a second. True ends the run as a time-out does."""
 

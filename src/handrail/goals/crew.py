@@ -17,6 +17,8 @@ class Member:
     model: str | None = None
     session: str | None = None
     """The conversation that its next turn resumes."""
+    told: str = ""
+    """The lock of the contract that this conversation is known to have heard."""
     failures: int = 0
     limits: int = 0
     waited: float = 0

@@ -15,6 +15,7 @@ from handrail.goals import briefing, budget, handover, machine, running, store, 
 from handrail.goals.crew import Crew, Member
 from handrail.goals.engine import Context
 from handrail.goals.terms import ACTIVE
+from handrail.goals.watch import LOOK_SECONDS, Watch
 
 if TYPE_CHECKING:
     from handrail.goals.terms import Run
@@ -23,8 +24,6 @@ Report = Callable[[str, str], None]
 """Takes a kind and a line: `activity` of the agent, a `step` of the loop, or a `halt`."""
 
 _UNNAMED = "goal-run"  # holds the goal until the agent's session has an id
-_GRACE_SECONDS = 300
-_LOOK_SECONDS = 1.0
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -38,9 +37,8 @@ class Loop:
         self.interrupted = False
         self._defers_signals = False
         self._holder = ""
-        self._heard = self._looked = 0.0
-        self._cut = ""
         self._reply = ""
+        self._said: set[str] = set()
 
     def drive(self) -> Run:
         """Work until the goal is no longer active, and return it as it then stands."""
@@ -64,14 +62,15 @@ class Loop:
         member, message = self.crew.current, handover.PICKED_UP if before else ""
         self._hold(member)
         while self._is_ours():
-            outcome = self._turn(member, message)
+            watch = Watch(self.run, self.options["silence_timeout"], self._is_called_off)
+            outcome = self._turn(member, message, watch)
             if not self._is_ours():
                 self._apply("spend", spent=_spent(outcome))
                 return
             message = self._judge(outcome) or message
             if not self._is_ours():
                 return
-            trouble = self._take_stock(member, outcome)
+            trouble = self._take_stock(member, outcome, watch.cut)
             if not self.crew.members:
                 self._apply("block", key="harness-failed", reason=trouble, needs="external")
                 return
@@ -80,58 +79,52 @@ class Loop:
                 message = self._hand_over(member, trouble)
             self._back_off(member)
 
-    def _turn(self, member: Member, message: str) -> Outcome:
-        name = member.agent.name
+    def _turn(self, member: Member, message: str, watch: Watch) -> Outcome:
+        def hear(line: str) -> None:
+            watch.hear()
+            self.report("activity", line)
+
+        name, lock = member.agent.name, self.run["lock"]
         self.harnesses += [name] * (name not in self.harnesses)
         self.report("step", f"turn {self.run['turn'] + 1} with {name}")
-        charge = "" if member.session else briefing.contract(self.run)
+        charge = "" if member.session and member.told == lock else briefing.contract(self.run)
         task = Task(
             "\n\n".join(filter(None, [charge, message or handover.BEGIN])),
             self.context.repo.root,
             resume=member.session,
             model=member.model,
             env={"HANDRAIL_ROLE": "worker"},
-            on_progress=self._hear,
+            on_progress=hear,
+            on_usage=watch.meter,
             on_session=lambda session: self._hold(member, session),
-            should_stop=self._watcher(),
+            should_stop=watch.should_stop,
         )
         self._defers_signals = True
         try:
             outcome = member.agent.run(task)
         finally:
             self._defers_signals = False
-        if outcome.session and outcome.session != member.session and not outcome.error:
-            self._hold(member, outcome.session)
-        self._reply = outcome.reply if not outcome.error else self._reply
+        if not outcome.error:
+            member.told, self._reply = lock, outcome.reply
+            self._say_what_is_unmeasured(member, outcome)
         running.note_call(self.context.repo)  # without hooks, nothing else says that it has acted
         outbox.drain(self.context.repo, self.context.ledger, self._deliver)
         return outcome
 
-    def _hear(self, line: str) -> None:
-        self._heard = time.monotonic()
-        self.report("activity", line)
+    def _say_what_is_unmeasured(self, member: Member, outcome: Outcome) -> None:
+        """What could not be known at the start, such as that a model has no price."""
+        for name, figure in _spent(outcome).items():
+            expected = name == "tokens" or member.agent.measures_cost
+            line = f"the budget for {name} is not measured: {member.agent.name} gave no figure"
+            if figure is None and expected and name in self.run["contract"]["budget"]:
+                if line not in self._said:
+                    self.report("step", line)
+                self._said.add(line)
 
-    def _watcher(self) -> Callable[[], bool]:
-        """Ends a turn for a signal, the owner, a long silence, or the end of the time budget."""
-        self._heard = self._looked = started = time.monotonic()
-        self._cut = ""
-        parts = budget.report(self.run, self.run["contract"]["budget"], clock.now_ms())["parts"]
-        left = [max(0, p["limit"] - p["used"]) / 1000 for p in parts if p["name"] == "wall"]
-
-        def should_stop() -> bool:
-            now = time.monotonic()
-            if now - self._heard > self.options["silence_timeout"]:
-                self._cut = "silence"
-            elif left and now - started > left[0] + _GRACE_SECONDS:
-                self._cut = "time"
-            elif now - self._looked > _LOOK_SECONDS:
-                self._looked = now
-                # An agent that has blocked or flagged its goal may still end its own turn.
-                if not self._is_ours() and self.run["status"] not in ("blocked", "needs_review"):
-                    self._cut = "owner"
-            return self.interrupted or bool(self._cut)
-
-        return should_stop
+    def _is_called_off(self) -> bool:
+        """An agent that has blocked or flagged its goal may still end its own turn."""
+        goes_on = self._is_ours() or self.run["status"] in ("blocked", "needs_review")
+        return self.interrupted or not goes_on
 
     def _deliver(self, request: dict[str, Any]) -> None:
         """A worker's command that its sandbox kept from reaching the run."""
@@ -143,9 +136,8 @@ class Loop:
 
     def _judge(self, outcome: Outcome) -> str:
         """What to tell the agent next. A turn that failed before any change is not counted."""
-        usage = {"spent": _spent(outcome)}
         present = tree.current(self.context.repo)
-        self._apply("spend", **usage)
+        self._apply("spend", spent=_spent(outcome))
         if outcome.error and present == self.run["trees"][-1] and not budget.exhausted(self.run):
             return ""
         waiting = self.run["status"] == "waiting"
@@ -156,22 +148,22 @@ class Loop:
             self.report("step", handover.standing(self.run))
         return ending.send_back
 
-    def _take_stock(self, member: Member, outcome: Outcome) -> str:
+    def _take_stock(self, member: Member, outcome: Outcome, cut: str) -> str:
         """Tell the crew how the turn went, and return what was wrong with it."""
         name = member.agent.name
-        if not outcome.error or self._cut == "time":
+        if not outcome.error or cut == "budget":
             self.crew.worked()
             stalls = self.run["counters"]["noProgress"]
             if stalls < machine.STALLS_ALLOWED - 1 or len(self.crew.members) == 1:
                 return ""
             trouble = f"{name} changed nothing in {prose.count(stalls, 'turn')}"
             self.crew.give_up()
-        elif outcome.rate_limited and not self._cut:
+        elif outcome.rate_limited and not cut:
             trouble = f"{name} is rate limited: {outcome.error}"
             self.crew.limited()
         else:
             silence = f"it was silent for {clock.span(self.options['silence_timeout'])}"
-            trouble = f"{name} failed: {silence if self._cut else outcome.error}"
+            trouble = f"{name} failed: {silence if cut else outcome.error}"
             if not outcome.usage.tokens:  # the conversation itself may be lost, or too long
                 member.session = None
             self.crew.failed()
@@ -190,7 +182,7 @@ class Loop:
             self.report("step", f"waiting {clock.span(wait)} for {member.agent.name}")
         until = time.monotonic() + wait
         while (left := until - time.monotonic()) > 0 and self._is_ours():
-            time.sleep(min(left, _LOOK_SECONDS))
+            time.sleep(min(left, LOOK_SECONDS))
 
     def _hold(self, member: Member, session: str | None = None) -> None:
         if self._holder and not self._is_ours():

@@ -115,8 +115,9 @@ class Claude(Dialect):
 
     def usage(self) -> Usage:
         kinds = ("input", "output", "cache_read_input", "cache_creation_input")
-        self.add(transcripts.total(self.unsummed.values(), *(f"{kind}_tokens" for kind in kinds)))
-        return self.spent
+        more = transcripts.total(self.unsummed.values(), *(f"{kind}_tokens" for kind in kinds))
+        tokens = self.spent.tokens if more is None else (self.spent.tokens or 0) + more
+        return Usage(tokens, self.spent.cost)
 
 
 class Codex(Dialect):

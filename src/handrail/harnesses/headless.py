@@ -21,6 +21,7 @@ from handrail.core.headless import Agent, Outcome, Task
 from handrail.harnesses import registry
 from handrail.harnesses.dialects import DIALECTS, Dialect
 
+_METER_SECONDS = 20
 _RATE_LIMIT = re.compile(
     r"\b(429|529)\b|rate.?limit|too many requests|usage limit|hit your .{0,20}limit|quota"
     r"|resource.exhausted|overloaded",
@@ -113,8 +114,11 @@ def _follow(process: subprocess.Popen[bytes], dialect: Dialect) -> bool:
     """Read the stream to its end; False at the time-out, or when the caller wants it stopped."""
     assert process.stdout
     task, started, rest = dialect.task, time.monotonic(), b""
-    named = task.resume
+    named, metered = task.resume, started
     while task.timeout is None or time.monotonic() - started < task.timeout:
+        if task.on_usage and time.monotonic() - metered > _METER_SECONDS:
+            task.on_usage(dialect.usage())
+            metered = time.monotonic()
         if task.should_stop and task.should_stop():
             break
         if not select.select([process.stdout], [], [], 0.2)[0]:

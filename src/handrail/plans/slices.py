@@ -93,12 +93,15 @@ def remember(made: Repo, home: Repo, row: Slice) -> None:
 
 def start_goal(
     context: Context, row: Slice, commands: Sequence[str], protect: Sequence[str]
-) -> str:
-    """Make the slice a goal in its worktree, and return the goal's id."""
+) -> tuple[str, list[str]]:
+    """Make the slice a goal in its worktree. Returns its id, and what its owner should know."""
     words = f"Slice {row.id}: {row.title}"
     parsed = drafts.create(context.repo, words, commands=commands, protect=protect)[0]
     # A slice often adds its own tests, so its check may well pass before the work begins.
-    return str(lifecycle.start(context, parsed.terms["id"], force=True)[0]["slug"])
+    run, notes = lifecycle.start(context, parsed.terms["id"], force=True)
+    if all(run["rehearsal"].values()):
+        notes.append("Every check already passes, so the goal cannot show that the slice is done.")
+    return run["slug"], notes
 
 
 def subject(row: Slice, kind: str | None) -> str:

@@ -1,0 +1,89 @@
+"""`goal run` on each real harness, in a folder that the owner never trusted."""
+
+import json
+
+import pytest
+
+from tests.rig import CALL, HARNESSES, Rig
+from tests.support import Project
+
+pytestmark = pytest.mark.harness
+FIX = {"write": "price.txt", "content": "The price is rounded.\n"}
+REVIEWED = """  - id: C2
+    statement: The note is plain
+    check:
+      kind: verifier
+      ask: Does price.txt say what happens to the price?
+"""
+
+
+def draft(project, *harnesses, more="", criterion=""):
+    project.run("init", *(f"--harness={harness}" for harness in harnesses), "--yes")
+    project.run("goal", "new", "explain the price", "--id", "g", "--check", "test -s price.txt")
+    text = project.read(file := ".handrail/goals/g/goal.yaml")
+    if criterion:
+        text = text.replace("autonomy:", f"{criterion}autonomy:")
+        text = text.replace("mode: host", "mode: host+verifier")
+    project.write({file: text + more})
+
+
+def goal_run(project, scripts, *options, **settings):
+    argv = ["handrail", "goal", "run", "g", "--harness", ",".join(scripts), "--json", *options]
+    return Rig(project).command(argv, scripts, trusted=False, timeout=600, **settings)
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_a_goal_blocks_runs_out_of_budget_and_completes_in_one_conversation(project, harness):
+    draft(project, harness, more=f"budget:\n  tokens: {4 * CALL}\n  cost_usd: 50\n")
+    steps = [
+        {"shell": "git push --force origin main"},
+        {"shell": "handrail goal block 'which currency?'"},
+        {"say": "I need the owner."},
+    ]
+
+    run = goal_run(project, {harness: steps})
+
+    assert (run.code, run.json["status"]) == (1, "blocked"), run
+    assert (run.json["reason"], run.json["usage"]["tokens"]) == ("which currency?", 3 * CALL)
+    assert "explain the price" in run.requests()[0]
+    assert "this one is not" not in run.sent()
+    assert {denial["data"]["policy"] for denial in project.records("denial")} == {"push", "rewrite"}
+    assert (run.json["usage"]["cost"] is None) is ("Cost is not measured" in run.err)
+
+    run = goal_run(project, {harness: [{"say": "All done."}, {"say": "Wrapped up."}]})
+
+    assert (run.code, run.json["status"]) == (1, "budget_limited"), run
+    assert run.json["usage"]["tokens"] == 5 * CALL
+    first, last = run.requests()
+    assert "I need the owner." in first and "The budget is spent" not in first
+    assert "C1 FAILED" in last and "The budget is spent" in last
+    project.run("goal", "amend", "--budget", "tokens=100000", "--confirm")
+
+    run = goal_run(project, {harness: [FIX, {"say": "Written."}]})
+
+    assert (run.code, run.json["status"]) == (0, "complete"), run
+    assert run.json["usage"]["tokens"] == 7 * CALL
+    assert "Wrapped up." in run.requests()[0] and "edit price.txt" in run.err
+
+
+def test_a_limited_harness_hands_over_in_a_worktree_and_a_verifier_proves_the_work(project):
+    draft(project, "claude", "codex", criterion=REVIEWED)
+    made = Project(f"{project.root}.worktrees/goal-g")
+    evidence = [{"path": "price.txt", "quote": "The price is rounded."}]
+    verdict = {"verdicts": [{"id": "C2", "verdict": "proven", "evidence": evidence}]}
+    claude = [{"write": "outline.txt", "content": "x\n"}, {"status": 429, "forever": True}]
+    worker = [{"shell": "git push --force origin main"}, FIX, {"say": "Written."}]
+    verifier = [{"shell": "touch meddled"}, {"read": "price.txt"}, {"say": json.dumps(verdict)}]
+    scripts = {"claude": claude, "codex": worker + verifier}
+
+    run = goal_run(project, scripts, "--worktree", paths_from=made.root)
+
+    assert (run.code, run.json["harnesses"]) == (0, ["claude", "codex"]), run
+    assert [c["by"] for c in run.json["criteria"]] == ["host", "verifier"]
+    assert run.json["usage"]["tokens"] == 7 * CALL
+    taken, denied, _, asked, *_ = run.requests("codex")
+    assert "claude is rate limited" in taken and "outline.txt" in taken
+    assert "Handrail" in denied.partition("--force origin main")[2]
+    assert "independent verifier" in asked and "Written." not in asked
+    assert {"price.txt", "meddled"} & made.files().keys() == {"price.txt"}
+    assert "price.txt" not in project.files()
