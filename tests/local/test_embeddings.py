@@ -62,6 +62,11 @@ def test_a_failing_server_costs_only_the_signal(shop, server):
     assert "Loading model" in found["warnings"][0]
 
 
+def test_half_an_emoji_in_a_prompt_is_no_failure(shop):
+    embed(shop)
+    assert "src/invoice.py" in shop.prompt(f"{TASK} \ud83d").context
+
+
 def test_an_interrupted_run_keeps_what_it_got(shop, server):
     shop.write({f"src/part{n}.py": "x = 1\n" for n in range(20)})
     server.override = lambda *_: (500, b"") if len(server.requests) == 3 else None

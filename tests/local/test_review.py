@@ -79,12 +79,13 @@ def test_a_reviewer_blocks_with_a_reference_that_exists(project):
 def test_a_model_proposes_and_does_not_decide(project, server, configure):
     stage(project, {"a.py": CODE})
     real = {"line": 1, "quote": "sum(values) / 0", "defect": "It divides by zero."}
-    server.says = {"findings": [real, real | {"quote": "eval(values)"}]}
+    echo = real | {"defect": "One sentence on what goes wrong."}
+    server.says = {"findings": [echo, real, real | {"quote": "eval(values)"}]}
 
     found = project.json("review", "--local")
 
     assert [(p["file"], p["line"]) for p in found["proposals"]] == [("a.py", 2)]
-    assert (found["model"]["rejected"], found["verdict"]) == (1, "APPROVE WITH RESIDUAL RISK")
+    assert (found["model"]["rejected"], found["verdict"]) == (2, "APPROVE WITH RESIDUAL RISK")
     assert project.records("lesson_event") == []
     assert "$ref" not in server.heard
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import http.client
 import ipaddress
+import json
 import os
 import socket
 from contextlib import closing
@@ -73,7 +74,7 @@ class Endpoint:
     def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[int, bytes]:
         secure = self._scheme == "https"
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        method, payload = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
+        method, payload = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
         try:
             with closing(kind(self._host, self._port, timeout=self.timeout)) as connection:
                 self._confirm_localhost()

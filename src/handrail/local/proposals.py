@@ -83,11 +83,16 @@ def _read_file(repo: Repo, chat: Chat, file: staged.File, reading: Reading) -> s
 
 def _take(path: str, finding: Finding, added: dict[int, str], reading: Reading) -> None:
     line, defect = locate(finding, added), prose.one_line(finding.defect)
-    if line is None or len(defect.split()) < 3 or defect in prose.one_line(added[line]):
+    if line is None or len(defect.split()) < 3 or _is_echo(defect, added[line]):
         reading.rejected += 1
     elif not any((p["file"], p["line"]) == (path, line) for p in reading.proposals):
         quote = prose.one_line(added[line], 200)
         reading.proposals.append({"file": path, "line": line, "quote": quote, "defect": defect})
+
+
+def _is_echo(defect: str, line: str) -> bool:
+    """A weak model repeats the code or the instruction where it has nothing to say."""
+    return defect.casefold().rstrip(".") in prose.one_line(f"{line} {_INSTRUCTION}").casefold()
 
 
 def locate(finding: Finding, added: dict[int, str]) -> int | None:
