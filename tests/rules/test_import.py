@@ -99,6 +99,30 @@ HAND_WRITTEN = {
 }
 
 
+def test_a_tracker_and_local_models_work_as_they_did(project):
+    states = [
+        {"id": "todo", "write": "Pendiente", "read": ["nuevo"]},
+        {"id": "doing", "write": "En curso", "read": ["en curso"], "role": "started"},
+        {"id": "shipped", "write": "Hecho", "read": ["hecho"], "satisfies": True},
+        {"id": "parked", "write": "Aparcado", "read": ["aparcado"]},
+    ]
+    plans = {"directories": [{"kind": "roadmaps", "path": "rumbo"}], "states": states}
+    plans |= {"ready": "todo", "columns": {"state": ["estado"], "depends": ["tras"], "lane": ["x"]}}
+    chat = {"url": "http://127.0.0.1:9/", "model": "small", "apiKey": "not-for-git"}
+    local = {"chat": chat, "embed": {"url": "http://me:not-for-git@127.0.0.1:9", "model": "e"}}
+    tracker = "| ID | Estado | Tras |\n|---|---|---|\n| S1 | Hecho | |\n| S2 | nuevo | S1 |\n"
+    project.write({"simt.json": json.dumps({"plans": plans, "local": local})})
+    project.write({"rumbo/0001-a.md": f"# Plan 0001\n\n{tracker}"})
+
+    said = project.run("import", "--yes").out
+
+    assert project.json("plan", "next")["next"]["id"] == "S2"
+    settings = tomllib.loads(project.read("handrail.toml"))
+    assert settings["local"] == {"endpoint": "http://127.0.0.1:9/v1", "model": "small"}
+    assert "plans.columns.lane, the plan state parked, local.chat.apiKey, local.embed.url." in said
+    assert "not-for-git" not in said + project.read("handrail.toml")
+
+
 def test_hand_written_rules_are_taken_in_on_request(project):
     project.write(HAND_WRITTEN)
     configure(project, "claude", "cursor")

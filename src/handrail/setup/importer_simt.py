@@ -19,6 +19,8 @@ from handrail.guards import leases
 from handrail.harnesses.instructions import IGNORE_FILES, READERS
 from handrail.rules import catalogue, drift, ignore, loading, lock, outputs, packs, projection
 from handrail.rules.readers import AGENTS
+from handrail.setup import importer_sections
+from handrail.setup.importer_sections import table, texts
 
 _KEYS = {
     "stack": "stack",
@@ -38,7 +40,7 @@ _KEYS = {
     "gates.secretScan.ignore": "gates.secret_scan.ignore",
 }
 _ABOUT_SIMT = ("$comment", "$schema", "id", "projection", "shared.level")
-_CONVERTED = ("gates.commands", "gates.cwd", "surfaces", "packs", "profiles")
+_CONVERTED = ("gates.commands", "gates.cwd", "surfaces", "packs", "profiles", "plans", "local")
 _SURFACES = {"claude-md": "claude", "gemini-md": "gemini"}
 _SPELLING = re.compile(r"^simt-(?=[a-z]+:)|(?<=<!--)(\s*)simt-(?=check:|variants:)", re.M)
 _RUN_KEYS = ("cmd", "exit", "tree", "ms", "summary", "outputDigest", "errorLine", "signature")
@@ -99,7 +101,7 @@ class Conversion:
         return True
 
     def _settings(self, manifest: dict[str, Any]) -> int:
-        surfaces = [_SURFACES.get(name, name) for name in _texts(manifest.get("surfaces"))]
+        surfaces = [_SURFACES.get(name, name) for name in texts(manifest.get("surfaces"))]
         harnesses = [name for name in READERS if name in surfaces and name != "antigravity"]
         done = [self._put(["harnesses"], harnesses), self._put(["packages"], self._packages())]
         for old, new in _KEYS.items():
@@ -112,18 +114,21 @@ class Conversion:
         # simt's own rules always checked the length of files.
         built_in = {rule.id for rule in catalogue.built_in()}
         enable = ["file-size"] * bool(_at(manifest, ["limits", "fileLines"]))
-        enable += [name for name in _texts(manifest.get("profiles")) if name in built_in]
+        enable += [name for name in texts(manifest.get("profiles")) if name in built_in]
         done.append(self._put(["rules", "enable"], enable))
         done.append(self._put(["rules", "surfaces"], [s for s in surfaces if s == "antigravity"]))
-        commands, folders = (_table(_at(manifest, ["gates", key])) for key in ("commands", "cwd"))
+        commands, folders = (table(_at(manifest, ["gates", key])) for key in ("commands", "cwd"))
         for name in {**commands, **folders}:
             gate = {"run": commands.get(name), "cwd": folders.get(name)}
             done.append(
                 self._put(["gates", "commands", name], gate if gate["cwd"] else gate["run"])
             )
+        sections = importer_sections.convert(manifest)
+        done += [self._put(key.split("."), value) for key, value in sections.values.items()]
         if manifest.get("federation"):
             self.plan.note("`federation` is kept in handrail.toml, and is unused.")
-        left = [*_unconverted(manifest), *(f"surface {s}" for s in surfaces if s not in READERS)]
+        left = [*_unconverted(manifest), *sections.left]
+        left += [f"surface {name}" for name in surfaces if name not in READERS]
         if left:
             self.plan.note(f"Not converted, and still in {self.manifest_name}: {', '.join(left)}.")
         if self.plan.read(CONFIG) is None:
@@ -156,7 +161,7 @@ class Conversion:
     def _packs(self, pins: Any) -> int:
         count = 0
         for pin in pins if isinstance(pins, list) else ():
-            name = str(_table(pin).get("name"))
+            name = str(table(pin).get("name"))
             folder = f"{self.state}/packs/{name}"
             if not re.fullmatch(r"\w[\w.-]*", name) or not self._first(folder):
                 self.plan.skip(folder, "this pack is pinned but not vendored")
@@ -174,7 +179,7 @@ class Conversion:
         stored = self._object(self._first("simt.lock.json", "simt-dev.lock.json"))
         known = lock.read_or_new(self.plan).variants
         new = {
-            slot: won for slot, won in _table(stored.get("variants")).items() if slot not in known
+            slot: won for slot, won in table(stored.get("variants")).items() if slot not in known
         }
         if new:
             lock.put_winners(self.plan, new)
@@ -272,16 +277,8 @@ class Conversion:
 
 def _at(value: Any, keys: list[str]) -> Any:
     for key in keys:
-        value = _table(value).get(key)
+        value = table(value).get(key)
     return value
-
-
-def _table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _texts(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def _without_nulls(value: Any) -> Any:
@@ -293,9 +290,9 @@ def _without_nulls(value: Any) -> Any:
     return value
 
 
-def _unconverted(table: dict[str, Any], above: str = "") -> list[str]:
+def _unconverted(keys: dict[str, Any], above: str = "") -> list[str]:
     handled, left = (*_KEYS, *_ABOUT_SIMT, *_CONVERTED), []
-    for key, value in table.items():
+    for key, value in keys.items():
         if any(name.startswith(f"{above}{key}.") for name in handled) and isinstance(value, dict):
             left += _unconverted(value, f"{above}{key}.")
         elif f"{above}{key}" not in handled and value not in (None, [], {}):
