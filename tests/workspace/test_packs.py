@@ -256,6 +256,9 @@ def test_publishing_to_git_prints_commands_that_work_and_runs_none(app, tmp_path
     author = Project.create(tmp_path / "author")
     author.write({f"a b/{n}": t for n, t in pack_files(source=f"git+file://{remote}").items()})
 
+    assert author.json("pack", "publish", "a b")["commands"][0] == "git -C 'a b' init"
+    author.git("remote", "add", "origin", remote)
+
     said = author.json("pack", "publish", "a b", "--yes")
 
     assert (said["published"], author.git("tag"), app.git("ls-remote", remote)) == (False, "", "")

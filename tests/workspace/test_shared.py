@@ -76,6 +76,22 @@ def test_a_colleague_is_told_and_catches_up_without_losing_other_rules(top, home
     clone.write({f"{RULES}/money.md": MONEY + "- Round half to even.\n"})
     assert not_loaded(clone) == {"money": ["codex"]}
 
+    top.run("shared", "remove", "money", "--yes")
+    assert "whole cents" in clone.read("AGENTS.md")
+    assert "whole cents" not in Project(home).read(".codex/AGENTS.md")
+    assert not_loaded(other) == {}
+
+
+def test_undo_keeps_the_one_place_while_a_repository_needs_it(top, home):
+    a, _ = member(top, "a", money=MONEY), member(top, "b", money=MONEY)
+    Sharing(str(top.root), (), None).install(apply=True)
+    a.write({f"{RULES}/time.md": TIME})
+    a.run("sync", "--yes")
+
+    top.run("shared", "install", "--undo", "--yes", code=1)
+
+    assert not_loaded(a) == {}
+
 
 def test_what_would_reach_the_wrong_place_stays(top):
     member(top, "a", money=MONEY, db=SCOPED, time=TIME)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -118,8 +119,6 @@ def list_() -> kit.Reply:
 @kit.previews
 def new(name: str, source: str | None, folder: str | None, yes: bool, diff: bool) -> kit.Reply:
     """Start a pack: pack.json, bench.json and one rule."""
-    import shlex
-
     from handrail.workspace.packs import authoring
 
     plan = authoring.plan_new(name, source, os.path.realpath(folder or name))
@@ -192,5 +191,7 @@ def publish(folder: str, require_measured: bool, yes: bool, diff: bool) -> kit.R
         preview = f"This was a preview. Add --yes to publish {what}, which cannot be undone."
         lines.append(f"Published {what}." if yes else preview)
     reply.data["source"] = added
-    reply.text = "\n".join([*lines, f"Others add it with `handrail pack add {added}`."])
+    reply.text = "\n".join(
+        [*lines, f"Others add it with `handrail pack add {shlex.quote(added)}`."]
+    )
     return reply

@@ -207,3 +207,14 @@ def install(
     reply = _conclude(sharing.install(apply=yes), yes=yes, diff=diff, data=data)
     reply.text = f"{text}\n\n{reply.text}"
     return reply
+
+
+@shared.command("remove")
+@click.argument("rule_id", metavar="ID")
+@_folder
+@kit.previews
+def remove(rule_id: str, folder: str, yes: bool, diff: bool) -> kit.Reply:
+    """Take a rule out of user level, and project it in its repositories again."""
+    from handrail.workspace import shared as moving
+
+    return _conclude(moving.remove(folder, rule_id, apply=yes), yes=yes, diff=diff, data={})

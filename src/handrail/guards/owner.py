@@ -20,7 +20,7 @@ _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("undo",): _YES,
     ("import",): _YES,
     ("upgrade",): _YES,
-    ("shared", "install"): _YES,
+    **{("shared", verb): _YES for verb in ("install", "remove")},
     **{("pack", verb): _YES for verb in ("add", "update", "remove", "publish")},
     ("doctor",): ("--fix",),
     ("team", "push"): (),

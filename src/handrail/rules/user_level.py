@@ -46,7 +46,15 @@ def sections(text: str | None, path: str) -> dict[str, str]:
 
 def put(plan: Plan, path: str, texts: Mapping[str, str]) -> None:
     """Set some sections. The others may serve other repositories, and stay."""
-    held = sections(plan.read(path), path) | dict(texts)
+    _write(plan, path, sections(plan.read(path), path) | dict(texts))
+
+
+def take_out(plan: Plan, path: str, rule_id: str) -> None:
+    if (held := sections(plan.read(path), path)).pop(rule_id, None) is not None:
+        _write(plan, path, held) if held else outputs.take_out(plan, path)
+
+
+def _write(plan: Plan, path: str, held: Mapping[str, str]) -> None:
     blocks = [f"{_MARK.format(id)}\n{text}" for id, text in sorted(held.items())]
     outputs.put(plan, outputs.Output(path, "\n\n".join([_NOTICE, *blocks])))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from handrail.core import changes
 from handrail.core.changes import Plan
+from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.workspace import members
 
@@ -82,5 +83,7 @@ def undo(repo: Repo, command: str) -> Plan:
     if command not in made_by:
         raise Skip(f"`{command}` changed nothing here")
     if made_by[-1] != command:
-        raise Skip(f"`{made_by[-1]}` came after it; `handrail undo` there takes back one at a time")
+        message = f"`handrail {made_by[-1]}` has changed files since."
+        hint = "`handrail undo` there takes back one change at a time."
+        raise HandrailError("changed-since", message, hint=hint)
     return changes.Undo(repo)

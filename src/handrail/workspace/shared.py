@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,14 +12,16 @@ from handrail.core.changes import Plan
 from handrail.core.errors import Refused
 from handrail.core.ledger.writer import journal_root
 from handrail.core.repo import Repo
+from handrail.harnesses.instructions import READERS
 from handrail.rules import catalogue, packs, user_level
+from handrail.rules.projection import Choice, Projection
 from handrail.workspace import batch, members, repeats
 from handrail.workspace.batch import Outcome, Skip
 from handrail.workspace.packs import authoring, content, lint, sources, vendoring
 from handrail.workspace.repeats import Copy, Repeat
 
 COMMAND = "shared install"
-_USER_LEVEL = "user level"
+_PLACE = "(shared place)"
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Sharing:
         if not self.chosen:
             return outcomes
         plan, pack = self._plan_pack(self.pack) if self.pack else (self._plan_user_level(), None)
-        place = batch.planned("pack" if pack else _USER_LEVEL, self.pack or _home(), lambda: plan)
+        place = batch.planned(_PLACE, self.pack or _home(), lambda: plan)
         if apply:
             place.apply()
         if place.problem:
@@ -194,16 +196,44 @@ def _swap_for_pack(plan: Plan, own: list[Copy], pack: content.Pack, source: sour
 
 
 def undo(folder: str, *, apply: bool) -> list[Outcome]:
+    def back(repo: Repo) -> Plan:
+        return batch.undo(repo, COMMAND)
+
+    return _withdraw(folder, back, lambda: back(_place(folder)), apply=apply)
+
+
+def remove(folder: str, rule_id: str, *, apply: bool) -> list[Outcome]:
+    """Project a rule in its repositories again, and take it out of the user's own files."""
+
+    def restore(repo: Repo) -> Plan:
+        plan = Plan(repo, "shared remove")
+        if rule_id not in (listed := catalogue.team_settings(plan).rules.shared):
+            raise Skip(f"it does not leave `{rule_id}` to user level")
+        members.refuse_hand_edits(Projection(plan, READERS, Choice(detect=False)))
+        rest = [id for id in listed if id != rule_id]
+        tomledit.put(plan, ["rules", "shared"], rest or None, members.config_name(repo))
+        members.project(plan)
+        return plan
+
+    def clear() -> Plan:
+        paths = tuple(filter(None, map(user_level.file_of, READERS.values())))
+        plan = Plan(_place(folder), "shared remove", also=paths)
+        for path in paths:
+            user_level.take_out(plan, path, rule_id)
+        return plan
+
+    return _withdraw(folder, restore, clear, apply=apply)
+
+
+def _withdraw(
+    folder: str, in_each: Callable[[Repo], Plan], at_place: Callable[[], Plan], *, apply: bool
+) -> list[Outcome]:
     """The repositories first: the one place is given up only when none of them needs it."""
-    found = members.under(folder)
-    outcomes = batch.each(found, lambda repo: batch.undo(repo, COMMAND), apply=apply)
-
-    def last() -> Plan:
-        if any(outcome.problem for outcome in outcomes):
-            raise Skip("a repository that could not be undone may still need it")
-        return batch.undo(_place(folder), COMMAND)
-
-    place = batch.planned("shared place", _home(), last)
+    outcomes = batch.each(members.under(folder), in_each, apply=apply)
+    if any(outcome.problem for outcome in outcomes):
+        reason = "a repository above may still need it"
+        return [*outcomes, Outcome(_PLACE, _home(), skipped=reason)]
+    place = batch.planned(_PLACE, _home(), at_place)
     if apply:
         place.apply()
     return [*outcomes, place]

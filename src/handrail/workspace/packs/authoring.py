@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import shlex
 import tarfile
 import tempfile
@@ -71,23 +72,38 @@ def destination(pack: Pack, folder: str) -> sources.Source:
 
 def git_commands(pack: Pack, folder: str, source: sources.Source) -> tuple[list[str], str]:
     """What the author would type, and the source that others can then add."""
-    repo = repos.find(folder)
+    repo = _own_repository(folder, source.place)
+    tops = sorted({path.partition("/")[0] for path in pack.files})
     inner = (repo.relative(folder) if repo else None) or "."
     tag = f"v{pack.version}" if inner == "." else f"{pack.name}-v{pack.version}"
     steps = [] if repo else [["init"]]
-    changed = not repo or git.text(folder, "status", "--porcelain", "--", *pack.files)
+    changed = not repo or git.text(folder, "status", "--porcelain", "--", *tops)
     tagged = repo and git.commit(repo, f"refs/tags/{tag}")
-    if tagged and (changed or git.call(folder, "diff", "--quiet", tagged, "--", ".").returncode):
+    if tagged and (changed or git.call(folder, "diff", "--quiet", tagged, "--", *tops).returncode):
         message = f"The tag {tag} exists, and holds other files than these."
         raise Refused("pack-version", message, hint=f"Raise `version` in {MANIFEST}.")
     if changed:
         title = f"Release {pack.name} {pack.version}"
-        steps += [["add", "."], ["commit", "-m", title, "--", "."]]
+        steps += [["add", *tops], ["commit", "-m", title, "--", *tops]]
     steps += [] if tagged else [["tag", tag]]
     steps.append(["push", source.place, "HEAD", tag])
     here = [] if (at := os.path.relpath(folder)) == "." else ["-C", at]
     added = sources.Source("git", source.place, tag, "" if inner == "." else inner)
     return [shlex.join(["git", *here, *step]) for step in steps], added.written(folder)
+
+
+def _own_repository(folder: str, url: str) -> repos.Repo | None:
+    """Not a project that the pack merely lies in: a push would publish that project's history."""
+
+    def place(address: str) -> str:
+        bare = re.sub(r"^(\w+://)?([^/]*@)?", "", address).replace(":", "/")
+        return bare.rstrip("/").removesuffix(".git")
+
+    if (repo := repos.find(folder)) is None or repo.root == folder:
+        return repo
+    remotes = git.maybe(repo, "config", "--get-regexp", r"^remote\..*\.url$") or ""
+    known = {place(line.partition(" ")[2]) for line in remotes.splitlines()}
+    return repo if place(url) in known else None
 
 
 class Upload:

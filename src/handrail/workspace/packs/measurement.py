@@ -16,8 +16,8 @@ from handrail.workspace.packs.content import BENCH, Pack
 from handrail.workspace.packs.lint import Problem
 
 _HOW = (
-    "In a repository that has the pack, run `handrail bench run --arm bare --arm current --yes`,"
-    f" then `handrail bench report --save PACK/{BENCH}`."
+    "In a repository that has the pack, run `handrail bench run --harness ID --arm bare"
+    f" --arm current --yes`, then `handrail bench report --save PACK/{BENCH}`."
 )
 
 
