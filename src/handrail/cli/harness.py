@@ -114,7 +114,7 @@ def _remark(item: Item) -> str:
     is_flag=False,
     flag_value="",
     metavar="[DIR]",
-    help="Each repository in DIR. Default: those beside this one.",
+    help="Each repository under DIR. Default: those beside this one.",
 )
 @click.option(
     "--session",
@@ -136,11 +136,13 @@ def tokens(harnesses: tuple[str, ...], folder: str | None, session: str | None) 
 
 
 def _repositories(folder: str, asked: tuple[str, ...]) -> kit.Reply:
+    from handrail.workspace import members
+
     here = repos.find()
     top = os.path.realpath(folder or (os.path.dirname(here.root) if here else "."))
     if not os.path.isdir(top):
         raise click.UsageError(f"--repos {folder} is not a folder.")
-    inside = filter(None, (repos.at(os.path.join(top, name)) for name in sorted(os.listdir(top))))
+    inside = filter(None, (repos.at(member.root) for member in members.under(top)))
     found: list[Item] = [{"path": r.root, "harnesses": _loaded(r, asked)} for r in inside]
     blocks = [f"{prose.one_line(one['path'])}\n{_totals(one['harnesses'])}" for one in found]
     text = "\n\n".join(blocks) or f"There is no repository in {top}."
