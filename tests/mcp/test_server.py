@@ -49,6 +49,7 @@ def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
     rule = project.json("rules", "list")["rules"][0]["id"]
     task = "fix round_price"
     cases = [
+        ("status", "pr_body", {"of": "HEAD~1"}, ["pr-body", "--base", "HEAD~1"]),
         ("brief", "brief", {"task": task}, ["brief", task]),
         ("brief", "map", {"task": task}, ["map", "--task", task]),
         ("why", "why", {"path": "price.py:2"}, ["why", "price.py:2"]),
@@ -67,16 +68,19 @@ def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
         ("status", "goal", {}, ["goal", "status"]),
         ("status", "check", {}, ["check"]),
         ("status", "doctor", {}, ["doctor"]),
+        ("status", "compare", {"of": ".."}, ["compare", ".."]),
     ]
-    assert [case[:2] for case in cases] == [(t, a) for t in tools.TOOLS for a in tools.TOOLS[t][1]]
+    assert {case[:2] for case in cases} == {(t, a) for t in tools.TOOLS for a in tools.TOOLS[t][1]}
     before = project.files()
+    expected = [project.json(*cases[0][-1])]  # once `check` has run, `pr-body` tells how long ago
 
     _, *results = converse(project, *((t, given | {"action": a}) for t, a, given, _ in cases))
 
     assert project.files() == before
-    for (*_, command), result in zip(cases, results, strict=True):
+    expected += [project.json(*command) for *_, command in cases[1:]]
+    for (*_, command), result, answer in zip(cases, results, expected, strict=True):
         assert not result.is_error, (command, result.structured_content)
-        assert result.structured_content == project.json(*command, code=None), command
+        assert result.structured_content == answer, command
         assert json.loads(result.content[0].text) == result.structured_content
 
 

@@ -20,8 +20,11 @@ REGISTRIES = {
     "claude": _SHARED,
     "copilot": _SHARED,
     # Unattended, Codex cancels a call that is not approved in advance. Our tools only read.
+    # It also drops, without a word, a server that is slow to start on a busy machine.
     "codex": Registry(
-        (".codex/config.toml",), "mcp_servers", _PLAIN | {"default_tools_approval_mode": "approve"}
+        (".codex/config.toml",),
+        "mcp_servers",
+        _PLAIN | {"default_tools_approval_mode": "approve", "startup_timeout_sec": 60},
     ),
     "gemini": Registry((".gemini/settings.json",), "mcpServers", _PLAIN),
     "opencode": Registry(

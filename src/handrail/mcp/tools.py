@@ -74,6 +74,8 @@ TOOLS: dict[str, tuple[str, dict[str, Action]]] = {
             "goal": Action("goal status", ("of?",)),
             "check": Action("check", options=(("of", "--base"),)),
             "doctor": Action("doctor"),
+            "pr_body": Action("pr-body", options=(("of", "--base"),)),
+            "compare": Action("compare", ("of?",)),
         },
     ),
 }
