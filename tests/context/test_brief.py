@@ -151,3 +151,14 @@ def test_a_session_gets_one_brief_at_its_first_substantial_prompt(shop):
 @pytest.mark.parametrize("text", ["hi", "yes please do that", "handrail goal approve C3 now"])
 def test_small_talk_is_not_a_task(text):
     assert not hooks.is_substantial(text)
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_plain_call_skips_click_and_answers_the_same(shop, flags):
+    task = ("round the", "café total")
+
+    plain = shop.run("brief", *task, *flags, env={"PYTHONPROFILEIMPORTTIME": "1"})
+
+    assert plain.out == shop.run("brief", *task, *flags, "--budget", "2048").out
+    assert "handrail.context.survey" in plain.err
+    assert " click" not in plain.err

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from typing import Any
 
 import click
 
-from handrail.cli import kit
+from handrail.cli import brief_plain, kit
 from handrail.context import progress
 from handrail.core import prose, repo
 
@@ -29,13 +28,10 @@ def _task(words: tuple[str, ...]) -> str:
 @click.option("--budget", type=click.IntRange(256, 65536), metavar="BYTES", help="Default: 2048.")
 def brief(task: tuple[str, ...], budget: int | None) -> kit.Reply:
     """How to test, which files to open, and what governs them. A TASK of - is read from stdin."""
-    gc.disable()  # the process is about to end, and collections would be a tenth of its time
+    _refuse_stray_options(task)
+    packet = brief_plain.packet_for(_task(task), budget)
     from handrail.context import brief as briefs
 
-    _refuse_stray_options(task)
-    packet = briefs.for_task(
-        repo.require(), _task(task), budget=budget, progress=progress.on_terminal
-    )
     return kit.Reply(packet, briefs.render(packet), warnings=packet.get("warnings"))
 
 

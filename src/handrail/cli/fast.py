@@ -1,4 +1,4 @@
-"""Calls that prompts and git hooks make often enough that loading click would show."""
+"""Calls that prompts, git hooks and agents make often enough that loading click would show."""
 
 from __future__ import annotations
 
@@ -13,4 +13,9 @@ def answer(arguments: list[str]) -> int | None:
         from handrail.cli import git_hook
 
         return git_hook.answer(arguments[1:])
+    words = [word for word in arguments if word != "--json"]
+    if words[:1] == ["brief"]:
+        from handrail.cli import brief_plain
+
+        return brief_plain.answer(words[1:], as_json=words != arguments)
     return None

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -114,6 +112,9 @@ def objects_env(repo: Repo, folder: str) -> dict[str, str]:
 
 @contextmanager
 def _scratch(repo: Repo, index: str | None, objects: str | None = None) -> Iterator[dict[str, str]]:
+    import shutil  # here, because `brief` loads this module for its lists alone
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
         copy = os.path.join(folder, "index")
         if index and os.path.exists(index):
