@@ -9,6 +9,7 @@ from handrail.context import brief, survey
 from handrail.context.code import index
 from handrail.context.code.index import CodeIndex, Cold
 from handrail.core import files
+from tests.context.conftest import SHOP
 from tests.support import BIN, Project
 
 
@@ -160,3 +161,23 @@ def test_a_repository_without_commits_is_indexed(tmp_path):
     assert project.json("brief", "anything at all")["files"] == []
     project.write({"air.py": "zeppelin = 1\n"})
     assert ranked(project, "zeppelin") == ["air.py"]
+
+
+def test_a_run_of_edits_leaves_what_a_fresh_index_would_hold(shop):
+    def held():
+        with CodeIndex(shop.repo) as code:
+            return code.size(), code.rows("SELECT path, version, size FROM files ORDER BY 1")
+
+    steps = [
+        lambda: shop.write({"src/shop/cart.py": "def empty():\n    pass\n"}),
+        lambda: shop.write({"src/shop/cart.py": "x = 1\n", "new.py": "y = 2\n"}),
+        lambda: (shop.root / "src/shop/mail.py").unlink(),
+        lambda: shop.write({"src/shop/mail.py": SHOP["src/shop/mail.py"]}),
+        lambda: (shop.root / "new.py").unlink(),
+    ]
+    held()
+    for step in steps:
+        step()
+        followed = held()
+        os.unlink(CodeIndex(shop.repo).path)
+        assert followed == held()

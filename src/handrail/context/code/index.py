@@ -47,7 +47,7 @@ class File(NamedTuple):
 class CodeIndex(search.Searchable):
     """With `build=False`, entering catches up with a few edits and otherwise raises `Cold`."""
 
-    VERSION = 3
+    VERSION = 4
     SCHEMA = f"""
         CREATE TABLE files (
             id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, size INTEGER, version TEXT,
@@ -93,9 +93,8 @@ class CodeIndex(search.Searchable):
         self.edited = present.edited.keys()
         if self.stamp() == present.stamp():
             return
-        versions = present.versions()
         with self.writing() as db:
-            known = dict(db.execute("SELECT path, version FROM files"))
+            known, versions = self._compared(present)
             new = [path for path, version in versions.items() if known.get(path) != version]
             wanted = {path: versions[path] for path in new if not tree.is_left_out(path)}
             unread = self._unread(wanted)
@@ -104,12 +103,20 @@ class CodeIndex(search.Searchable):
             gone = {path: known[path] for path in known if versions.get(path) != known[path]}
             self._remove(gone)
             self._take_in(wanted, unread)
-            if self._analyses() > len(versions) + _SPARE_ANALYSES:
+            if self._count("analyses") > self._count("files") + _SPARE_ANALYSES:
                 self._forget_spares()
-            (size,) = db.execute("SELECT count(*) FROM files WHERE left_out = ''").fetchone()
             db.execute("DELETE FROM unwatched")
             db.executemany("INSERT INTO unwatched VALUES (?)", zip(present.unwatched))
-            self._set_stamp(present.stamp(), size)
+            self._set_stamp(present.stamp(), self._count("files WHERE left_out = ''"))
+
+    def _compared(self, present: listing.Listing) -> tuple[dict[str, str], dict[str, str]]:
+        """The indexed and the present versions of the files that may have changed."""
+        sql = "SELECT path, version FROM files"
+        must_retry = self._count("files WHERE left_out = 'unreadable'")
+        if must_retry or not present.is_only_edited_since(self.stamp()):
+            return dict(self.db.execute(sql)), present.versions()
+        rows = (self.db.execute(f"{sql} WHERE path = ?", (p,)).fetchone() for p in present.edited)
+        return dict(filter(None, rows)), {p: v for p, v in present.edited.items() if v}
 
     def _unread(self, wanted: dict[str, str]) -> dict[str, str]:
         """For each analysis that is not at hand, a path to read it from."""
@@ -165,8 +172,8 @@ class CodeIndex(search.Searchable):
             if not listing.is_blob(gone[path]):
                 self.db.execute("DELETE FROM analyses WHERE key = ?", (_key(path, gone[path]),))
 
-    def _analyses(self) -> int:
-        return int(self.db.execute("SELECT count(*) FROM analyses").fetchone()[0])
+    def _count(self, rows: str) -> int:
+        return int(self.db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
     def _forget_spares(self) -> None:
         used = {_key(*row) for row in self.db.execute("SELECT path, version FROM files")}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
 
-from handrail.core import git, tree
+from handrail.context.code import differing
+from handrail.core import fastjson
 from handrail.core.repo import Repo
 from handrail.core.version import VERSION
 
@@ -21,18 +21,24 @@ class Listing:
         ignore = _stat(repo.path(IGNORE_FILE))
         self._ignoring = [f"--exclude-from={IGNORE_FILE}"] if ignore else []
         self._staged = (VERSION, ignore, _stat(os.path.join(repo.git_dir, "index")))
-        caches = [f"--exclude={name}" for name in tree.CACHES]
-        differing = self._list("--modified", "--others", "--exclude-standard", *caches)
-        self.edited = {
-            path: _stat(repo.path(path)) for path in differing if not tree.is_left_out(path)
-        }
+        changed = differing.paths(repo, self._ignoring)
+        self.edited = {path: _stat(repo.path(path)) for path in changed}
         """Files that differ from what is staged, each with its version; empty if it is gone."""
         self.unwatched = {path: _stat(repo.path(path)) for path in unwatched}
 
     def stamp(self) -> str:
         """Changes whenever `versions` may have."""
-        seen = repr((self._staged, self.edited, sorted(self.unwatched.items())))
-        return hashlib.sha1(seen.encode(), usedforsecurity=False).hexdigest()
+        return fastjson.dumps([self._unedited(), self.edited])
+
+    def is_only_edited_since(self, stamp: str) -> bool:
+        """Whether every file outside `edited` still has the version that it had at `stamp`."""
+        if not stamp or self._ignoring:
+            return False
+        unedited, edited = fastjson.loads(stamp)
+        return bool(unedited == self._unedited() and edited.keys() <= self.edited.keys())
+
+    def _unedited(self) -> str:
+        return repr((self._staged, sorted(self.unwatched.items())))
 
     def versions(self) -> dict[str, str]:
         """Each file's blob id or, after an edit, a mark that changes whenever the file does."""
@@ -49,8 +55,7 @@ class Listing:
         return {path: version for path, version in found.items() if version}
 
     def _list(self, *flags: str) -> list[str]:
-        listed = git.run(self._repo, "ls-files", "-z", *flags, *self._ignoring)
-        return listed.decode(errors="replace").split("\0")[:-1]
+        return differing.listed(self._repo, *flags, *self._ignoring)
 
 
 def is_blob(version: str) -> bool:
