@@ -228,3 +228,18 @@ def test_a_copilot_step_can_be_replayed_by_hand(chat):
     assert send("post_tool_use") == "skipped_cadence"
     assert send("stop", response="Done") == "appended"
     assert texts(chat) == ["Done"]
+
+
+@pytest.mark.parametrize(
+    "given", ['[{"t": "user", "n": NaN}]', [{"t": "user"}] * 10_001], ids=["nan", "long"]
+)
+def test_a_list_that_is_not_json_or_is_too_long_is_refused(project, chat, given):
+    chat("init", *A)
+    before = project.read(LOG)
+    chat("prepend", "--entries-json", given, code=2)
+    assert project.read(LOG) == before
+
+
+def test_a_heartbeat_names_settings_that_cannot_be_read(project, chat):
+    project.write({".agent-settings.yml": "chat_history:\n\tenabled: true\n"})
+    assert ".agent-settings.yml:2" in chat("heartbeat", *A).err

@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -163,3 +164,13 @@ def test_status_read_and_heartbeat_report_on_hooks(project, fire, handrail):
         beat = handrail("chat", "heartbeat", *args).out
         assert beat.startswith("📒 chat-history: ok · 1 entries · per_phase · last ")
     assert "missing" in handrail("chat", "heartbeat", "--first-user-msg", "Another chat").out
+
+
+@pytest.mark.parametrize(("days", "stays"), [(30, False), (365, True)])
+def test_activity_expires_at_a_session_start_unless_previews_are_kept_longer(project, days, stays):
+    project.write({"handrail.toml": f"[chat]\nmax_age_days = {days}\n"})
+    project.before_write("a.py", session="old")
+    path, long_ago = project.ledger().activity_file("old"), time.time() - 91 * 86400
+    os.utime(path, (long_ago, long_ago))
+    project.start()
+    assert os.path.exists(path) is stays

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from handrail.core.events import Event
 from handrail.memory import packet, resume_hooks
+from handrail.memory.chat import steps
 
 
 def decide(project, id, **data):
@@ -180,3 +181,9 @@ def test_the_goal_and_its_verdict_come_first(project):
     assert goal.startswith("Goal\n- `make-it-pass`")
     assert "test -f done" in goal
     assert work.startswith("Active work")
+
+
+def test_the_steps_of_an_unattended_run_do_not_hide_its_agents_session(project):
+    project.prompt("Make the tests pass", session="worker")
+    steps.log(project.ledger("goal-run-1"), project.repo, "it is blocked", halt=True)
+    assert '- Asked: "Make the tests pass"' in project.run("resume").out

@@ -8,6 +8,7 @@ from handrail.core import clock, tree
 from handrail.memory.work import bodies, timeline
 from handrail.memory.work.search import WorkIndex
 from tests.support import Project
+from tests.work.calling import at_once
 from tests.work.conftest import PROSE
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -227,3 +228,99 @@ def test_a_warm_summary_loads_no_parser(project, work, item):
     imports = project.run("work", "status", env={"PYTHONPROFILEIMPORTTIME": "1"}).err.split()
     assert "handrail.memory.work.search" in imports
     assert not {"yaml", "msgspec", "dataclasses"} & set(imports)
+
+
+def test_s07_a_status_change_and_a_note_both_land_in_each_of_twenty_rounds(project, work, item):
+    hub = work.entry("status", "Hub")
+    for round in range(20):
+        status, doc = ("paused", "active")[round % 2], work.entry("doc", f"Doc {round}")
+        seen_by = ("private_synced", "local_only")[round % 2]
+        at_once(
+            ("work", "status", status),
+            ("work", "visibility", seen_by),
+            ("work", "link", hub["id"], doc["id"]),
+            ("work", "entry", "--update", hub["id"], "--summary", f"Note {round}", "--file", "-"),
+            stdin=PROSE,
+        )
+        assert (work.front(item)["status"], work.front(item)["visibility"]) == (status, seen_by)
+        assert work.front(hub)["summary"] == f"Note {round}"
+        assert len(work.front(hub)["links"]) == round + 1
+
+
+@pytest.mark.parametrize("place", ["branch", "worktree", "clone"])
+def test_s08_items_of_one_title_and_day_merge(project, work, monkeypatch, tmp_path, place):
+    def start(side):
+        monkeypatch.chdir(side.root)
+        slug = work("new", "Fix login")["slug"]
+        work.entry("status", "Begun")
+        work("visibility", "team_shared")
+        side.commit()
+        return slug
+
+    other = Project(tmp_path / "other")
+    if place == "clone":
+        work("new", "Earlier")
+        work("visibility", "team_shared")
+        project.commit()
+        project.git("clone", "-q", ".", other.root)
+        other.git("checkout", "-qb", "side")
+    elif place == "worktree":
+        project.git("worktree", "add", "-qb", "side", other.root)
+    else:
+        (other := project).git("checkout", "-qb", "side")
+    theirs = start(other)
+    project.git("checkout", "-q", "main")
+    ours = start(project)
+    project.git("pull", "-q", "--no-rebase", "--no-edit", other.root, "side")
+
+    listed = {item["slug"]: item["entries"] for item in work("list")["items"]}
+    assert (ours != theirs, listed[ours], listed[theirs]) == (True, 1, 1)
+    assert work.codes() == []
+
+
+def test_folders_that_a_checkout_left_empty_are_no_work_item(project, work, item):
+    project.git("checkout", "-qb", "side")
+    work("visibility", "team_shared")
+    project.commit()
+    project.git("checkout", "-q", "main")
+    assert (work("list")["items"], work("status")["slug"]) == ([], None)
+    project.git("checkout", "-q", "side")
+    assert work("status")["slug"] == item["slug"]
+
+
+def test_a_fresh_clone_has_no_unjournaled_work(project, work, item, monkeypatch, tmp_path):
+    work("visibility", "team_shared")
+    project.write({"a.py": "1"})
+    work.entry("implementation", "Built")
+    project.commit()
+    project.git("clone", "-q", ".", tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    work("switch", "price")
+    assert work("status")["warnings"] == []
+    assert work.entry("status", "Idle")["evidence"]["files"] == []
+
+
+@pytest.mark.parametrize("level", ["#", "###"])
+def test_the_core_sections_are_found_at_any_level(work, item, level):
+    work.entry("status", "Step", text=PROSE.replace("##", level))
+    found = work("status")
+    assert (found["state"], found["nextSteps"]) == ("Works.", ["Add VAT."])
+
+
+def test_pasted_terminal_output_becomes_plain_text(work, item):
+    made = work.entry("doc", "Run", text="\x1b[32m14 passed\x1b[0m\0 today.\n")
+    assert made["summary"] == "14 passed today."
+    assert work.body(made).endswith("\n14 passed today.\n")
+
+
+@pytest.mark.parametrize("unit", ["\n ", " ", "a."])
+def test_the_longest_text_of_any_shape_is_written(work, item, unit):
+    """A pattern that is quadratic would take minutes over this."""
+    text = f"First. {unit * (250_000 // len(unit))}last"
+    assert work.entry("status", "Long", text=text)["summary"].startswith("First.")
+
+
+def test_a_file_with_bare_carriage_returns_is_read_and_left_alone(project, work, item):
+    project.write({item["path"]: project.read(item["path"]).replace("\n", "\r")})
+    assert work("status")["title"] == "Price rounding"
+    assert "carriage return" in work("status", "paused", code=2)["error"]

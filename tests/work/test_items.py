@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import re
 
 import pytest
@@ -166,4 +167,9 @@ def test_doctor_names_and_repairs_a_damaged_selection(project, work, item, handr
     files.write_atomic(path, b"{")
     assert path in project.run("doctor", code=1).out
     project.run("doctor", "--fix", "--yes", code=None)
-    assert work("switch", "price")["slug"] == item["slug"]
+    assert not os.path.exists(path)
+
+
+def test_a_damaged_selection_does_not_block_a_new_one(project, work, item):
+    files.write_atomic(selection.places(project.repo)[0], b"{")
+    assert work("new", "Tax")["slug"] == work("status")["slug"]

@@ -117,6 +117,8 @@ def status_(status: str | None, work: str | None, session: str | None) -> kit.Re
         slug = items.named_or_selected(store, work, session)
         changed = items.update(store, slug, "status", status)
         text = f"{slug} is {'now' if changed else 'already'} {status}."
+        if status in ("completed", "archived") and slug == store.selected(session):
+            text += " It stays selected until `handrail work switch NAME` or `--none`."
         return _reply({"slug": slug, "status": status, "changed": changed}, text)
     found = resume.summary(store.repo, session, _slug(store, work, session))
     return _reply(found or {"slug": None}, work_text.summary(found))

@@ -87,9 +87,16 @@ def link_atomic(path: StrPath, destination: bytes) -> None:
     os.replace(temporary, path)
 
 
-def write_atomic(path: StrPath, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
-    """Replace `path` so that a reader, or a crash, sees the old bytes or the new ones."""
-    temporary = _temporary_beside(path)
+def write_atomic(
+    path: StrPath, data: bytes, *, mode: int = 0o600, durable: bool = True, staging: str = ""
+) -> None:
+    """Replace `path` so that a reader, or a crash, sees the old bytes or the new ones.
+
+    A writer that holds a lock may name the `staging` file, so that a killed one's can be found.
+    """
+    if staging:
+        remove(staging)
+    temporary = staging or _temporary_beside(path)
     descriptor = open_private(temporary, os.O_WRONLY | os.O_EXCL)
     try:
         _write_all(descriptor, data)

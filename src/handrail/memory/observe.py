@@ -18,6 +18,19 @@ def session_start(event: Event) -> None:
     data = {"harness": event.harness, "cwd": event.cwd, "branch": event.repo.branch()}
     _record(event, data)
     reminders.refresh(event.ledger, settle=True)
+    _expire_activity(event)
+
+
+def _expire_activity(event: Event) -> None:
+    """Once a day, since it looks at every session's file."""
+    from handrail.core import clock, state
+
+    mark, today = os.path.join(event.ledger.folder, "activity-swept.json"), clock.iso()[:10]
+    if state.load_cache(mark).get("day") != today:
+        from handrail.memory.chat import retention
+
+        retention.expire(event.ledger, event.settings["chat"])
+        state.save_cache(mark, {"day": today})
 
 
 def session_end(event: Event) -> None:

@@ -128,10 +128,14 @@ def _last_session(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[
     actor = ledger.actor
     found = previews.sessions(ledger, _SESSIONS_SEARCHED)
     found = [session for session in found if own or session["id"] != actor.session]
-    found.sort(key=lambda s: (s["id"] != actor.session, s["worktree"] not in (repo.root, None)))
     if not found:
         return None
-    last = found[0]
+
+    def distance(session: dict[str, Any]) -> tuple[bool, bool, bool]:
+        is_idle = not (session["firstPrompt"] or session["files"] or session["notes"])
+        return session["id"] != actor.session, is_idle, session["worktree"] not in (repo.root, None)
+
+    last = min(found, key=distance)
     elsewhere = handoff or actor.harness not in (last["harness"], "other")
     if elsewhere and not settings.current(repo)["chat"]["cross_harness"]:
         last |= dict.fromkeys(("firstPrompt", "lastPrompt", "lastReply")) | {"notes": []}

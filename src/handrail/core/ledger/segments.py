@@ -39,7 +39,8 @@ def rewrite(path: str, change: Callable[[bytes], bytes]) -> bool:
         before = files.read_bytes(real)
         if before is None or (after := change(before)) == before:
             return True
-        files.write_atomic(staged, after, mode=stat.S_IMODE(os.stat(real).st_mode))
+        mode = stat.S_IMODE(os.stat(real).st_mode)
+        files.write_atomic(staged, after, mode=mode, staging=staged)
         if os.path.getsize(real) == len(before):
             os.replace(staged, real)
             if not after and not os.path.islink(path):

@@ -139,6 +139,7 @@ class Log:
 
     def init(self, message: str, frequency: str, *, backup: bool = False) -> Entry:
         with self.lock():
+            logfile.header(self.path)  # refuses a newer format before anything moves
             if backup and os.path.exists(self.path):
                 os.replace(self.path, self.path + logfile.BACKUP)
             return self._start(message, frequency, {}, [])
@@ -156,7 +157,6 @@ class Log:
             return self._start(message, frequency, old, [*map(_line, entries)])
 
     def _start(self, message: str, frequency: str, old: Entry, lines: list[bytes]) -> Entry:
-        logfile.header(self.path)  # refuses to overwrite a newer format
         header = {
             "t": "header",
             "v": logfile.WRITTEN_SCHEMA,
@@ -167,8 +167,8 @@ class Log:
             "freq": frequency,
             "former_fps": _succeeding(old, fingerprint(message)),
         }
-        self._write(header, lines)
         self._hide_from_git()
+        self._write(header, lines)
         return header
 
     def append(self, entry: Entry, fp: str | None, session: str | None = None) -> None:
@@ -234,8 +234,8 @@ class Log:
         places = [tree.path(place) for tree in self.repo.worktrees() for place in logfile.PLACES]
         removed = []
         for log in dict.fromkeys([self.path, *places]):
-            for path in (log, log + logfile.BACKUP, log + logfile.SIDECAR):
-                if os.path.lexists(path):
+            for suffix in ("", logfile.BACKUP, logfile.SIDECAR, logfile.STAGING):
+                if os.path.lexists(path := log + suffix):
                     with FolderLock(os.path.dirname(path)):
                         files.remove(path)
                     removed.append(path)
@@ -252,7 +252,8 @@ class Log:
 
     def _write(self, header: Entry | None, lines: list[bytes], path: str | None = None) -> None:
         every = [_line(header), *lines] if header else lines
-        files.write_atomic(path or self.path, b"".join(line + b"\n" for line in every))
+        data = b"".join(line + b"\n" for line in every)
+        files.write_atomic(path or self.path, data, staging=self.path + logfile.STAGING)
 
     def open_to_git(self) -> str | None:
         """The log's path in the repository, if git tracks it or would add it."""

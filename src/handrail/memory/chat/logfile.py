@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 NAME = ".agent-chat-history"
 PLACES = (NAME, f"agents/{NAME}")
-BACKUP, SIDECAR = ".bak", ".session"
+BACKUP, SIDECAR, STAGING = ".bak", ".session", ".tmp"
 WRITTEN_SCHEMA, NEWEST_SCHEMA = 2, 4
 NO_SESSION = "<legacy>"
 

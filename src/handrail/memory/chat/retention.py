@@ -75,7 +75,23 @@ def add(ledger: Ledger, chat: dict[str, Any], role: str, text: str) -> None:
         dropped = _remove(ledger, path, lambda lines: _within(lines, budget, oldest))
     if len(held) == 1:
         dropped += _sweep(ledger, chat)
-    if dropped and os.path.exists(os.path.join(ledger.folder, "index", f"{INDEX}.sqlite")):
+    if dropped:
+        _purge_index(ledger)
+
+
+def expire(ledger: Ledger, chat: dict[str, Any]) -> None:
+    """Delete the activity of sessions long past, unless the user keeps previews for longer."""
+    oldest_ns = oldest_ms(chat) * 1_000_000
+    with ledger.lock(shared=False):
+        going = [p for p in activity.expired(ledger) if os.stat(p).st_mtime_ns < oldest_ns]
+        for path in going:
+            files.remove(path)
+    if going:
+        _purge_index(ledger)
+
+
+def _purge_index(ledger: Ledger) -> None:
+    if os.path.exists(os.path.join(ledger.folder, "index", f"{INDEX}.sqlite")):
         from handrail.memory.chat.search import ChatIndex
 
         with ChatIndex(ledger) as index:
@@ -123,11 +139,15 @@ def _remove(
             return 0
         if rest := [line + b"\n" for line in lines if line not in going]:
             status = os.stat(path)
-            files.write_atomic(path, b"".join(rest), durable=False)
+            files.write_atomic(path, b"".join(rest), durable=False, staging=_staging(ledger))
             os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # it orders the sessions
         else:
             files.remove(path)
         return len(going)
+
+
+def _staging(ledger: Ledger) -> str:
+    return os.path.join(ledger.folder, "activity.tmp")
 
 
 def clear(ledger: Ledger, session: str | None = None) -> int:
@@ -135,6 +155,9 @@ def clear(ledger: Ledger, session: str | None = None) -> int:
     name = session and os.path.basename(ledger.activity_file(session))
     paths = [entry.path for entry in activity.session_files(ledger) if name in (None, entry.name)]
     removed = sum(_remove(ledger, path) for path in paths)
+    if os.path.exists(_staging(ledger)):
+        with ledger.lock(shared=False):
+            files.remove(_staging(ledger))
     _forget_copies(ledger)
     return removed
 

@@ -17,7 +17,6 @@ from handrail.core.ledger.writer import ENTRY_KINDS, Ledger
 from handrail.memory.decisions import damage, kinds, reminders, sharing
 from handrail.memory.decisions.outcomes import Outcomes
 
-ACTIVITY_DAYS = 90
 _DAY_MS = 86_400_000
 
 
@@ -98,9 +97,7 @@ def _plan(records: Records, entry_days: int | None, observation_days: int | None
         # With `carried` and no target, an earlier run was stopped before it could say so.
         and (target in erased or ("carried" in event and not records.get(target)))
     ]
-    oldest_ns = (clock.now_ms() - ACTIVITY_DAYS * _DAY_MS) * 1_000_000
-    sessions = activity.session_files(records.ledger)
-    report.activity_expired = [s.path for s in sessions if s.stat().st_mtime_ns < oldest_ns]
+    report.activity_expired = activity.expired(records.ledger)
     return report
 
 

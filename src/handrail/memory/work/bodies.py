@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from handrail.core import prose
+from handrail.core import failures, prose
 
 TIMELINE = "Project Timeline"
 STATE = "Current State"
@@ -16,10 +16,18 @@ NOT_RECORDED = "Not recorded."
 """Stands in a required section that the writer left out."""
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,2})\s+(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?(.*)")
+_TRAILING_SPACE = re.compile(r"(?<![^\S\n])[^\S\n]++\n")
+_BLOCK_START = re.compile(r"\n\n(?=\S)|\n(?=(?:[-*+]|\d+[.)])\s)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _WORD = re.compile(r"[\w./@+-]+")
 _FILE_NAME = re.compile(r"[^.]\w*\.[A-Za-z]\w{0,7}$")
+
+
+def printable(text: str) -> str:
+    """Without the colours and control characters of pasted output, which git takes for binary."""
+    return _CONTROL.sub("", failures.plain(text))
 
 
 def _fence_after(line: str, fence: str) -> str:
@@ -39,7 +47,7 @@ def fences_closed(text: str) -> str:
 
 
 def headings(text: str) -> Iterator[tuple[int, str, int, int]]:
-    """Level, title, start and end of each heading of level 1 or 2 outside fenced code."""
+    """Level, title, start and end of each heading outside fenced code."""
     fence, start = "", 0
     for line in text.split("\n"):
         end = start + len(line) + 1
@@ -61,6 +69,18 @@ def split(text: str) -> tuple[str, str, list[tuple[str, str]]]:
     return title, text[start : ends[0]].strip("\n"), parts
 
 
+def with_sections_levelled(text: str) -> str:
+    """Writers also put the core sections under `#` or `###`, where no reader would find them."""
+    marks = list(headings(text))
+    for name in (STATE, WORK_DONE, NEXT_STEPS):
+        named = [mark for mark in marks if mark[1].rstrip(":").lower() == name.lower()]
+        if named and not any(mark[0] == 2 and is_named(mark[1], name) for mark in marks):
+            _, title, start, end = named[0]
+            text = f"{text[:start]}## {title}\n{text[end:]}"
+            marks = list(headings(text))
+    return text
+
+
 def is_named(heading: str, name: str) -> bool:
     """`Current State Analysis` and `next steps:` count as those sections."""
     return prose.one_line(heading).lower().startswith(name.lower())
@@ -80,7 +100,7 @@ def without_timeline(body: str) -> str:
 def steps(text: str) -> list[str]:
     """A section's list items, or else its paragraphs, one line each, less those ticked off."""
     found: list[str] = []
-    for block in re.split(r"\n\s*\n(?=\S)|\n(?=(?:[-*+]|\d+[.)])\s)", text):
+    for block in _BLOCK_START.split(_TRAILING_SPACE.sub("\n", text)):
         item = _ITEM.match(line := prose.one_line(block))
         if line and not (item and item[1] in ("x", "X")):
             found.append(item[2] if item else line)

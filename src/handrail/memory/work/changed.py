@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from handrail.core import clock, git
 from handrail.core.repo import Repo
@@ -16,14 +16,22 @@ _NOT_WORK = [
 ]
 
 
-def unjournaled(repo: Repo, time: str, metadata: dict[str, Any]) -> dict[str, Any]:
+class Since(NamedTuple):
+    time: str
+    head: object
+    """The commit that was checked out then, if the front matter says."""
+    entry: str | None
+    """The path of the entry that was written then."""
+
+
+def unjournaled(repo: Repo, since: Since) -> dict[str, Any]:
     """`commits` (`hash`, `subject`; newest first) and `files` that came after an entry.
 
     An entry is usually written before its work is committed, so a commit of files that are
     untouched since the entry is not new work.
     """
-    found = commits(repo, time, metadata.get("head"))
-    files = touched(repo, found, time)
+    found = commits(repo, since)
+    files = touched(repo, found, since.time)
     fresh = [commit for commit in found if not set(files).isdisjoint(commit["files"])]
     return {
         "commits": [{"hash": commit["hash"], "subject": commit["subject"]} for commit in fresh],
@@ -44,15 +52,30 @@ def _written(path: str) -> str:
     return clock.iso(os.lstat(path).st_mtime_ns // 1_000_000)
 
 
-def commits(repo: Repo, time: str, head: object) -> list[dict[str, Any]]:
-    """Commits after `time` and not reachable from `head`, each with its `files`."""
-    is_hash = isinstance(head, str) and len(head) >= 7 and not head.strip("0123456789abcdef")
+def commits(repo: Repo, since: Since) -> list[dict[str, Any]]:
+    """The commits that an entry does not cover, each with its `files`.
+
+    It covers the commit that it went into. File times cannot show that, as a checkout renews them.
+    """
+    found = _log(repo, since.time, [since.head])
+    if found and since.entry and not os.path.isabs(since.entry):
+        flags = ("-1", "--format=%H", "--no-show-signature", f"--since={since.time[:19]}Z")
+        if holder := git.maybe(repo, "log", *flags, "--", f":(literal){since.entry}"):
+            return _log(repo, since.time, [since.head, holder])
+    return found
+
+
+def _is_hash(value: object) -> bool:
+    return isinstance(value, str) and len(value) >= 7 and not value.strip("0123456789abcdef")
+
+
+def _log(repo: Repo, time: str, covered: list[object]) -> list[dict[str, Any]]:
     done = git.call(
         repo,
         *("log", "-z", "--name-only", "--no-merges", "--no-renames", "--no-show-signature"),
         *("--ignore-missing", f"-{_COMMITS_READ}", "--format=%x01%h %s", "--full-history"),
         *([f"--since={time[:19]}Z"] if time else []),
-        *("HEAD", *([f"^{head}"] if is_hash else []), "--", *_NOT_WORK),
+        *("HEAD", *(f"^{commit}" for commit in covered if _is_hash(commit)), "--", *_NOT_WORK),
     )
     found = []
     for block in done.stdout.decode(errors="replace").split("\x01")[1:]:

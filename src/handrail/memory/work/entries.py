@@ -13,6 +13,7 @@ from handrail.core.secrets.detector import is_sensitive_path, scan
 from handrail.core.secrets.redaction import redact, redact_values
 from handrail.memory.work import (
     bodies,
+    changed,
     compose,
     documents,
     evidence,
@@ -70,12 +71,14 @@ class _Writer:
         self.now = clock.iso()
         self.evidence: evidence.Evidence | None = None
         self.notes: list[str] = []
-        given = draft.text or ""
+        given = bodies.printable(draft.text or "")
         if hidden := sorted({match.pattern for match in scan(given, eager=True)}):
             self.notes.append(f"Redacted before writing: {', '.join(hidden)}.")
         if _DIFF.search(given):
             self.notes.append("The text holds a diff. Name the commit, or give diff statistics.")
         front, text = yamlio.split_front_matter(redact(given), "the entry's text")
+        if FOLDER_OF.get(draft.kind or "", SPINE) == SPINE:
+            text = bodies.with_sections_levelled(text)
         stated = Entry("", front.value if front else {})
         heading = documents.heading_parts(bodies.split(text)[0])[1]
         self.title = draft.title or stated.text("title") or heading
@@ -163,8 +166,8 @@ class _Writer:
         last = next((row for row in earlier if row["type"] != "plan"), None)
         start = last or self.index.item(slug)
         head = self.index.details(start["key"])["metadata"].get("head")
-        since = start["updated" if last else "created"]
-        return evidence.gather(self.store.repo, self.ledger, since, head, is_first=last is None)
+        since = changed.Since(start["updated" if last else "created"], head, last and last["path"])
+        return evidence.gather(self.store.repo, self.ledger, since)
 
     def _parts(
         self,

@@ -55,13 +55,13 @@ def _run(check: dict[str, Any]) -> str:
     return f"{prose.code(check['cmd'])}: {outcome} {content}{summary}"
 
 
-def gather(repo: Repo, ledger: Ledger, since: str, head: object, *, is_first: bool) -> Evidence:
+def gather(repo: Repo, ledger: Ledger, since: changed.Since) -> Evidence:
     """What happened after `since`. A first entry also takes in what was uncommitted before it."""
     if not repo.git_dir:
         return Evidence()
-    made = changed.commits(repo, since, head)
-    files = changed.touched(repo, made, "" if is_first else since)
-    return Evidence(git.commit(repo), made, files, _checks(repo, ledger, since, is_first))
+    made, is_first = changed.commits(repo, since), since.entry is None
+    files = changed.touched(repo, made, "" if is_first else since.time)
+    return Evidence(git.commit(repo), made, files, _checks(repo, ledger, since.time, is_first))
 
 
 def _checks(repo: Repo, ledger: Ledger, since: str, is_first: bool) -> list[dict[str, Any]]:

@@ -63,6 +63,12 @@ def add(data: bytes, fields: dict[str, Any]) -> bytes:
 def _parsed(data: bytes, name: str) -> tuple[yamlio.Document, str, str]:
     """The front matter, the text that holds it, and the body."""
     text = files.decode(data, name)
+    if "\r" in text and "\n" not in text:
+        raise Refused(
+            "old-line-ends",
+            f"The lines of {name} end in a carriage return alone, so it cannot be changed safely.",
+            hint="Save it with LF or CRLF line ends.",
+        )
     document, body = yamlio.split_front_matter(text, name)
     if document is None or not document.value:
         raise Refused(

@@ -76,10 +76,10 @@ def stop(event: Event) -> Verdict | None:
     slug = store.selected(event.session)
     if not (slug or mode == "always"):
         return None
-    turn = state.load_cache(_turn_file(event))
+    turn = state.load_shaped(_turn_file(event), {"at": 0})
     if turn.get("asked") or not (reason := _unclosed(event, store, slug, turn)):
         return None
-    if "at" in turn:  # some harnesses never say that a stop follows a block
+    if turn["at"]:  # some harnesses never say that a stop follows a block
         state.save_cache(_turn_file(event), turn | {"asked": True})
     return Verdict(block=reason)
 
@@ -101,7 +101,7 @@ def _unclosed(event: Event, store: stores.Store, slug: str | None, turn: dict[st
         return f"Handrail: end the reply with {closure.OFF}" if always else ""
     if not (always or event.changed):
         return ""
-    if not is_seen and slug and closure.written_since(store, slug, turn.get("at", clock.now_ms())):
+    if not is_seen and slug and turn["at"] and closure.written_since(store, slug, turn["at"]):
         return ""
     what = f" This turn changed {prose.some(event.changed, 3)}." if event.changed else ""
     return (

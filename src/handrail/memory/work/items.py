@@ -10,10 +10,10 @@ from handrail.core import clock, files, git, prose
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.core.secrets.redaction import redact
-from handrail.memory.work import documents, frontmatter, visibility
+from handrail.memory.work import bodies, documents, frontmatter, visibility
 from handrail.memory.work.documents import Item
 from handrail.memory.work.search import WorkIndex
-from handrail.memory.work.store import FOLDERS, SPINE, WORK_FILE, Store
+from handrail.memory.work.store import FOLDERS, JOURNAL, SPINE, WORK_FILE, Store, logical
 
 TITLE_CHARS = 200
 _OPEN = ("draft", "active", "paused")
@@ -47,19 +47,17 @@ def dated_name(taken: list[str], day: str, description: str) -> str:
 
 
 def create(store: Store, title: str, objective: str, status: str, seen_by: str) -> Item:
-    title, objective = clean_title(title), redact(objective).strip()
+    title, objective = clean_title(title), redact(bodies.printable(objective)).strip()
     with store.writing():
-        now, slugs = clock.iso(), store.slugs()
-        for other in (documents.item(store, slug) for slug in slugs):
+        now = clock.iso()
+        for other in (documents.item(store, slug) for slug in store.slugs()):
             if other.status in _OPEN and other.title.casefold() == title.casefold():
                 raise Refused(
                     "work-exists",
                     f"“{other.title}” is already a work item: {other.work}.",
                     hint=f"Carry on with `handrail work switch {other.work}`, or retitle this.",
                 )
-        name, names = prose.slug(title) or "work", [documents.name_parts(s)[2] for s in slugs]
-        choices = (name, *(f"{name}-{number}" for number in range(2, len(names) + 2)))
-        slug = dated_name(slugs, now[:10], next(n for n in choices if n not in names))
+        slug = _new_slug(store, title, now[:10], seen_by)
         visibility.tell_git(store, slug, seen_by)
         fields = new_fields(store, slug, title, now) | {"status": status, "visibility": seen_by}
         if store.repo.git_dir and (head := git.commit(store.repo)):
@@ -68,6 +66,28 @@ def create(store: Store, title: str, objective: str, status: str, seen_by: str) 
         for folder in FOLDERS:
             os.makedirs(store.file(slug, folder), exist_ok=True)
     return documents.item(store, slug)
+
+
+def _new_slug(store: Store, title: str, day: str, seen_by: str) -> str:
+    """A name that no other branch has, or is likely to take."""
+    name, names = prose.slug(title) or "work", [documents.name_parts(s)[2] for s in store.slugs()]
+    taken = store.folder_names()
+    if store.repo.git_dir and not store.is_external:
+        taken += _elsewhere_in_clone(store.repo, day)
+        tracked = git.maybe(store.repo, "ls-files", "--", logical(f"*/{WORK_FILE}"))
+        if tracked or seen_by == visibility.SHARED:  # another clone may be naming it too
+            name += f"-{os.urandom(2).hex()}"
+    choices = (name, *(f"{name}-{number}" for number in range(2, len(names) + 2)))
+    return dated_name(taken, day, next(choice for choice in choices if choice not in names))
+
+
+def _elsewhere_in_clone(repo: Repo, day: str) -> list[str]:
+    """The items in other worktrees, and that day's on any branch."""
+    flags = ("--all", "--format=", "--name-only", "-z", f"--since={day}T00:00:00Z")
+    paths = git.maybe(repo, "log", *flags, "--", logical(f"{day}-*/{WORK_FILE}")) or ""
+    others = [Store(tree, tree.path(JOURNAL)) for tree in repo.worktrees()[1:]]
+    committed = [path.split("/")[-2] for path in paths.split("\0") if "/" in path]
+    return committed + [slug for other in others for slug in other.folder_names()]
 
 
 def new_fields(store: Store, slug: str, title: str, time: str) -> dict[str, Any]:

@@ -36,7 +36,8 @@ def summary(repo: Repo, session: str = "", slug: str | None = None) -> dict[str,
     if latest and repo.git_dir:
         from handrail.memory.work import changed
 
-        since = changed.unjournaled(repo, latest["updated"], details["metadata"])
+        head = details["metadata"].get("head")
+        since = changed.unjournaled(repo, changed.Since(latest["updated"], head, latest["path"]))
     warnings = _warnings(recent, since, broken)
     if index.store.problem:
         warnings.append(index.store.problem.message)

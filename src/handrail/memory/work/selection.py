@@ -79,6 +79,10 @@ def _store(repo: Repo, session: str, choice: dict[str, Any]) -> None:
 
 
 def _update(path: str, session: str, choice: dict[str, Any]) -> None:
+    try:
+        state.load(path)
+    except state.Damaged:  # every choice in it is lost already, and must not block this one
+        files.remove(path)
     with state.Update(path) as stored:
         choices = _valid(stored)
         last_made = [pair for pair in choices if not pair[1].get("inherited")][-1:]

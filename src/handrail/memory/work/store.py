@@ -19,6 +19,7 @@ JOURNAL = ".journal"
 POINTER = ".djournal.json"
 WORK_FILE = "work.md"
 SPINE = "journal"
+_STAGING = ".writing.tmp"
 FOLDER_OF = {
     "plan": SPINE,
     "implementation": SPINE,
@@ -58,12 +59,19 @@ class Store:
         return self.file(key) if self.is_external else logical(key)
 
     def slugs(self) -> list[str]:
+        return [name for name in self.folder_names() if self._holds_work(name)]
+
+    def folder_names(self) -> list[str]:
         found = _listing(self.work)
         return sorted(entry.name for entry in found if entry.is_dir(follow_symlinks=False))
 
+    def _holds_work(self, slug: str) -> bool:
+        """Leaving a branch takes an item's files away, and leaves its empty folders behind."""
+        return os.path.lexists(self.file(slug, WORK_FILE)) or bool(self.keys(slug))
+
     def has(self, slug: str) -> bool:
         plain = bool(slug) and "/" not in slug and not slug.startswith(".")
-        return plain and os.path.isdir(self.file(slug)) and not os.path.islink(self.file(slug))
+        return plain and not os.path.islink(self.file(slug)) and self._holds_work(slug)
 
     def markdown_in(self, folder: str) -> list[os.DirEntry[str]]:
         """A folder's own Markdown files. Links are not followed, as they could lead anywhere."""
@@ -123,7 +131,7 @@ class Store:
     def write(self, key: str, data: bytes) -> None:
         path = self.prepare(key)
         mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o644
-        files.write_atomic(path, data, mode=mode)
+        files.write_atomic(path, data, mode=mode, staging=self.file(_STAGING))
 
 
 def logical(key: str) -> str:
