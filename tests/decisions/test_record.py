@@ -195,3 +195,9 @@ def test_in_a_sandbox_entries_wait_in_the_outbox_and_say_so(project, monkeypatch
     assert ("spaces" in told, "tabs" in told, "elsewhere" in told) == (True, False, False)
     assert list(project.root.glob(".handrail/local/outbox/*")) == []
     assert len(handrail("show", "--workspace", "other").json["entries"]) == 1
+
+
+def test_the_earlier_tools_other_commands_lead_somewhere():
+    assert "Remember" in handrail("help").out
+    assert "--kind" in handrail("help", "record").out
+    assert "`ledger compact`" in handrail("compact", code=2).err

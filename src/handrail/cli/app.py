@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from typing import NoReturn
 
 import click
 from click.shell_completion import CompletionItem
@@ -21,6 +22,13 @@ _FIRST_STEPS = """Start with one of these:
   handrail status       where things stand
   handrail why PATH     what governs a file, and what put a line there
 `handrail --help` lists the rest."""
+
+_UNDER_LEDGER = ("observe", "tombstone", "compact", "repair", "claims", "decay", "floor")
+
+
+def _help(context: click.Context) -> NoReturn:
+    click.echo(context.get_help())
+    context.exit()
 
 
 class _Root(click.Group):
@@ -39,10 +47,13 @@ class _Root(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            return self.resolve_command(ctx, [*args[1:], "--help"]) if args[1:] else _help(ctx)
         if args[0] not in MODULES and not ctx.resilient_parsing:
             import difflib
 
-            close = difflib.get_close_matches(args[0], MODULES, n=1)
+            close = [f"ledger {args[0]}"] if args[0] in _UNDER_LEDGER else []
+            close = close or difflib.get_close_matches(args[0], MODULES, n=1)
             hint = f"Did you mean `{close[0]}`?" if close else "`handrail --help` lists them."
             raise Refused("usage", f"There is no command `{args[0]}`.", hint=hint)
         return super().resolve_command(ctx, args)
