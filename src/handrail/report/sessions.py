@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from handrail.core import clock
 from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import ENTRY_KINDS
-from handrail.memory.decisions import entries
 from handrail.report import facts
 
 _MARKS_PER_SESSION = 40
@@ -102,5 +102,5 @@ def gather(records: Records) -> Timeline:
 
 def local(time: str) -> datetime | None:
     """A stored time on this machine's clock; None when it is no real time."""
-    seconds = entries.moment(time)
-    return datetime.fromtimestamp(seconds) if seconds and 0 < seconds < 2**37 else None
+    seconds = (clock.parse_iso(time) or 0) / 1000
+    return datetime.fromtimestamp(seconds) if 0 < seconds < 2**37 else None
