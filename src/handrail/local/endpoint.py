@@ -74,7 +74,7 @@ class Endpoint:
     def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[int, bytes]:
         secure = self._scheme == "https"
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        method, payload = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        method, payload = ("GET", None) if body is None else ("POST", _encode(body))
         try:
             with closing(kind(self._host, self._port, timeout=self.timeout)) as connection:
                 self._confirm_localhost()
@@ -138,6 +138,11 @@ def _parse(url: str) -> tuple[str, str, int, str, str]:
         "The endpoint is not a plain http or https address.",
         hint=f"Write it like http://localhost:11434/v1. A key belongs in {KEY_VARIABLE}.",
     )
+
+
+def _encode(body: dict[str, Any]) -> bytes:
+    """Half a surrogate pair, which no server takes, becomes a question mark."""
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 def _key() -> str:
