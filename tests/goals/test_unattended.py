@@ -229,6 +229,27 @@ def test_a_goal_that_a_session_holds_is_taken_only_by_force(project, agents):
     project.run(*RUN, "claude", "--force")
 
 
+def test_a_wait_is_sat_out_and_is_no_stall(project, agents):
+    draft(project)
+    agents.script(claude=[{"shell": "handrail goal wait --seconds 10 the deploy"}, FIX])
+
+    assert "waiting: the deploy" in project.run(*RUN, "claude").err
+    assert "the wait is over" in agents.calls()[1]["prompt"]
+
+
+def test_a_failing_check_teaches_a_lesson_and_is_given_it_the_next_time(project, agents):
+    draft(project, check="grep -q 3 price || { echo 'ValueError: odd price'; false; }")
+    agents.script(claude=[{}, FIX, {}, FIX])
+    project.run(*RUN, "claude")
+    (candidate,) = project.json("lessons")["candidates"]
+    project.run("lessons", "review", candidate["id"], "--note", "Prices are threes.", "--yes")
+    project.write({"price": "4\n"})
+
+    project.run(*RUN, "claude")
+
+    assert "Prices are threes." in agents.calls()[3]["prompt"]
+
+
 def test_a_command_that_waited_in_the_outbox_counts(project, agents):
     draft(project)
     data = {"goal": "g", "type": "block", "key": "k", "reason": "no password"}
@@ -266,6 +287,7 @@ def test_two_goals_run_side_by_side_in_worktrees(project, agents, tmp_path):
     assert made.read(CONTRACT) == project.read(CONTRACT)
     assert "handrail-hook" in made.read(".claude/settings.json")
     assert project.json(*RUN, "claude")["runId"] == reply["runId"]
+    assert project.json("goal", "status", "g")["status"] == "complete"
 
 
 @pytest.mark.parametrize(

@@ -140,9 +140,13 @@ def validate(name: str) -> kit.Reply:
 @click.option("--wait", is_flag=True, help="Wait for running checks to end.")
 def status_(id: str | None, wait: bool) -> kit.Reply:
     """Where the goal stands: each criterion, the last verdict and the budget."""
-    from handrail.goals import runner, status
+    from handrail.goals import runner, status, store
 
     repo = repos.find_or_folder()
+    if id and repo.git_dir and not store.is_open(repo, id):
+        from handrail.goals import launch
+
+        repo = launch.worktree_of(repo, id) or repo
     if wait:
         runner.wait(repo, None)
     run, warnings = status.find(repo, id)

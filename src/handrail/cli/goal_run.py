@@ -38,6 +38,7 @@ def run(
 ) -> kit.Reply:
     """Work on a goal unattended until it is proven or stops. Exits 0 only when it is complete."""
     from handrail.goals import launch, store, unattended
+    from handrail.lessons import watching
     from handrail.setup import unattended_hooks
 
     members, context = _members(harnesses, model), goal_view.context()
@@ -60,7 +61,9 @@ def run(
         warnings += launch.unmeasured(goal, [member.agent for member in members])
         for line in (f"Running {id} in {repo.root}", *warnings):
             click.echo(line, err=True)
-        loop = unattended.Loop(context, goal, members, partial(_report, repo, goal["runId"]))
+        report = partial(_report, repo, goal["runId"])
+        advise = partial(watching.checked_unattended, repo, context.ledger)
+        loop = unattended.Loop(context, goal, members, report, advise)
         goal = loop.drive()
     reply = goal_view.reply(repo, goal)
     reply.data |= {"usage": goal["usage"], "harnesses": loop.harnesses, "worktree": repo.root}

@@ -22,14 +22,18 @@ if TYPE_CHECKING:
 
 Report = Callable[[str, str], None]
 """Takes a kind and a line: `activity` of the agent, a `step` of the loop, or a `halt`."""
+Advise = Callable[[str], str]
+"""Called with the session after the checks have run. What it returns is told to the agent."""
 
 _UNNAMED = "goal-run"  # holds the goal until the agent's session has an id
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Loop:
-    def __init__(self, context: Context, run: Run, members: list[Member], report: Report) -> None:
-        self.context, self.run, self.report = context, run, report
+    def __init__(
+        self, context: Context, run: Run, members: list[Member], report: Report, advise: Advise
+    ) -> None:
+        self.context, self.run, self.report, self.advise = context, run, report, advise
         self.options = settings.current(context.repo)["goals"]
         self.crew = Crew(members, self.options["rate_limit_wait"])
         self.harnesses: list[str] = []
@@ -144,9 +148,10 @@ class Loop:
         self.report("activity", f"waiting: {self.run['reason']}" if waiting else "checking")
         ending = turn.finish(self.context, self.run, present=present, detach=False)
         self.run = ending.run
-        if not waiting:
-            self.report("step", handover.standing(self.run))
-        return ending.send_back
+        if waiting:
+            return ending.send_back
+        self.report("step", handover.standing(self.run))
+        return "\n\n".join(filter(None, [ending.send_back, self.advise(self._holder)]))
 
     def _take_stock(self, member: Member, outcome: Outcome, cut: str) -> str:
         """Tell the crew how the turn went, and return what was wrong with it."""

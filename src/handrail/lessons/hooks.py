@@ -45,6 +45,8 @@ def _only_reads(command: str) -> bool:
 def stop(event: Event) -> Verdict | None:
     from handrail.goals import running
 
+    if os.environ.get("HANDRAIL_ROLE") == "worker":  # `goal run` checks later, and asks then
+        return None
     goal = running.current(event.repo)
     is_held = goal is not None and goal.session == event.session
     if not is_held and not os.path.isdir(event.repo.worktree_state(FAILING)):

@@ -7,6 +7,8 @@ import shutil
 
 from handrail.core import clock, failures, files, state, tree
 from handrail.core.events import Event, Verdict
+from handrail.core.ledger.writer import Ledger
+from handrail.core.repo import Repo
 from handrail.lessons import hooks, store
 from handrail.lessons.store import Lesson
 
@@ -47,6 +49,13 @@ def goal_checked(event: Event, is_held: bool) -> Verdict | None:
             _failed(event, command, line)
             errors.append(line)
     return _show(event, "\n".join(errors))
+
+
+def checked_unattended(repo: Repo, ledger: Ledger, session: str) -> str:
+    """The same for `goal run`, which runs the checks after the stop hook and not in it."""
+    event = Event("stop", "")
+    event.repo, event.ledger, event.session = repo, ledger, session
+    return (goal_checked(event, is_held=True) or Verdict()).context
 
 
 def _folder(event: Event, command: str) -> str:
