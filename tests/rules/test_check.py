@@ -146,6 +146,18 @@ def test_a_pack_is_projected_and_held_to_its_digest(project):
     assert folder in project.run("sync", "--yes", code=3).err
 
 
+def test_a_count_is_not_remembered_for_a_blob_that_is_only_staged(project):
+    enforce(project, "max-file-lines 5", files={"a.py": lines(2)}, scope="a.py")
+    project.write({"a.py": lines(9)})
+    project.git("add", "a.py")
+    project.write({"a.py": lines(2)})
+    assert found(project) == []
+
+    project.git("checkout", "a.py")
+    project.commit()
+    assert found(project) == [("MAX-FILE-LINES", "a.py")]
+
+
 def test_forbid_regex_judges_added_lines_in_scope(project):
     old = {"src/old.py": "float(1)\n", "src/moved.py": "float(2)\n" + lines(9)}
     enforce(project, "forbid-regex float", "forbid-regex (a+)+$", files=old, scope="src, *.md")

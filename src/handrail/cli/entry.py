@@ -15,7 +15,12 @@ def main() -> None:
 
     status = fast.answer(arguments)
     if status is None:
+        import gc
+
+        # Imports make many objects that all stay, and the default walks them over and over.
+        gc.set_threshold(50_000)
         from handrail.cli import app
 
         status = app.main(arguments)
+        gc.freeze()  # spares the last walk, at exit
     sys.exit(status)

@@ -74,6 +74,14 @@ class Change:
         return found
 
     @property
+    def unsettled(self) -> set[str]:
+        """At least the paths whose content is not their blob's. No file is looked at again."""
+        staged = git.fields(
+            self.repo, "diff-index", "--cached", "--name-only", "-z", self.since, "--"
+        )
+        return {*staged, *self.origins}
+
+    @property
     def touched(self) -> list[str]:
         return sorted({*self.origins, *self.origins.values(), *self.untracked})
 

@@ -118,7 +118,7 @@ class Checkers:
         """Remembered by blob, so that a run reads only the files that git says have changed."""
         repo, place = self.repo, self.repo.worktree_state(_CACHE)
         known = _read_counts(place)
-        dirty = set(git.fields(repo, "diff-files", "--name-only", "-z"))
+        dirty = self.change.unsettled
         counts, blobs = {}, {}
         for path, blob in self.change.tracked.items():
             if path not in dirty and blob in known:

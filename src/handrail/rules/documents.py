@@ -11,10 +11,8 @@ from handrail.lessons import store
 from handrail.rules import adr, markdown
 from handrail.rules.findings import Code, Finding
 
-_VERB = re.compile(
-    r"\b(?:supersed|superced|narrow|withdraw|replac|overrid|overrul)(?:es|s|ed|en|n|den|ing|e)?\b",
-    re.I,
-)
+_STEMS = ("supersed", "superced", "narrow", "withdraw", "replac", "overrid", "overrul")
+_VERB = re.compile(rf"\b(?:{'|'.join(_STEMS)})(?:es|s|ed|en|n|den|ing|e)?\b", re.I)
 _PART = re.compile(r"\b(?:rulings?|in part|part of|partly|partially|clause|point \d)|§", re.I)
 _NEGATED = re.compile(r"(?:\bnot|\bnever|n't|\bwithout|\bnothing|\bwould)\b[^,;]{0,24}$", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n(?=\s*(?:[-*+#|]|\d+\.)\s)")
@@ -57,7 +55,8 @@ def _doubled(documents: list[tuple[str, int]]) -> Iterator[Finding]:
 
 def _prose_supersessions(record: adr.Adr, records: list[adr.Adr]) -> Iterator[Finding]:
     """Sentences in which this record overrides a part of an earlier one, undeclared."""
-    if not adr.REFERENCE.search(record.body):
+    lower = record.body.lower()
+    if not any(stem in lower for stem in _STEMS) or not adr.REFERENCE.search(record.body):
         return
     earlier = {other.number for other in records if other.number < record.number}
     declared = {frozenset((one.number, item.number)) for one in records for item in one.supersedes}
