@@ -128,7 +128,8 @@ def _pinned(plan: Plan, name: str) -> Pin:
 
 def _folder(plan: Plan, name: str) -> str:
     """A write through a link would land outside the pack's own folder."""
-    folder = f"{packs.FOLDER}/{content.require_name(name)}"
+    content.require_name(name.lower())  # one that `import` brought may have capitals
+    folder = f"{packs.FOLDER}/{name}"
     inside = [
         os.path.relpath(os.path.join(parent, entry), plan.repo.root)
         for parent, folders, names in os.walk(plan.repo.path(folder))
