@@ -8,7 +8,7 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from handrail.core import failures, tree
@@ -68,11 +68,12 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
     env: Mapping[str, str | None] | None = None,
     login: bool = False,
+    stop: Callable[[], bool] = lambda: False,
 ) -> Result:
     """Run a shell line in a process group of its own, and leave nothing of that group behind.
 
     `env` sets variables, or removes them with None; every `GIT_*` one is cleared. With `login` the
-    user's login shell reads their profile first.
+    user's login shell reads their profile first. When `stop` says so, it ends as at its time-out.
     """
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
     environment = {k: v for k, v in {**inherited, **(env or {})}.items() if v is not None}
@@ -94,7 +95,7 @@ def run(
         start_new_session=True,
     ) as process:
         try:
-            finished = _collect(process, started + timeout, stdout, output)
+            finished = _collect(process, started + timeout, stop, stdout, output)
         finally:
             kill_group(process.pid)
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
@@ -110,14 +111,18 @@ def kill_group(leader: int) -> None:
 
 
 def _collect(
-    process: subprocess.Popen[bytes], deadline: float, stdout: _Bounded, output: _Bounded
+    process: subprocess.Popen[bytes],
+    deadline: float,
+    stop: Callable[[], bool],
+    stdout: _Bounded,
+    output: _Bounded,
 ) -> bool:
     """Read until the shell exits; False at the deadline. A child may hold the pipes open."""
     assert process.stdout and process.stderr
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ, (stdout, output))
         selector.register(process.stderr, selectors.EVENT_READ, (output,))
-        while (left := deadline - time.monotonic()) > 0:
+        while (left := deadline - time.monotonic()) > 0 and not stop():
             exited = process.poll() is not None
             if exited:
                 kill_group(process.pid)
