@@ -169,12 +169,12 @@ def test_journal_off_keeps_the_work_out_of_a_start_that_comes_with_the_prompt(pr
 
 
 def test_the_goal_and_its_verdict_come_first(project):
+    """Also while it is still held by a session that has died."""
     project.run("work", "new", "Invoice export")
     project.run("goal", "new", "make it pass", "--check", "test -f done", "--start")
     project.prompt("Go")
     project.write({"a.py": "1"})
     project.stop()
-    project.hook("session-end", reason="other")
 
     goal, work, *_ = project.run("resume").out.split("## ")[1:]
 

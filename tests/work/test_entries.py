@@ -302,7 +302,7 @@ def test_a_fresh_clone_has_no_unjournaled_work(project, work, item, monkeypatch,
 
 @pytest.mark.parametrize("level", ["#", "###"])
 def test_the_core_sections_are_found_at_any_level(work, item, level):
-    work.entry("status", "Step", text=PROSE.replace("##", level))
+    work.entry("implementation", "Step", text=PROSE.replace("##", level))
     found = work("status")
     assert (found["state"], found["nextSteps"]) == ("Works.", ["Add VAT."])
 

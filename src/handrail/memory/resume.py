@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
-from handrail.core import clock, git, prose, settings
+from handrail.core import clock, prose
 from handrail.core.errors import HandrailError
-from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 from handrail.goals import briefing
-from handrail.memory import packet
-from handrail.memory.chat import previews
+from handrail.memory import last_session, packet
 from handrail.memory.decisions import damage, entries
 from handrail.memory.packet import Section
 from handrail.memory.work import resume as work
@@ -30,7 +27,6 @@ _HANDOFF_HEAD = (
 )
 _HANDOFF_FOOT = "That is the end of the record. Ask me for anything that it leaves open."
 _LINE = 400
-_SESSIONS_SEARCHED = 6
 _ENTRIES_SEARCHED = 40
 
 
@@ -58,7 +54,7 @@ def build(
 
     goal = read(briefing.for_resume, repo, session) if repo.git_dir else None
     item = read(work.summary, repo, session) if journal else None
-    last = read(_last_session, repo, ledger, own, handoff)
+    last = read(last_session.find, repo, ledger, own, handoff)
     threads = (read(_open_threads, ledger) or []) + (item["openQuestions"] if item else [])
     decided = read(entries.key_decisions, ledger) or []
     problems += _bullets(read(damage.caution, ledger) or [])
@@ -106,7 +102,7 @@ def _work_lines(item: dict[str, Any] | None) -> list[str]:
         lines.append(
             f"- Latest entry: {_line(latest['summary'] or latest['title'])} ({latest['path']})"
         )
-    elif item["objective"]:
+    elif item["objective"] not in ("", item["title"]):
         lines.append(f"- Objective: {_line(item['objective'])}")
     if item["state"]:
         lines.append(f"- State: {_line(item['state'], 600)}")
@@ -122,44 +118,6 @@ def _decides(row: dict[str, Any]) -> bool:
 
 def _named(row: dict[str, Any]) -> str:
     return f"{_line(row['title'], 160)} ({_line(row['path'])})"
-
-
-def _last_session(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[str, Any] | None:
-    actor = ledger.actor
-    found = previews.sessions(ledger, _SESSIONS_SEARCHED)
-    found = [session for session in found if own or session["id"] != actor.session]
-    if not found:
-        return None
-
-    def distance(session: dict[str, Any]) -> tuple[bool, bool, bool]:
-        is_idle = not (session["firstPrompt"] or session["files"] or session["notes"])
-        return session["id"] != actor.session, is_idle, session["worktree"] not in (repo.root, None)
-
-    last = min(found, key=distance)
-    elsewhere = handoff or actor.harness not in (last["harness"], "other")
-    if elsewhere and not settings.current(repo)["chat"]["cross_harness"]:
-        last |= dict.fromkeys(("firstPrompt", "lastPrompt", "lastReply")) | {"notes": []}
-    with Records(ledger) as records:
-        turns = records.find("turn_change", session=last["id"], limit=20)
-        runs = records.find("check_run", session=last["id"], limit=1)
-    changed = [file["path"] for turn in turns for file in turn["data"].get("files", ())]
-    last["files"] = list(dict.fromkeys([*last["files"], *changed]))[:50]
-    last["lastCheck"] = {k: runs[0]["data"].get(k) for k in ("cmd", "passed")} if runs else None
-    # A turn that was cut off recorded no change, so what its shell commands did is only in git.
-    cut_off = last["count"] and not last["answered"] and last["worktree"] == repo.root
-    last["uncommitted"] = _uncommitted(repo) if cut_off and repo.git_dir else None
-    last["here"] = last["worktree"] in (repo.root, None)
-    return last
-
-
-def _uncommitted(repo: Repo) -> list[str]:
-    """Newest first."""
-
-    def age(path: str) -> float:
-        return -os.lstat(repo.path(path)).st_mtime if os.path.lexists(repo.path(path)) else 0
-
-    listed = git.fields(repo, "status", "--porcelain", "-z", "--no-renames")
-    return sorted((entry[3:] for entry in listed[:1000]), key=age)[:50]
 
 
 def _session_section(last: dict[str, Any] | None, session: str) -> Section:

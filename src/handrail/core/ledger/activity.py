@@ -35,9 +35,16 @@ def expired(ledger: Ledger) -> list[str]:
     return [entry.path for entry in session_files(ledger) if entry.stat().st_mtime_ns < oldest_ns]
 
 
+def lines(path: str) -> list[bytes]:
+    return (files.read_bytes(path) or b"").splitlines()
+
+
+def parsed(line: bytes) -> Record | None:
+    try:
+        return envelope.parse(line)
+    except ValueError:
+        return None
+
+
 def read(path: str) -> Iterator[Record]:
-    for line in (files.read_bytes(path) or b"").splitlines():
-        try:
-            yield envelope.parse(line)
-        except ValueError:
-            continue
+    return filter(None, map(parsed, lines(path)))

@@ -53,7 +53,7 @@ def sessions(ledger: Ledger, limit: int = 10) -> list[dict[str, Any]]:
     for entry in activity.session_files(ledger):
         if len(found) >= limit:
             break
-        if session := _from_activity(retention.lines_of(entry.path), since):
+        if session := _from_activity(activity.lines(entry.path), since):
             found.setdefault(session["id"], session)
     for session in _from_log(ledger.repo) if ledger.repo and since else ():
         found.setdefault(session["id"], session)
@@ -81,8 +81,8 @@ def _from_log(repo: Repo) -> Iterator[dict[str, Any]]:
 def _from_activity(lines: list[bytes], since: str | None) -> dict[str, Any] | None:
     said = [preview for preview in in_activity(lines) if since and preview["time"] >= since]
     edited = _edited(lines)
-    first = next(filter(None, map(retention.parsed, lines)), None)
-    last = next(filter(None, map(retention.parsed, reversed(lines))), None)
+    first = next(filter(None, map(activity.parsed, lines)), None)
+    last = next(filter(None, map(activity.parsed, reversed(lines))), None)
     if not (first and last and (said or edited)):
         return None
     return _describe(first, last, said, edited, "hooks")
@@ -91,7 +91,7 @@ def _from_activity(lines: list[bytes], since: str | None) -> dict[str, Any] | No
 def _edited(lines: list[bytes]) -> list[str]:
     paths: dict[str, None] = {}
     calls = [line for line in lines if b'"paths"' in line and b'"paths":[]' not in line]
-    for record in filter(None, map(retention.parsed, reversed(calls[-_CALLS_READ:]))):
+    for record in filter(None, map(activity.parsed, reversed(calls[-_CALLS_READ:]))):
         named = record["data"].get("paths")
         if record["kind"] == "tool_call" and isinstance(named, list):
             paths |= dict.fromkeys(map(str, named))
@@ -165,7 +165,7 @@ def from_hooks(ledger: Ledger, session: str) -> list[Preview]:
     since = _since(ledger)
     name = os.path.basename(ledger.activity_file(session))
     paths = [os.path.join(folder, "activity", name) for folder in reversed(ledger.folders())]
-    lines = [line for path in paths for line in retention.lines_of(path)]
+    lines = [line for path in paths for line in activity.lines(path)]
     return [preview for preview in in_activity(lines) if since and preview["time"] >= since]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import clock, files, prose, state
-from handrail.core.ledger import activity, envelope
+from handrail.core.ledger import activity
 from handrail.memory.chat import options
 
 TYPE_CHECKING = False
@@ -41,20 +41,9 @@ def oldest_ms(chat: dict[str, Any]) -> int:
     return max(0, clock.now_ms() - int(chat["max_age_days"]) * _DAY_MS)
 
 
-def lines_of(path: str) -> list[bytes]:
-    return (files.read_bytes(path) or b"").splitlines()
-
-
-def parsed(line: bytes) -> Record | None:
-    try:
-        return envelope.parse(line)
-    except ValueError:
-        return None
-
-
 def preview_in(line: bytes) -> Record | None:
     """The line's record if it is a preview. Most lines are tool calls, and are never parsed."""
-    record = parsed(line) if b'"chat"' in line else None
+    record = activity.parsed(line) if b'"chat"' in line else None
     if record and record["kind"] == "chat" and isinstance(record["data"].get("text"), str):
         return record
     return None
@@ -67,7 +56,7 @@ def add(ledger: Ledger, chat: dict[str, Any], role: str, text: str) -> None:
     if role == "tool":
         return  # the limits are applied at the end of the turn
     path = ledger.activity_file(ledger.actor.session)
-    held = [line for line in lines_of(path) if b'"kind":"chat"' in line]
+    held = [line for line in activity.lines(path) if b'"kind":"chat"' in line]
     budget, oldest = chat["max_size_kb"] * 1024, clock.iso(oldest_ms(chat))
     first = preview_in(held[0]) if held else None
     dropped = 0
@@ -130,10 +119,10 @@ def _remove(
 ) -> int:
     """Rewrite a session's activity without its previews, and count them. Tool calls stay."""
     with ledger.lock(shared=False):
-        lines = lines_of(path)
+        lines = activity.lines(path)
         # A torn line may be half a preview, so it goes as well.
         ours = [line for line in lines if b'"chat"' in line]
-        ours = [line for line in ours if preview_in(line) or not parsed(line)]
+        ours = [line for line in ours if preview_in(line) or not activity.parsed(line)]
         going = set(ours) - keep(ours)
         if not going:
             return 0

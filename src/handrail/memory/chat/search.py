@@ -67,7 +67,7 @@ class ChatIndex(Index):
     def _read(self, path: bytes) -> list[dict[str, Any]]:
         if self._repo and path == self._log:
             return previews.in_log(self._repo)
-        return list(previews.in_activity(retention.lines_of(os.fsdecode(path))))
+        return list(previews.in_activity(activity.lines(os.fsdecode(path))))
 
     def search(self, query: str, limit: int, since: str) -> list[dict[str, Any]]:
         """The age limit is for what hooks logged; the cooperative log has limits of its own."""

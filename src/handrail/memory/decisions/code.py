@@ -172,7 +172,7 @@ class Locator:
         since = min(filter(None, firsts), default=clock.iso())[:7]
         head = "".join(self._git("rev-parse", "-q", "--verify", "HEAD"))
         cache = self._repo.worktree_state("renames.json")
-        blank = {"since": since, "head": "", "renamed": {}, "deleted": {}}
+        blank: dict[str, Any] = {"since": since, "head": "", "renamed": {}, "deleted": {}}
         known = state.load_shaped(cache, blank)
         if known["since"] != since or (
             known["head"] not in ("", head)

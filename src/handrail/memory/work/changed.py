@@ -41,7 +41,7 @@ def unjournaled(repo: Repo, since: Since) -> dict[str, Any]:
 
 def touched(repo: Repo, made: list[dict[str, Any]], time: str) -> list[str]:
     """The files, uncommitted or in these commits, that were last written after `time`."""
-    paths = [*_uncommitted(repo), *(path for commit in made for path in commit["files"])]
+    paths = [*sorted(uncommitted(repo)), *(path for commit in made for path in commit["files"])]
     return [path for path in dict.fromkeys(paths) if _written(repo.path(path)) > time]
 
 
@@ -86,7 +86,9 @@ def _log(repo: Repo, time: str, covered: list[object]) -> list[dict[str, Any]]:
     return found
 
 
-def _uncommitted(repo: Repo) -> list[str]:
+def uncommitted(repo: Repo) -> list[str]:
+    """The latest written first."""
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
     listing = git.call(repo, "status", *flags, "--", *_NOT_WORK).stdout.decode(errors="replace")
-    return [line[3:] for line in listing.split("\0")[:-1]]
+    paths = [line[3:] for line in listing.split("\0")[:-1]]
+    return sorted(paths, key=lambda path: _written(repo.path(path)), reverse=True)

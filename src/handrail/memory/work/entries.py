@@ -166,7 +166,8 @@ class _Writer:
         last = next((row for row in earlier if row["type"] != "plan"), None)
         start = last or self.index.item(slug)
         head = self.index.details(start["key"])["metadata"].get("head")
-        since = changed.Since(start["updated" if last else "created"], head, last and last["path"])
+        time, path = (last["updated"], last["path"]) if last else (start["created"], None)
+        since = changed.Since(time, head, path)
         return evidence.gather(self.store.repo, self.ledger, since)
 
     def _parts(
