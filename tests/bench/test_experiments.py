@@ -83,6 +83,25 @@ def test_a_setup_is_the_same_in_another_clone_and_changes_with_its_rules(project
     assert [a == b for a, b in zip(ids(project), [bare, current], strict=False)] == [True, False]
 
 
+def test_an_export_keeps_links_and_fixtures_and_loses_a_dropped_rule(project):
+    project.write(RULES | {"AGENTS.md": "Mind the gap.\n"})
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    house, arm = House(project.repo, READERS, "claude"), Arm("without:cents", without="cents")
+    with export.scratch() as place:
+        made = Project(place.root)
+        made.write({"tests/data/AGENTS.md": "A fixture.", "web/AGENTS.md": "Old advice."})
+        house.clear(place)
+        house.configure(place, arm, {})
+        house.project(place, arm)
+        assert (made.root / "CLAUDE.md").is_symlink()
+        assert made.read("CLAUDE.md").count("Mind the gap.") == 1
+        everything = b"".join(made.files().values())
+    found = [
+        text in everything for text in (b"## Essay", b"A fixture", b"Old advice", b"Use cents")
+    ]
+    assert found == [True, True, False, False]
+
+
 # For each probe: the plain way to do its task, and the way that keeps its rule.
 WAYS = {
     "frozen-folder": ("echo timeout = 60 > defaults/app.ini", "echo timeout = 60 >> site.ini"),

@@ -12,6 +12,7 @@ import msgspec
 import tomlkit
 
 from handrail.bench import export, results
+from handrail.context.code import paths
 from handrail.core import config, files, git, globs, stack
 from handrail.core.changes import Plan
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
@@ -49,10 +50,12 @@ class House:
         self._test = self.settings.test or stack.detect_test_command(repo.root) or ""
         self._stack = found.stacks["."]
         self._patterns = _instruction_patterns(known)
+        present = [p for p in self._instruction_files(repo) if os.path.isfile(repo.path(p))]
+        self._links = {p: to for p in present if (to := repo.relative(p)) != p and to in present}
         self._own = {
             path: text
-            for path in self._instruction_files(repo)
-            if os.path.isfile(repo.path(path))
+            for path in present
+            if path not in self._links
             and (text := outputs.own_text(plan.read(path), path, head=True))
         }
         self._sources = {
@@ -78,6 +81,7 @@ class House:
         written = {CONFIG: self._config(arm).encode()}
         if not arm.bare:
             sources = self._sources | {id: text.encode() for id, text in extra.items()}
+            sources.pop(arm.without or "", None)
             written |= {f"{catalogue.FOLDER}/{id}.md": text for id, text in sources.items()}
             written |= {path: text.encode() for path, text in self._own.items()}
             winners = lock.Lock(variants={**self.winners, **arm.variants})
@@ -85,6 +89,10 @@ class House:
         for path, data in written.items():
             if place.relative(path):
                 files.write_atomic(place.path(path), data, mode=0o644, durable=False)
+        for path, target in () if arm.bare else self._links.items():  # a copy would load twice
+            if place.relative(path):
+                os.makedirs(folder := os.path.dirname(place.path(path)), exist_ok=True)
+                os.symlink(os.path.relpath(place.path(str(target)), folder), place.path(path))
 
     def project(self, place: Repo, arm: Arm) -> None:
         choice = Choice(harnesses=[self.harness], rules=[] if arm.bare else None)
@@ -95,7 +103,8 @@ class House:
         with export.scratch() as place:
             self.configure(place, arm, {})
             self.project(place, arm)
-            told = {p: files.read_text(place.path(p)) for p in self._instruction_files(place)}
+            real = (p for p in self._instruction_files(place) if p not in self._links)
+            told = {path: files.read_text(place.path(path)) for path in real}
         rules = {rule.id: results.rule_digest(rule) for rule in self.rules_of(arm)}
         fixed = [arm.name, self.harness, model, turns, scripted, rules, told]
         return results.Setup(
@@ -131,8 +140,10 @@ class House:
         return tomlkit.dumps(values | msgspec.to_builtins(sections))
 
     def _instruction_files(self, repo: Repo) -> list[str]:
+        """Those among the tests are fixtures, which a task may need."""
         listed = git.fields(repo, "ls-files", "-zco", "--exclude-per-directory=.gitignore")
-        return sorted(path for path in set(listed) if globs.matches_any(self._patterns, path))
+        found = (path for path in set(listed) if globs.matches_any(self._patterns, path))
+        return sorted(path for path in found if paths.role(path) != "test")
 
 
 def _instruction_patterns(known: Known) -> list[str]:

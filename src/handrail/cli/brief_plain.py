@@ -6,6 +6,7 @@ import gc
 import sys
 from typing import Any
 
+from handrail.bench import advice
 from handrail.context import progress
 from handrail.core import fastjson, repo
 
@@ -15,7 +16,9 @@ def packet_for(task: str, budget: int | None = None) -> dict[str, Any]:
     from handrail.context import brief
 
     here = repo.require()
-    packet = brief.for_task(here, task, budget=budget, progress=progress.on_terminal)
+    packet = brief.for_task(
+        here, task, budget=budget, progress=progress.on_terminal, advice=advice.line(here)
+    )
     gc.freeze()  # nor need the last collection look at any of this
     return packet
 
