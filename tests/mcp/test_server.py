@@ -80,7 +80,8 @@ def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
     expected += [project.json(*command) for *_, command in cases[1:]]
     for (*_, command), result, answer in zip(cases, results, expected, strict=True):
         assert not result.is_error, (command, result.structured_content)
-        assert result.structured_content == answer, command
+        clock = {"since": None} if command[0] == "compare" else {}
+        assert result.structured_content | clock == answer | clock, command
         assert json.loads(result.content[0].text) == result.structured_content
 
 
