@@ -178,3 +178,9 @@ def test_damaged_caches_are_made_again(shop, damage):
     for name in ("renames.json", "told/s1."):
         shop.write({shop.repo.worktree_state(name): damage})
     assert "moved to cents.py" in shop.before_write("cents.py").context
+
+
+def test_a_path_that_climbs_from_a_subfolder_is_stored_from_the_root(shop):
+    decide(shop, "--id=up", "--subject=../README.md", cwd="src")
+    traced = handrail("trace", "README.md", cwd=shop.root).json
+    assert traced["matched"] == [{"id": "up", "via": "subject"}]

@@ -173,3 +173,7 @@ def test_doctor_names_and_repairs_a_damaged_selection(project, work, item, handr
 def test_a_damaged_selection_does_not_block_a_new_one(project, work, item):
     files.write_atomic(selection.places(project.repo)[0], b"{")
     assert work("new", "Tax")["slug"] == work("status")["slug"]
+
+
+def test_accents_and_ligatures_fold_into_the_slug(work):
+    assert work("new", "Größe ändern")["slug"].endswith("-01-grosse-andern")

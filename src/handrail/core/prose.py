@@ -24,7 +24,8 @@ def slug(text: str, limit: int = 60) -> str:
     """Lower-case ASCII words joined by hyphens, cut between words; empty if there are none."""
     import unicodedata
 
-    letters = [c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)]
+    folded = unicodedata.normalize("NFKD", text.casefold())
+    letters = [c for c in folded if not unicodedata.combining(c)]
     words = "".join([c if c.isascii() and c.isalnum() else " " for c in letters]).lower().split()
     joined = "-".join(words)
     return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]

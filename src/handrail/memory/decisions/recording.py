@@ -185,8 +185,9 @@ def _by_hand(ledger: Ledger) -> Ledger:
 
 
 def _portable(ledger: Ledger, ref: str) -> str:
-    """An absolute path inside the repository means nothing in another clone."""
-    return (ledger.repo and os.path.isabs(ref) and ledger.repo.relative(ref)) or ref
+    """A path that is absolute, or climbs from the working folder, means nothing elsewhere."""
+    is_local = ref.startswith(("/", "../"))
+    return (is_local and ledger.repo and ledger.repo.relative(ref, os.getcwd())) or ref
 
 
 def _required(value: str, name: str) -> str:
