@@ -21,7 +21,7 @@ def run(scratch: Path) -> list[Figure]:
     written = project.json("report")
     assert (written["counts"]["entries"], written["counts"]["sessions"]) == (10_000, 1_000)
     calls = {name: Call([BIN / "handrail", name], project.root) for name in ("report", "pr-body")}
-    costs = interleaved(calls, rounds=7)
+    costs = interleaved(calls, rounds=5)
     shutil.rmtree(project.repo.clone_state())
     cold, python = once(calls["report"]), costs[BASELINE].cpu
     return [

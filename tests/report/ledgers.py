@@ -31,8 +31,8 @@ def turn(number, criteria, status="running", *, goal="g", title="A goal", used=N
     return observation("goal_event", data, subject=goal)
 
 
-def fill(project, sessions, decisions_each=10, files=500):
-    """Each session has a segment with its decisions, ten check runs and a denial.
+def fill(project, sessions, decisions_each=10, checks_each=10, files=500):
+    """Each session has a segment with its decisions, check runs and a denial.
 
     A third of the decisions rest on the one before, and one in twenty supersedes it. Every
     tenth session works a goal for five turns.
@@ -55,7 +55,7 @@ def fill(project, sessions, decisions_each=10, files=500):
             lines.append(
                 ledger.envelope("decision", data, id=f"d{n}", disclosure="team", code=code)
             )
-        for n in range(10):
+        for n in range(checks_each):
             run = {"cmd": f"pytest tests/test_{s % 40}.py", "passed": n > 3, "origin": "gate"}
             lines.append(ledger.envelope("check_run", run, subject=f"{s:040x}"))
         for n in range(0 if s % 10 else 6):

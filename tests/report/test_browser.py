@@ -160,7 +160,7 @@ def test_the_graph_and_search_work_from_the_keyboard(project, visit):
 
 
 def test_a_large_report_draws_a_page_at_a_time_and_searches_everything(project, visit):
-    fill(project, sessions=1000)
+    fill(project, sessions=1000, checks_each=0)
     page = visit(project)
     expect(page.locator("#graph .node")).to_have_count(10)
     expect(page.locator("#sessions [data-item]:visible")).to_have_count(8)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+
 import click
 
 from handrail.cli import kit
@@ -16,6 +18,7 @@ from handrail.core import repo
 )
 def pr_body(base: str | None, level: str) -> kit.Reply:
     """Write a pull request's text: goals, evidence, gates, decisions and what was not checked."""
+    gc.disable()  # all that is read is kept to the end, so collecting only costs time
     from handrail.report import pull_request, pull_request_text, verdict
 
     found = repo.require()

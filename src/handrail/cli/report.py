@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ open_option = click.option("--open", "show", is_flag=True, help="Open the report
 )
 def report(show: bool, level: str, out: str | None) -> kit.Reply:
     """Write one HTML page on goals, sessions, decisions, plans, evidence and denials."""
+    gc.disable()  # all that is read is kept to the end, so collecting only costs time
     from handrail.report import page
 
     found = repo.require()

@@ -24,43 +24,34 @@ def nodes(shown: list[Entry]) -> list[dict[str, Any]]:
     positions = {entry.id: position for position, entry in enumerate(shown)}
     found = []
     for entry in shown:
-        links = [(type, positions.get(target)) for type, target in citations.links(entry.data)]
-        withdrawn = entry.text("invalidates") if not entry.text("question") else ""
-        title = entry.title
-        if withdrawn and title == f"Retraction of {withdrawn}":
-            target = shown[positions[withdrawn]].title if withdrawn in positions else ""
-            title = f"Retracted: {target or 'an entry that is not shown'}"
-        node = {
-            "id": entry.id,
-            "kind": "retraction" if title != entry.title else entry.kind,
-            "time": entry.time,
-            "title": title,
-            "standing": facts.standing(entry),
-            "stale": entry.staleness if is_stale(entry) else "",
-            "fields": _fields(entry, title),
-            "links": links,
-        }
-        found.append({key: value for key, value in node.items() if value})
+        kind, title = entry.kind, entry.title
+        if "invalidates" in entry.data and title == f"Retraction of {entry.text('invalidates')}":
+            position = positions.get(entry.text("invalidates"))
+            target = "an entry that is not shown" if position is None else shown[position].title
+            kind, title = "retraction", f"Retracted: {target}"
+        node: dict[str, Any] = {"id": entry.id, "kind": kind, "time": entry.time, "title": title}
+        node["fields"] = _fields(entry, title)
+        if links := citations.links(entry.data):
+            node["links"] = [(type, positions.get(target)) for type, target in links]
+        if standing := facts.standing(entry):
+            node["standing"] = standing
+        elif entry.stale:
+            node["stale"] = entry.staleness
+        found.append(node)
     return found
-
-
-def is_stale(entry: Entry) -> bool:
-    """It still stands, and its code has changed."""
-    return entry.stale and not facts.standing(entry)
 
 
 def _fields(entry: Entry, title: str) -> dict[str, list[str]]:
     data = entry.data
     fields = {
-        _LABELS.get(name, name): citations.texts(data, name)
+        _LABELS.get(name, name): texts
         for name in kinds.ENTRY_FIELDS[entry.kind]
-        if name in data and data[name] != title
+        if name in data and data[name] != title and (texts := citations.texts(data, name))
     }
-    paths = [place.path for place in entry.code]
-    fields["about"] = paths or citations.texts(entry.event, "subject")
-    fields["sources"] = [
-        citations.text(item, "ref") or "the model's own knowledge"
-        for item in citations.objects(data, "influences")
-        if item.get("type") != "journal"
-    ]
-    return {label: values for label, values in fields.items() if values}
+    if about := [place.path for place in entry.code] or citations.texts(entry.event, "subject"):
+        fields["about"] = about
+    for item in citations.objects(data, "influences"):
+        if item.get("type") != "journal":
+            source = citations.text(item, "ref") or "the model's own knowledge"
+            fields.setdefault("sources", []).append(source)
+    return fields

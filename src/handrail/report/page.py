@@ -36,8 +36,7 @@ def write(repo: Repo, ledger: Ledger, level: str, out: str | None = None) -> Wri
     chosen = out and digest.destination(out, level)
     content = _gather(repo, ledger, level)
     path = chosen or os.path.join(outbox.local_dir(repo), "report.html")
-    # JSON can hold half of a surrogate pair, and a file name bytes that are no UTF-8.
-    digest.write(path, _render(content).encode(errors="replace").decode())
+    digest.write(path, _render(content))
     return Written(path, content["counts"], content["withheld"])
 
 
@@ -51,7 +50,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str) -> dict[str, Any]:
             "checks": checks.evidence(repo, records),
             "denials": checks.denials(repo, records),
         }
-    board = Board(repo).status()
+    board, nodes = Board(repo).status(), decisions.nodes(shown)
     counts = {
         "goals": len(content["goals"]),
         "sessions": len(content["timeline"].sessions),
@@ -69,8 +68,8 @@ def _gather(repo: Repo, ledger: Ledger, level: str) -> dict[str, Any]:
         "counts": counts,
         "board": board,
         "withheld": len(withheld),
-        "stale": sum(map(decisions.is_stale, shown)),
-        "nodes": decisions.nodes(shown),
+        "stale": sum("stale" in node for node in nodes),
+        "nodes": nodes,
     }
 
 
@@ -79,6 +78,7 @@ def _render(content: dict[str, Any]) -> str:
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # folding constants takes longer than it saves in one rendering
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -88,8 +88,6 @@ def _render(content: dict[str, Any]) -> str:
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:;"
         " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    for node in content["nodes"]:
-        node["time"] = _when(node["time"])
     # Without `<`, no text can end the script element that holds the data.
     data = json.dumps(content["nodes"], ensure_ascii=False, separators=(",", ":"))
     trusted = {"style": style, "script": script, "data": data.replace("<", "\\u003c")}
@@ -106,8 +104,9 @@ def _of(number: int, noun: str, plural: str = "") -> str:
 
 
 def _when(stored: str) -> str:
-    moment = sessions.local(stored)
-    return f"{moment.day} {moment:%b %Y, %H:%M}" if moment else "time unknown"
+    if not (seconds := (clock.parse_iso(stored) or 0) / 1000):
+        return "time unknown"
+    return time.strftime("%-d %b %Y, %H:%M", time.localtime(seconds)).replace(" ", "\xa0")
 
 
 def _span(seconds: float) -> str:

@@ -4,6 +4,7 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const figure = (number) => number.toLocaleString("en");
+const when = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 function make(tag, className, ...children) {
@@ -84,7 +85,7 @@ const FILTERS = {
 function readEntries() {
   const entries = JSON.parse(byId("entries").textContent);
   entries.forEach((entry, position) => {
-    Object.assign(entry, { position, near: [], fields: entry.fields ?? {} });
+    Object.assign(entry, { position, near: [] });
   });
   for (const entry of entries) {
     entry.links = (entry.links ?? []).map(([type, position]) => ({ type, to: entries[position] }));
@@ -162,7 +163,7 @@ function describe(entry, choose) {
   ]);
   const parts = [
     make("header", "", make("h3", "", entry.title), badge(entry)),
-    make("p", "quiet", `${entry.kind} · ${entry.time} · `, make("code", "", entry.id)),
+    make("p", "quiet", `${entry.kind} · ${when(entry.time)} · `, make("code", "", entry.id)),
     entry.stale && make("p", "note", `${entry.stale}. Check that this still holds.`),
     make("dl", "", ...rows),
   ];

@@ -124,7 +124,8 @@ class Records(Index):
     def select(self, clause: str, *values: Any) -> list[Record]:
         """The records that the rest of a query picks from `records r`."""
         rows = self.rows(f"SELECT r.body FROM records r {clause}", *values)
-        return [json.loads(body) for (body,) in rows]
+        # As one document, in which the records share their keys: quicker, and far smaller.
+        return list(json.loads(f"[{','.join([body for (body,) in rows])}]"))
 
     def in_merge_order(self, events: list[Record]) -> list[Record]:
         """Source by source, the earliest source first: clocks never interleave two of them."""

@@ -83,10 +83,15 @@ class Locator:
         self._repo = repo
         self._records = records
         self._contents: dict[str, str] = {}
+        self._places: dict[tuple[str, str | None], Place] = {}
 
     def places(self, event: Record) -> list[Place]:
         blobs = _blobs(event)
-        return [self._place(path, blobs.get(path)) for path in citations.paths(event)]
+        keys = [(path, blobs.get(path)) for path in citations.paths(event)]
+        for key in keys:
+            if key not in self._places:
+                self._places[key] = self._place(*key)
+        return [self._places[key] for key in keys]
 
     def named(self, *, governing: bool = False) -> list[str]:
         """Every path that an entry names, or that a decision or constraint does."""

@@ -130,7 +130,7 @@ def destination(out: str, level: str) -> str:
 
 
 def write(path: str, text: str) -> None:
-    data = text.encode()
+    data = text.encode(errors="replace")  # JSON can hold half of a surrogate pair
     if os.path.exists(path) and not os.path.isfile(path):  # a device must not be replaced
         Path(path).write_bytes(data)
     else:

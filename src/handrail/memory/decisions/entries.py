@@ -75,10 +75,12 @@ class Entry:
 
     @property
     def title(self) -> str:
-        titles = [*map(self.text, _TITLES)]
+        if stated := next(filter(None, map(self.text, _TITLES)), ""):
+            return stated
         for field, noun in (("invalidates", "Retraction"), ("supersedes", "Supersession")):
-            titles.append(self.text(field) and f"{noun} of {self.text(field)}")
-        return next(filter(None, [*titles, *map(self.text, _LAST_RESORTS)]), self.id)
+            if target := self.text(field):
+                return f"{noun} of {target}"
+        return next(filter(None, map(self.text, _LAST_RESORTS)), self.id)
 
     @property
     def in_force(self) -> bool:
