@@ -210,6 +210,25 @@ def test_refusals_change_nothing(app, house, tmp_path):
     assert app.files() == before
 
 
+def test_what_would_surprise_is_noted(app, house):
+    house.write({"rules/conduct.md": "Be quick.\n", "skills/release/run.log": "An example.\n"})
+    app.write({".gitignore": "*.log\n", ".handrail/rules/money.md": "Use decimals.\n"})
+
+    said = app.run("pack", "add", house.root).out
+
+    assert "`conduct` replaces Handrail's own" in said
+    assert "`money` is not used: .handrail/rules/money.md has that id" in said
+    assert f"Git ignores {HERE}/skills/release/run.log" in said
+
+
+def test_an_agent_may_preview_but_not_take_a_pack_out(app):
+    free = app.before_shell("handrail pack remove house")
+    held = app.before_shell("handrail pack remove house --yes")
+
+    assert not free.ask + free.deny
+    assert held.ask + held.deny
+
+
 def test_a_local_set_up_stays_out_of_git(project, house):
     project.run("init", "--local", "--harness", "codex", "--yes")
 

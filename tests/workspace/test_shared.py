@@ -93,6 +93,20 @@ def test_undo_keeps_the_one_place_while_a_repository_needs_it(top, home):
     assert not_loaded(a) == {}
 
 
+def test_undoing_an_install_that_left_the_one_place_alone_does_too(top):
+    a, b = member(top, "a", money=MONEY, time=TIME), member(top, "b", money=MONEY, time=TIME)
+    (a.root / RULES / "time.md").unlink()
+    b.write({"handrail.toml": b.read("handrail.toml") + '[rules]\nshared = ["time"]\n'})
+    Sharing(str(top.root), (), None).install(apply=True)
+    a.write({f"{RULES}/time.md": TIME})
+    Sharing(str(top.root), (), None).install(apply=True)
+
+    top.run("shared", "install", "--undo", "--yes")
+
+    assert 'shared = ["money"]' in a.read("handrail.toml")
+    assert not_loaded(a) == {}
+
+
 def test_what_would_reach_the_wrong_place_stays(top):
     member(top, "a", money=MONEY, db=SCOPED, time=TIME)
     member(top, "b", money=MONEY, db=SCOPED, time=TIME)

@@ -77,10 +77,14 @@ def each(
     return [one(member) for member in found]
 
 
+def history(repo: Repo) -> list[str]:
+    """The commands that can still be undone, oldest first."""
+    return [changes.read_undo_set(repo, path)[0] for path in changes.undo_sets(repo)]
+
+
 def undo(repo: Repo, command: str) -> Plan:
     """The plan that takes back a repository's last change, if that command made it."""
-    made_by = [changes.read_undo_set(repo, path)[0] for path in changes.undo_sets(repo)]
-    if command not in made_by:
+    if command not in (made_by := history(repo)):
         raise Skip(f"`{command}` changed nothing here")
     if made_by[-1] != command:
         message = f"`handrail {made_by[-1]}` has changed files since."

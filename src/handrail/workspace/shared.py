@@ -196,10 +196,18 @@ def _swap_for_pack(plan: Plan, own: list[Copy], pack: content.Pack, source: sour
 
 
 def undo(folder: str, *, apply: bool) -> list[Outcome]:
+    installs = [0]
+
     def back(repo: Repo) -> Plan:
+        installs.append(batch.history(repo).count(COMMAND))
         return batch.undo(repo, COMMAND)
 
-    return _withdraw(folder, back, lambda: back(_place(folder)), apply=apply)
+    def give_up() -> Plan:
+        if 0 < batch.history(place := _place(folder)).count(COMMAND) < max(installs):
+            raise Skip("an earlier `shared install` still needs it")
+        return batch.undo(place, COMMAND)
+
+    return _withdraw(folder, back, give_up, apply=apply)
 
 
 def remove(folder: str, rule_id: str, *, apply: bool) -> list[Outcome]:
