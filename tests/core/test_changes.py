@@ -3,7 +3,6 @@ import stat
 
 import pytest
 
-from handrail.core import files
 from handrail.core.changes import Outside, Plan, Undo
 from handrail.core.errors import HandrailError
 from tests.support import Project
@@ -80,14 +79,14 @@ def test_an_edit_between_plan_and_apply_is_not_overwritten(project, plan):
 
 
 def test_a_failed_write_takes_back_the_earlier_ones(project, plan, monkeypatch):
-    write = files.write_atomic
+    replace = os.replace
 
-    def disk_fills(path, data, **options):
-        if data == b"second":
+    def disk_fills(source, target):
+        if target.endswith("/b"):
             raise OSError(28, "No space left on device")
-        write(path, data, **options)
+        replace(source, target)
 
-    monkeypatch.setattr(files, "write_atomic", disk_fills)
+    monkeypatch.setattr(os, "replace", disk_fills)
     before = project.files()
     plan.write("README.md", "first")
     plan.write("b", "second")

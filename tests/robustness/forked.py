@@ -3,6 +3,7 @@
 A fork skips the interpreter's start, which makes it affordable to try every write step.
 """
 
+import ctypes
 import errno
 import importlib
 import json
@@ -82,6 +83,15 @@ def run(folder, line, stdin="", fault=None):
 def hook(event, session="s1", **payload):
     """The line and the input of a hook call as Claude Code makes it."""
     return f"agent-hook {event} --harness claude", json.dumps({"session_id": session} | payload)
+
+
+def bound_by_permissions():
+    """Root may write anywhere, unless it gives up its capabilities."""
+    if os.geteuid() == 0:
+        libc = ctypes.CDLL(None)
+        for override in (1, 2):
+            libc.prctl(24, override, 0, 0, 0)  # PR_CAPBSET_DROP, so that git is bound too
+        assert libc.capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
 
 
 def killed_at(step):

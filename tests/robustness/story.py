@@ -4,7 +4,7 @@ import click
 
 from handrail.cli.app import root
 from handrail.cli.commands import MODULES
-from tests.robustness.forked import hook
+from tests.robustness.forked import hook, run
 
 FILES = {
     "src/prix é.py": "def price(cents):\n    return cents // 100\n",
@@ -17,7 +17,7 @@ _EDIT = {"tool_name": "Write", "tool_input": {"file_path": "src/prix é.py", "co
 FORBIDDEN = hook("pre-tool-use", tool_name="Bash", tool_input={"command": "git commit -n"})
 
 WRITERS = [
-    ("init --harness claude --harness codex --yes", ""),
+    ("init --harness claude --yes", ""),
     ("record --kind decision --subject 'src/prix é.py' --question où --chosen cents", ""),
     ("work new 'Café prices'", ""),
     ("work entry status --title Début", "## Current State\nBegun.\n\n## Next Steps\nRound.\n"),
@@ -56,6 +56,24 @@ READERS = [
         "uninstall",
     )
 ]
+
+
+def play(folder, steps):
+    """Run steps that must all succeed, the hook's without a word of complaint."""
+    for line, stdin in steps:
+        done = run(folder, line, stdin)
+        assert done.code == 0, (line, done)
+        assert not (line.startswith("agent-hook") and done.err), (line, done)
+
+
+def is_guarded(folder, fault=None):
+    return "no-verify" in run(folder, *FORBIDDEN, fault).out
+
+
+def troubles(folder, fault=None):
+    """What `doctor` finds: each code with its remedy."""
+    findings = run(folder, "doctor --json", fault=fault).json["findings"]
+    return {finding["code"]: finding["remedy"] for finding in findings}
 
 
 def every_command():

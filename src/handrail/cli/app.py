@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ from click.shell_completion import CompletionItem
 
 from handrail.cli import kit
 from handrail.cli.commands import MODULES, SECTIONS
+from handrail.core import files
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.version import VERSION
 
@@ -88,6 +90,9 @@ def root(context: click.Context) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -95,7 +100,7 @@ def main(arguments: list[str]) -> int:
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
     except click.Abort:
         return 130
@@ -104,7 +109,16 @@ def main(arguments: list[str]) -> int:
         if expected.code == "unexpected" and os.environ.get("HANDRAIL_DEBUG"):
             raise
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        return _report(expected, as_json="--json" in own, pretty="--pretty" in own)
+        try:
+            sys.stdout.flush()
+            return _report(expected, as_json="--json" in own, pretty="--pretty" in own)
+        except OSError:  # the output itself goes to a full disk
+            _discard_output()
+            return _report(expected, as_json=False, pretty=False)
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _as_expected(error: Exception) -> HandrailError:
@@ -117,20 +131,35 @@ def _as_expected(error: Exception) -> HandrailError:
             return Refused("usage", f"`{path}` needs more.", hint=error.format_message())
         return Refused("usage", error.format_message(), hint=f"See `{path} --help`.")
     if isinstance(error, OSError):
-        where = (
-            f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else ""
-        )
-        return HandrailError(
-            "io",
-            f"could not complete: {error.strerror or error}{where}",
-            hint="Check the path, its permissions and the free disk space, then try again.",
-        )
+        return _of_system(error)
     return HandrailError(
         "unexpected",
         f"unexpected {type(error).__name__}: {error}",
         hint="Run `handrail doctor`. If it finds nothing, this is a bug: "
         "HANDRAIL_DEBUG=1 shows where.",
     )
+
+
+def _of_system(error: OSError) -> HandrailError:
+    from handrail.core.ledger.writer import journal_root
+
+    path = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else ""
+    what = f"{error.strerror or error}: {path}".removesuffix(": ")
+    hint = "Check the path, its permissions and the free disk space, then try again."
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        what, hint = "the working folder has been deleted", "Change to a folder that exists."
+        return HandrailError("io", f"could not complete: {what}", hint=hint)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        hint = "Free some disk space, then try again."
+    elif path and files.is_forbidden(error) and _are_nested(path, journal_root()):
+        hint = "The ledger is kept there. Make it writable, or set AGENT_JOURNAL_ROOT."
+    return HandrailError("io", f"could not complete: {what}", hint=hint)
+
+
+def _are_nested(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
 
 
 def _report(error: HandrailError, *, as_json: bool, pretty: bool) -> int:

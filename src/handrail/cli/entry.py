@@ -11,6 +11,10 @@ def main() -> None:
         from handrail.hook.main import main as hook
 
         sys.exit(hook(arguments[1:]))
+    if sys.getfilesystemencoding() != "utf-8":
+        from handrail.core import utf8
+
+        utf8.restart()
     from handrail.cli import fast
 
     status = fast.answer(arguments)

@@ -9,8 +9,10 @@ from handrail.rules import last
 
 
 def answer() -> int | None:
-    if (found := repo.find()) is None:
-        return None
-    result = last.result(found)
-    os.write(1, f"{last.line(result)}\n".encode())
+    try:
+        if (found := repo.find()) is None:
+            return None
+        os.write(1, f"{last.line(last.result(found))}\n".encode())
+    except OSError:
+        return None  # the full command line meets it again, and explains
     return 0

@@ -41,7 +41,7 @@ class Notice(NamedTuple):
 
 def load(repo: Repo) -> list[Notice]:
     path = repo.worktree_state(_CACHE)
-    cached: dict[str, Any] = state.load_cache(path)
+    cached: dict[str, Any] = state.load_cache(path, watched=list, notices=list)
     if not cached or cached.get("stamp") != _stamp(repo, cached.get("watched", [])):
         watched = _watched(repo)
         cached = {"watched": watched, "stamp": _stamp(repo, watched), "notices": _read(repo)}

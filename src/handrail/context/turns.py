@@ -25,7 +25,7 @@ def prompt(event: Event) -> None:
     if not _is_followed(event):
         return
     folder = folder_of(event.repo, event.session)
-    turn = state.load_cache(os.path.join(folder, _STATE))
+    turn = state.load_cache(os.path.join(folder, _STATE), at=int)
     # A turn that is still open was interrupted, or this prompt arrived in the middle of it.
     if turn.get("open") or turn.get("hashes", 0) < _HASHES_PER_STORE:
         _hash(event, folder, turn)
@@ -46,7 +46,7 @@ def stop(event: Event) -> None:
     if not _is_followed(event):
         return
     folder = folder_of(event.repo, event.session)
-    turn = state.load_cache(os.path.join(folder, _STATE))
+    turn = state.load_cache(os.path.join(folder, _STATE), at=int)
     if not turn.get("tree"):
         return
     _hash(event, folder, turn)
@@ -59,7 +59,7 @@ def session_end(event: Event) -> None:
     if not _is_followed(event):
         return
     folder = folder_of(event.repo, event.session)
-    turn = state.load_cache(path := os.path.join(folder, _STATE))
+    turn = state.load_cache(path := os.path.join(folder, _STATE), at=int)
     if turn.get("open"):
         _hash(event, folder, turn)
         _record(event, folder, turn, "interrupted")
@@ -109,7 +109,7 @@ def _prune(repo: Repo, own: str | None) -> None:
 def _sessions(repo: Repo) -> list[tuple[str, dict[str, Any]]]:
     home = repo.worktree_state("turns")
     folders = [entry.path for entry in os.scandir(home)] if os.path.isdir(home) else []
-    return [(folder, state.load_cache(os.path.join(folder, _STATE))) for folder in folders]
+    return [(folder, state.load_cache(os.path.join(folder, _STATE), at=int)) for folder in folders]
 
 
 def _record(event: Event, folder: str, turn: dict[str, Any], doubt: str) -> bool:

@@ -29,6 +29,6 @@ def follow(event: Event) -> None:
 
 def session(repo: Repo, harness: str) -> str:
     """The session of `harness` that is running a `handrail` command now; empty if none is."""
-    note = state.load_cache(repo.worktree_state(_NOTE))
+    note = state.load_cache(repo.worktree_state(_NOTE), at=int)
     fresh = note.get("harness") == harness and clock.now_ms() - note.get("at", 0) < _LASTS_MS
     return str(note["session"]) if fresh else ""

@@ -6,9 +6,11 @@ import base64
 import difflib
 import hashlib
 import os
+import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from handrail.core import clock, files, state
 from handrail.core.errors import HandrailError, Refused
@@ -17,6 +19,8 @@ from handrail.core.repo import Repo
 UNDO_SETS_KEPT = 50
 LINK = stat.S_IFLNK
 """As in git, a symbolic link is a file of this mode whose content is where it points."""
+_SET = re.compile(r"\d+\.set\.json")
+_UNDER_WAY = "changing.json"
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -143,11 +147,16 @@ class Plan:
                 _require_unchanged(self, changes)
                 record = _store_undo_set(self.repo, self.command, changes)
                 try:
+                    state.save(self.repo.worktree_state(_UNDER_WAY), {"command": self.command})
                     _carry_out(self.repo, changes)
                 except BaseException:
                     _carry_out(self.repo, [_reversed(c) for c in changes[::-1] if _is_applied(c)])
                     files.remove(record)
+                    _finish(self.repo)
                     raise
+                _finish(self.repo)
+        elif interrupted(self.repo) == self.command:
+            _finish(self.repo)
         for step in self._followups:
             step()
 
@@ -170,7 +179,16 @@ def undo_sets(repo: Repo) -> list[str]:
     """The stored sets that have not been undone, oldest first."""
     folder = repo.worktree_state("undo")
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    return [os.path.join(folder, name) for name in names if name.endswith(".set.json")]
+    return [os.path.join(folder, name) for name in names if _SET.fullmatch(name)]
+
+
+def interrupted(repo: Repo) -> str | None:
+    """The command whose changes were begun and never finished, if none has been made since."""
+    path = repo.worktree_state(_UNDER_WAY)
+    if not os.path.exists(path):
+        return None
+    with files.Lock(repo.worktree_state("undo.lock")):  # one that is still running holds this
+        return state.load_cache(path, command=str).get("command")
 
 
 @dataclass(frozen=True)
@@ -232,8 +250,20 @@ class Undo(Plan):
     def apply(self) -> None:
         with files.Lock(self.repo.worktree_state("undo.lock")):
             _require_unchanged(self, self.changes)
-            _carry_out(self.repo, self.changes)
+            state.save_cache(self.repo.worktree_state(_UNDER_WAY), {"command": self.command})
+            _drop_staged(self.repo, self._changes)
+            try:
+                _carry_out(self.repo, self.changes)
+            except BaseException:
+                if not any(map(_is_applied, self.changes)):
+                    _finish(self.repo)
+                raise
+            _finish(self.repo)
             files.remove(self._set)
+
+
+def _finish(repo: Repo) -> None:
+    files.remove(repo.worktree_state(_UNDER_WAY))
 
 
 def digest(data: bytes | None) -> str | None:
@@ -280,15 +310,49 @@ def _require_unchanged(plan: Plan, changes: list[Change]) -> None:
         )
 
 
+def _staging_places(repo: Repo, target: str) -> list[str]:
+    """Where new content may wait, nearest first. The name is fixed, so a later run finds it."""
+    key = hashlib.sha256(os.fsencode(f"{repo.root}\0{target}")).hexdigest()[:12]
+    folders = filter(os.path.isdir, PurePath(target).parents)
+    return [os.path.join(folder, files.TEMPORARY.format(key)) for folder in folders]
+
+
+def _drop_staged(repo: Repo, targets: Iterable[str]) -> None:
+    for target in targets:
+        for path in filter(os.path.lexists, _staging_places(repo, target)):
+            files.remove(path)
+
+
+def _stage(repo: Repo, target: str, content: bytes, mode: int) -> str:
+    path = _staging_places(repo, target)[0]
+    try:
+        if mode == LINK:
+            os.symlink(content, path)
+        else:
+            files.write_new(path, content, mode=mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, target) from None
+    return path
+
+
 def _carry_out(repo: Repo, changes: list[Change]) -> None:
+    """All is written before anything is replaced, since a full disk has no room to go back."""
+    targets = [change.target for change in changes]
+    _drop_staged(repo, targets)
+    try:
+        written = [(c.target, c.after, c.mode) for c in changes if c.after is not None]
+        _swap_in(repo, changes, {file[0]: _stage(repo, *file) for file in written})
+    except BaseException:
+        _drop_staged(repo, targets)
+        raise
+
+
+def _swap_in(repo: Repo, changes: list[Change], staged: dict[str, str]) -> None:
     for change in changes:
         folder = os.path.dirname(change.target)
         if change.after is not None:
             os.makedirs(folder, exist_ok=True)
-            if change.mode == LINK:
-                files.link_atomic(change.target, change.after)
-            else:
-                files.write_atomic(change.target, change.after, mode=change.mode)
+            os.replace(staged[change.target], change.target)
             continue
         files.remove(change.target)
         while _inside(os.path.dirname(folder), repo.root) and not _inside(folder, repo.git_dir):

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 import msgspec.inspect
 
-from handrail.core import files, state
+from handrail.core import files, prose, state
 from handrail.core.errors import BadConfig, Refused
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
 from handrail.core.sections.base import Section
@@ -72,6 +72,9 @@ def load(repo: Repo) -> Config:
                 texts[name] = files.read_text(repo.path(name), _LIMIT)
             except Refused as error:
                 raise BadConfig(error.code, error.message, hint=error.hint) from None
+            except OSError as error:
+                message, hint = f"{name} cannot be read: {error.strerror}.", "Make it readable."
+                raise BadConfig("config-unreadable", message, hint=hint) from None
     return parse(texts)
 
 
@@ -83,10 +86,13 @@ def parse(texts: dict[str, str]) -> Config:
         try:
             merged = _merge(merged, tomllib.loads(text.removeprefix("\ufeff")))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
+            at = re.search(r"at line (\d+), column (\d+)", str(error))
+            rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :] if at else ""
             raise BadConfig(
                 "config-syntax",
                 f"{name} is not valid TOML: {error}.",
-                hint='Fix that line. Text needs straight quotes, as in push = "ask".',
+                hint=prose.stumbling_block(rest)
+                or 'Fix that line. Text needs straight quotes, as in push = "ask".',
             ) from None
         _refuse_newer(name, merged)
         try:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     StrPath = str | os.PathLike[str]
 
 TEXT_LIMIT = 4 * 1024 * 1024
+TEMPORARY = ".handrail-{}.tmp"
+"""The name of a file while it is being written."""
 
 
 def is_forbidden(error: OSError) -> bool:
@@ -77,14 +79,19 @@ def _write_all(descriptor: int, data: bytes) -> None:
         data = data[os.write(descriptor, data) :]
 
 
-def _temporary_beside(path: StrPath) -> str:
-    return os.path.join(os.path.dirname(path), f".handrail-{os.urandom(6).hex()}.tmp")
-
-
-def link_atomic(path: StrPath, destination: bytes) -> None:
-    """Replace `path` with a symbolic link."""
-    os.symlink(destination, temporary := _temporary_beside(path))
-    os.replace(temporary, path)
+def write_new(path: StrPath, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
+    """Create a file that is not there yet. A failure leaves none."""
+    descriptor = open_private(path, os.O_WRONLY | os.O_EXCL)
+    try:
+        _write_all(descriptor, data)
+        os.fchmod(descriptor, mode)
+        if durable:
+            os.fsync(descriptor)
+    except BaseException:
+        remove(path)
+        raise
+    finally:
+        os.close(descriptor)
 
 
 def write_atomic(
@@ -96,19 +103,14 @@ def write_atomic(
     """
     if staging:
         remove(staging)
-    temporary = staging or _temporary_beside(path)
-    descriptor = open_private(temporary, os.O_WRONLY | os.O_EXCL)
+    name = TEMPORARY.format(os.urandom(6).hex())
+    temporary = staging or os.path.join(os.path.dirname(path), name)
+    write_new(temporary, data, mode=mode, durable=durable)
     try:
-        _write_all(descriptor, data)
-        os.fchmod(descriptor, mode)
-        if durable:
-            os.fsync(descriptor)
         os.replace(temporary, path)
     except BaseException:
         remove(temporary)
         raise
-    finally:
-        os.close(descriptor)
 
 
 def append_line(path: StrPath, line: str, *, durable: bool = False) -> None:

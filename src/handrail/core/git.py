@@ -46,6 +46,8 @@ def run(
     """Git's output. A failure raises."""
     done = call(where, *args, stdin=stdin, env=env)
     if done.returncode:
+        if done.returncode == 129:  # `git diff` prints its usage where it sees no repository
+            done = why if (why := call(where, "rev-parse")).returncode else done
         verb = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
         raise HandrailError(
             "git-failed",

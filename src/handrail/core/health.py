@@ -43,4 +43,4 @@ def note_failure(repo: Repo, doing: str, error: Exception) -> None:
 
 
 def failures(repo: Repo) -> list[dict[str, Any]]:
-    return list(state.load_cache(repo.clone_state(FAILURES)).get("failures", []))
+    return state.load_cache(repo.clone_state(FAILURES), failures=list).get("failures") or []

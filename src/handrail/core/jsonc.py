@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from handrail.core import prose
 from handrail.core.errors import Refused
 from handrail.core.regions import newline_of
 
 Path = Sequence[str | int]
 
 MAX_DEPTH = 100
-_SPACE = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+MAX_LENGTH = 1024 * 1024
+_SPACE = re.compile(r"(?:[ \t\r\n]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _SCALAR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[\w.+-]+')
 
 
@@ -100,7 +102,8 @@ class _Parser:
         return Refused(
             "bad-json",
             f"{self.name}:{line} is not valid JSON: {problem}.",
-            hint="Fix that line, then run this again. The file was not changed.",
+            hint=prose.stumbling_block(self.text[self.at :])
+            or "Fix that line, then run this again. The file was not changed.",
         )
 
 
@@ -110,6 +113,12 @@ class Document:
     def __init__(self, text: str | None, name: str) -> None:
         self.name = name
         self.text = text or ""
+        if len(self.text) > MAX_LENGTH:
+            raise Refused(
+                "too-large",
+                f"{name} is larger than the limit of {MAX_LENGTH // 1024} KiB.",
+                hint="Shorten it, then run this again. The file was not changed.",
+            )
         if not _Parser(self.text, name).peek():
             self.text += "\n{}\n" if self.text.strip() and self.text[-1] != "\n" else "{}\n"
         self._root = _Parser(self.text, name).document()

@@ -11,6 +11,18 @@ def one_line(text: str, limit: int | None = None) -> str:
     return flat if limit is None or len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
+def stumbling_block(rest: str) -> str:
+    """A hint for a parser that stopped at `rest`, if the cause is one that people overlook."""
+    import unicodedata
+
+    if rest.startswith("<<<<<<<"):
+        return "A merge left its conflict markers there. Resolve the conflict."
+    if rest and not (rest[0].isascii() or rest[0].isalnum()):
+        name = unicodedata.name(rest[0], "character").lower()
+        return f"That line has a {name} (U+{ord(rest[0]):04X}). Type a plain one in its place."
+    return ""
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

@@ -45,7 +45,7 @@ def last_good(repo: Repo) -> tuple[dict[str, Any], HandrailError | None]:
     except HandrailError as error:
         from handrail.core import config
 
-        cached = state.load_cache(repo.worktree_state(_CACHE)).get("values")
+        cached = state.load_cache(repo.worktree_state(_CACHE), values=dict).get("values")
         return cached or _with_workspace(repo, config.as_dict(config.Config())), error
 
 
@@ -62,7 +62,7 @@ def _with_workspace(repo: Repo, values: dict[str, Any]) -> dict[str, Any]:
     import hashlib
 
     path = repo.clone_state("workspace.json")
-    known = state.load_cache(path)
+    known = state.load_cache(path, workspace=str, provisional=str)
     digest = hashlib.sha256(os.fsencode(repo.common_dir or repo.root)).hexdigest()
     provisional = known.get("provisional") or f"local-{digest[:16]}"
     workspace = values["workspace"] or known.get("workspace") or provisional

@@ -46,12 +46,19 @@ def load(path: str, version: int = 1) -> dict[str, Any] | None:
     return value
 
 
-def load_cache(path: str, version: int = 1) -> dict[str, Any]:
-    """Like `load`, for a file that can be made again: anything unusable reads as empty."""
+def load_cache(path: str, version: int = 1, **shape: type) -> dict[str, Any]:
+    """Like `load`, for a file that can be made again: anything unusable reads as empty.
+
+    `shape` gives the type that a key's value must have, if it has one.
+    """
     try:
-        return load(path, version) or {}
+        value = load(path, version) or {}
     except (HandrailError, OSError):
         return {}
+    for key, kind in shape.items():
+        if value.get(key) is not None and not isinstance(value[key], kind):
+            return {}
+    return value if len(value) > 1 else {}
 
 
 def load_shaped(path: str, blank: dict[str, Any]) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class Running:
 
 def current(repo: Repo) -> Running | None:
     try:
-        summary = state.load_cache(repo.worktree_state(SUMMARY))
+        summary = state.load_cache(repo.worktree_state(SUMMARY), id=str, policies=dict)
         if not summary and os.path.isdir(repo.worktree_state("goals")):
             from handrail.goals import store
 

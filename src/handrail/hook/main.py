@@ -22,6 +22,10 @@ _MARGIN = 20
 
 
 def main(argv: list[str]) -> int:
+    if sys.getfilesystemencoding() != "utf-8":
+        from handrail.core import utf8
+
+        utf8.restart()
     out, sys.stdout = sys.stdout, sys.stderr  # a stray print would spoil the reply
     try:
         reply = _answer(argv)

@@ -30,7 +30,7 @@ class Relay:
     def __init__(self, event: Event, abilities: Abilities) -> None:
         self._event, self._abilities = event, abilities
         self._path = self._path_of(event.subagent or event.session)
-        self._notes = state.load_cache(self._path)
+        self._notes = _read(self._path)
 
     def _path_of(self, name: str) -> str:
         return self._event.repo.worktree_state("relay", f"{files.safe_name(name)}.json")
@@ -38,7 +38,7 @@ class Relay:
     def _change(self, context: str = "", **changes: Any) -> dict[str, Any]:
         """Store changes and add to the waiting context. Returns the notes as they were."""
         with files.Lock(self._event.repo.worktree_state("relay.lock")):
-            before = state.load_cache(self._path)
+            before = _read(self._path)
             notes = before | changes
             if context:
                 notes["waiting"] = _joined(notes.get("waiting"), context)[-_BACKLOG:]
@@ -56,7 +56,7 @@ class Relay:
             event.kind = "subagent_stop" if event.kind == "stop" else event.kind
         if event.kind == "subagent_start" and event.subagent:
             # Copilot's subagents send prompts under an id of their own, without naming a parent.
-            outer = state.load_cache(self._path_of(event.session)).get("parent")
+            outer = _read(self._path_of(event.session)).get("parent")
             self._change(parent=outer or event.session)
         if event.kind == "session_start":
             self._sweep()
@@ -108,6 +108,10 @@ class Relay:
                     files.remove(entry.path)
         except FileNotFoundError:
             pass
+
+
+def _read(path: str) -> dict[str, Any]:
+    return state.load_cache(path, parent=str, waiting=str, reason=str, blocks=int)
 
 
 def _joined(first: str | None, second: str) -> str:

@@ -67,7 +67,7 @@ def _failed(event: Event, command: str, line: str) -> None:
     from handrail.core.secrets.redaction import redact
 
     folder = _folder(event, command)
-    note = state.load_cache(os.path.join(folder, _NOTE))
+    note = state.load_cache(os.path.join(folder, _NOTE), at=int)
     if _is_fresh(note) and note.get("fingerprint") == failures.fingerprint(line):
         return
     shutil.rmtree(folder, ignore_errors=True)
@@ -91,7 +91,7 @@ def _is_fresh(note: dict[str, int]) -> bool:
 def passed(event: Event, command: str) -> None:
     """A pass on other content is a fix. On the same content it is luck, and teaches nothing."""
     folder = _folder(event, command)
-    note = state.load_cache(os.path.join(folder, _NOTE))
+    note = state.load_cache(os.path.join(folder, _NOTE), at=int)
     try:
         if _is_fresh(note):
             from handrail.lessons import candidates, fixes
@@ -134,7 +134,7 @@ def _show(event: Event, output: str) -> Verdict | None:
         return None
     path = event.repo.worktree_state("lessons", "shown.json")
     reader = f"{event.session}/{event.subagent}"  # a subagent has a context of its own
-    sessions = state.load_cache(path).get("sessions", {})
+    sessions = state.load_cache(path, sessions=dict).get("sessions", {})
     seen = sessions.pop(reader, [])
     if not (new := [lesson for lesson in lessons if lesson.path not in seen][:_MOST_SHOWN]):
         return None

@@ -11,6 +11,7 @@ from typing import Any
 
 PARTS = (
     "config",
+    "storage",
     "goals",
     "memory",
     "agent_hooks",

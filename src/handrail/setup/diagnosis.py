@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from handrail.core import settings, state
@@ -29,6 +30,12 @@ def findings(repo: Repo) -> list[Finding]:
         except OSError as error:
             detail = f"Could not examine {name.replace('_', ' ')}: {error}."
             found.append(Finding("error", "io", detail, "Check that path and its permissions."))
+        except Exception as error:
+            if os.environ.get("HANDRAIL_DEBUG"):
+                raise
+            detail = f"Could not examine {name.replace('_', ' ')}: {type(error).__name__}: {error}."
+            remedy = "This is a bug: HANDRAIL_DEBUG=1 shows where."
+            found.append(Finding("error", "unexpected", detail, remedy))
     return found
 
 

@@ -52,7 +52,7 @@ class Searchable(Index):
 
     def is_saved(self) -> bool:
         """False when the answers come from a private copy, because the file takes no writes."""
-        return bool(self.db.execute("PRAGMA database_list").fetchone()[2])
+        return bool(self.db.execute("SELECT file != '' FROM pragma_database_list").fetchone()[0])
 
     def size(self) -> int:
         return int(self.rows("SELECT coalesce(max(size), 0) FROM stamp")[0][0])

@@ -10,6 +10,7 @@ from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.guards import leases, policies
 from handrail.lessons import store
+from handrail.setup import repairs
 from handrail.setup.options import Finding
 
 
@@ -23,9 +24,10 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
     path = repo.worktree_state(policies.FILE)
     try:
         state.load(path)
+    except state.Damaged as error:
+        yield repairs.damaged(error, "What `handrail allow` had lifted is in force again.")
     except HandrailError as error:
-        remedy = "Delete it. It only holds what `handrail allow` has lifted."
-        yield Finding("warning", "allowed-damaged", error.message, remedy, path)
+        yield Finding("warning", error.code, error.message, error.hint, path)
     try:
         leases.live(repo)
     except HandrailError as error:

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.robustness import story
+
+
+@pytest.fixture
+def shop(project):
+    project.commit(story.FILES)
+    return project
