@@ -99,3 +99,25 @@ def test_bad_files_are_named_with_their_line(text, message):
     with pytest.raises(Refused) as caught:
         Document(text, "f")
     assert caught.value.message == message
+
+
+gaps = st.sampled_from(["", " ", "\n  ", "\r\n\t", " // c, }\n", "/* ] */"])
+
+
+@given(st.lists(st.integers(0, 9), unique=True, max_size=3), st.booleans(), st.data())
+def test_comments_survive_wherever_they_stand(keys, trailing_comma, data):
+    tokens = [token for key in keys for token in (f'"{key}"', ":", "[", "1", "]", ",")]
+    tokens = ["{", *(tokens if trailing_comma else tokens[:-1]), "}"]
+    text = "".join(token + data.draw(gaps) for token in tokens)
+    document = Document(text, "f")
+
+    for key in keys:
+        document.append([str(key)], 2)
+    document.put(["new"], {"a": 1})
+    assert document.get([]) == {str(key): [1, 2] for key in keys} | {"new": {"a": 1}}
+    document.remove(["new"])
+    for key in keys:
+        document.remove([str(key), 1])
+
+    assert document.text == text or not keys  # an empty object closes up
+    assert document.text.count("/") == text.count("/")

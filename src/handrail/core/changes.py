@@ -17,6 +17,7 @@ from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 
 UNDO_SETS_KEPT = 50
+FILE_LIMIT = 16 * 1024 * 1024
 LINK = stat.S_IFLNK
 """As in git, a symbolic link is a file of this mode whose content is where it points."""
 _SET = re.compile(r"\d+\.set\.json")
@@ -73,7 +74,7 @@ class Plan:
 
     def read_bytes(self, path: str) -> bytes | None:
         target = self._follow(path)
-        return self._changes[target].after if target in self._changes else files.read_bytes(target)
+        return self._changes[target].after if target in self._changes else _content(target)
 
     def read(self, path: str) -> str | None:
         """The text with its own line ends and without a byte-order mark; None if absent."""
@@ -279,7 +280,12 @@ def _name(repo: Repo, target: str) -> str:
 
 
 def _content(target: str) -> bytes | None:
-    return os.readlink(os.fsencode(target)) if os.path.islink(target) else files.read_bytes(target)
+    if os.path.islink(target):
+        return os.readlink(os.fsencode(target))
+    try:
+        return files.read_within(target, FILE_LIMIT)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def _untouched(target: str) -> Change:

@@ -27,7 +27,7 @@ from handrail.core.sections.team import Team
 from handrail.core.version import VERSION
 
 FORMAT = 1
-_LIMIT = 256 * 1024
+SIZE_LIMIT = 256 * 1024
 
 
 class Config(Section):
@@ -69,7 +69,7 @@ def load(repo: Repo) -> Config:
     for name in (CONFIG, LOCAL_CONFIG):
         if os.path.exists(repo.path(name)):
             try:
-                texts[name] = files.read_text(repo.path(name), _LIMIT)
+                texts[name] = files.read_text(repo.path(name), SIZE_LIMIT)
             except Refused as error:
                 raise BadConfig(error.code, error.message, hint=error.hint) from None
             except OSError as error:
@@ -85,7 +85,8 @@ def parse(texts: dict[str, str]) -> Config:
     for name, text in texts.items():
         try:
             merged = _merge(merged, tomllib.loads(text.removeprefix("\ufeff")))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            msgspec.to_builtins(merged)  # dotted keys nest deeper than the cache could hold
+        except (ValueError, RecursionError) as error:
             at = re.search(r"at line (\d+), column (\d+)", str(error))
             rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :] if at else ""
             raise BadConfig(
@@ -118,7 +119,7 @@ def _refuse_newer(name: str, values: dict[str, Any]) -> None:
     """Checked before the keys are, since a newer Handrail may know keys that this one does not."""
 
     def numbers(version: object) -> list[int]:
-        return [*map(int, re.findall(r"\d+", str(version))), 0, 0, 0][:3]
+        return [*map(int, re.findall(r"\d{1,9}", str(version))), 0, 0, 0][:3]
 
     if isinstance(found := values.get("version"), int):
         state.refuse_newer(name, found, FORMAT)

@@ -42,8 +42,7 @@ def decode(data: bytes, name: StrPath) -> str:
         ) from None
 
 
-def read_text(path: StrPath, limit: int = TEXT_LIMIT) -> str:
-    """A file that a person typed, with `\\n` line ends whatever their editor wrote."""
+def read_within(path: StrPath, limit: int) -> bytes:
     with open(path, "rb") as file:
         data = file.read(limit + 1)
     if len(data) > limit:
@@ -52,7 +51,12 @@ def read_text(path: StrPath, limit: int = TEXT_LIMIT) -> str:
             f"{path} is larger than the limit of {limit // 1024} KiB.",
             hint="Shorten the file or split it.",
         )
-    return decode(data, path).replace("\r\n", "\n").replace("\r", "\n")
+    return data
+
+
+def read_text(path: StrPath, limit: int = TEXT_LIMIT) -> str:
+    """A file that a person typed, with `\\n` line ends whatever their editor wrote."""
+    return decode(read_within(path, limit), path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def make_private_dir(path: StrPath) -> None:

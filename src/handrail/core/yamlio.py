@@ -23,7 +23,7 @@ Path = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _FRONT_MATTER = re.compile(
-    r"\A\s*?^---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M
+    r"\A\s*+^---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M
 )
 
 
@@ -49,15 +49,17 @@ class Document:
 
 
 def load(text: str, name: str, first_line: int = 1) -> Document:
-    document = Document(first_line=first_line)
+    document, size = Document(first_line=first_line), 0
 
     def refuse(mark: Any, problem: str, hint: str) -> BadYaml:
         return BadYaml(name, first_line + (mark.line if mark else 0), problem, hint)
 
     def build(node: yaml.Node, path: Path) -> Any:
+        nonlocal size
         document.nodes[path] = node
-        if len(path) > MAX_DEPTH or len(document.nodes) > MAX_NODES:
-            problem = f"aliases expand past {MAX_NODES} values or {MAX_DEPTH} levels"
+        size += len(node.value) + (len(str(path[-1])) if path else 0)
+        if len(path) > MAX_DEPTH or len(document.nodes) > MAX_NODES or size > MAX_BYTES:
+            problem = f"aliases expand past {MAX_NODES} values, {MAX_DEPTH} levels or 1 MiB"
             raise refuse(node.start_mark, problem, "Write the values out, without aliases.")
         if isinstance(node, yaml.ScalarNode):
             is_null = not node.style and node.value in ("", "~", "null", "Null", "NULL")
@@ -88,6 +90,8 @@ def load(text: str, name: str, first_line: int = 1) -> Document:
         hint = (
             "Put quotes around a value that holds `: ` or starts with `*`, and indent with spaces."
         )
+        if "nesting depth" in problem:  # libyaml's scanner reads ahead, and may get there first
+            problem, hint = f"nested more than {MAX_DEPTH} deep", "Flatten it."
         raise refuse(
             getattr(error, "problem_mark", None), f"invalid YAML, {problem}", hint
         ) from None

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from handrail.core.events import Event
     from handrail.guards.edits import Judge
 
+MOST_JUDGED = 1000
 _WAYS = {
     "push": "Keep the commits local, and tell the owner that they are ready to push.",
     "rewrite": "Add a new commit, use `git revert` or `git stash`, or ask the owner.",
@@ -34,6 +35,9 @@ def breaches(event: Event) -> list[Breach]:
         what = f"the command is longer than {prefilter.LIMIT:,} characters, too long to judge"
         return [Breach("self", what, "Write long text to a file with your edit tool.")]
     commands = shell.commands(event.command, event.cwd, event.repo.root)
+    if sum(1 for c in commands if git_rules.is_git(c) or _may_write(c)) > MOST_JUDGED:
+        what = f"the line has more than {MOST_JUDGED:,} git or file commands, too many to judge"
+        return [Breach("self", what, "Split it into several calls.")]
     found = []
     for command in git_rules.expanded(commands):
         for breach in (*_of_git(command), *_of_self(event, command), *_of_writes(event, command)):
@@ -101,12 +105,16 @@ def _releases_anothers(event: Event, command: Command) -> bool:
     return options.has("--release") and options.has("-y --yes") and not is_own
 
 
-def _of_writes(event: Event, command: Command) -> Iterator[Breach]:
+def _may_write(command: Command) -> bool:
+    if command.redirects:
+        return True
     if git_rules.is_git(command):
-        may_write = git_rules.Call(command).verb in ("apply", "checkout", "mv", "restore", "rm")
-    else:
-        may_write = command.program in prefilter.WRITERS | prefilter.IN_PLACE_EDITORS
-    if not (may_write or command.redirects):
+        return git_rules.Call(command).verb in ("apply", "checkout", "mv", "restore", "rm")
+    return command.program in prefilter.WRITERS or command.program in prefilter.IN_PLACE_EDITORS
+
+
+def _of_writes(event: Event, command: Command) -> Iterator[Breach]:
+    if not _may_write(command):
         return
     from handrail.guards import edits, entries, writes
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["UNKNOWN", "Command", "commands"]
 
 _MOST_STEPS = 20_000
+_MOST_TEXT = 10 * LIMIT
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _LOOSE = str.maketrans(dict.fromkeys("\"'\\") | dict.fromkeys(";&|()`", "\n") | {">": " > "})
@@ -91,9 +92,17 @@ class _Reader:
         self.root = root
         self.found: list[Command] = []
         self.sure = True
-        self._steps = 0
+        self._steps = self._text = 0
+
+    def _spend(self, *, steps: int = 0, text: int = 0) -> None:
+        """Loops, variables and wrappers multiply a line's size, so the reading has a budget."""
+        self._steps += steps
+        self._text += text
+        if self._steps > _MOST_STEPS or self._text > _MOST_TEXT:
+            raise RecursionError
 
     def script(self, text: str, scope: _Scope, stdin: str = UNKNOWN) -> str:
+        self._spend(text=len(text))
         # The grammar takes no NUL, so an unknown part goes in as a variable that is never set.
         source = text.replace(UNKNOWN, "${__unknown}").encode(errors="replace")
         # It also drops a lone dash before a heredoc, unless that is quoted.
@@ -104,9 +113,7 @@ class _Reader:
     def visit(
         self, node: Node, scope: _Scope, stdin: str = UNKNOWN, redirects: Sequence[Node] = ()
     ) -> str:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise RecursionError
+        self._spend(steps=1)
         kind, children = node.type, node.named_children
         if kind == "redirected_statement":
             own = [child for child in children if child.type in _REDIRECTS]
@@ -236,6 +243,7 @@ class _Reader:
         return self._interpolate(node, scope)
 
     def _run(self, command: Command, scope: _Scope) -> str:
+        self._spend(steps=len(command.words) // 4)
         program, arguments = command.program, command.words[1:]
         if program in ("cd", "pushd", "popd"):
             scope.change_folder(program, arguments)
@@ -294,6 +302,7 @@ class _Reader:
             printed = scope.value(text.strip().strip("${}"))
         elif kind != "command_substitution":
             printed = UNKNOWN
+        self._spend(text=len(printed))
         return printed if in_quotes else SPLIT.join(printed.split()) or SPLIT
 
     def _interpolate(self, node: Node, scope: _Scope) -> str:

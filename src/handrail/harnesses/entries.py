@@ -165,4 +165,4 @@ def registered(document: jsonc.Document) -> dict[str, Any]:
 
 
 def read(path: str, name: str = "") -> jsonc.Document:
-    return jsonc.Document(files.decode(files.read_bytes(path) or b"", path), name or path)
+    return jsonc.Document(files.read_text(path) if os.path.isfile(path) else "", name or path)

@@ -40,6 +40,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "context.hooks": ("prompt",),
 }
 _VERIFIER = {"guards.hooks": _BEFORE}
+_OUTPUT_HEAD, _OUTPUT_TAIL = 100_000, 200_000  # the first error, and the summary
 
 
 def locate(event: Event) -> bool:
@@ -56,6 +57,8 @@ def run(event: Event, abilities: Abilities) -> Verdict:
         verdict.notice = f"Handrail is using its last good settings. {problem} {problem.hint}"
     for edit in event.edits:
         edit.path = found.relative(edit.given, event.cwd)
+    if len(event.output) > _OUTPUT_HEAD + _OUTPUT_TAIL:
+        event.output = f"{event.output[:_OUTPUT_HEAD]}\n{event.output[-_OUTPUT_TAIL:]}"
     relay = Relay(event, abilities)
     verifier = os.environ.get("HANDRAIL_ROLE") == "verifier"
     missed_start = "" if verifier else _attempt(event, relay.arrive)

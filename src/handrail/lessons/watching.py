@@ -14,7 +14,6 @@ from handrail.lessons.store import Lesson
 
 _MOST_FOLLOWED = 8
 _FOLLOWED_MS = 24 * 60 * 60 * 1000
-_OUTPUT_LIMIT = 200_000
 _MOST_SHOWN = 2
 _SHOWN_LIMIT = 1200
 _SESSIONS_KEPT = 50
@@ -22,9 +21,7 @@ _NOTE = "failure.json"
 
 
 def command_failed(event: Event) -> Verdict | None:
-    output = (
-        event.output[: _OUTPUT_LIMIT // 2] + event.output[_OUTPUT_LIMIT // 2 :][-_OUTPUT_LIMIT:]
-    )
+    output = event.output
     if failures.error_lines(output):
         _failed(event, event.command, failures.error_line(output))
     return _show(event, output)
