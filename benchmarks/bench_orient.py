@@ -1,14 +1,15 @@
 """Indexing, `brief`, `why` and the turn hooks on a large repository.
 
 BENCH_REPO names a git repository to clone for this, ideally a real one of about 10,000 files.
-Without it, the Python files of this interpreter and its environment stand in. Ratios are of median
-CPU time, children included, over interleaved runs. The first indexing is timed once, on the wall,
-and its memory is the peak of the largest process. Growth compares the CPU time per byte for the
-whole repository with that for every other file of it.
+Without it, 10,000 pieces of the standard library and of this environment's packages stand in.
+Ratios are of median CPU time, children included, over interleaved runs. The first indexing is timed
+once, on the wall, and its memory is the peak of the largest process. Growth compares the CPU time
+per byte for the whole repository with that for every other file of it.
 """
 
 import itertools
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -18,6 +19,7 @@ from benchmarks.measure import BASELINE, Call, Figure, interleaved, once
 from tests.support import BIN, Project
 
 HANDRAIL = str(BIN / "handrail")
+PIECE = re.compile(rb".{1000}.*?\n\n(?=def |class |@)|.+", re.DOTALL)
 SHORT = "Fix the timeout when a connection is closed while the request body is read"
 LONG = f"""{SHORT}
 
@@ -34,12 +36,21 @@ def repository(root):
         shutil.rmtree(root / ".git")
         project.git("clone", "-q", "--shared", source, ".")
         return project
-    homes = sorted({Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")})
-    found = ((n, home, path) for n, home in enumerate(homes) for path in sorted(home.rglob("*.py")))
-    for number, home, path in itertools.islice(found, 10_000):
-        project.write({f"{number}/{path.relative_to(home)}": path.read_bytes()})
+    project.git("config", "gc.auto", "0")  # or git would repack while we measure
+    project.write(dict(itertools.islice(pieces(), 10_000)))
     project.commit()
     return project
+
+
+def pieces():
+    """Each module as a folder of files, cut between definitions. Whole, they are few and huge."""
+    for name in ("stdlib", "purelib"):
+        home = Path(sysconfig.get_path(name))
+        for module in sorted(path.relative_to(home) for path in home.rglob("*.py")):
+            if {"site-packages", "test", "tests"}.isdisjoint(module.parts):
+                parts = PIECE.findall((home / module).read_bytes())
+                for number, part in enumerate(parts):
+                    yield f"{name}/{module.with_suffix('')}/{module.stem}_{number}.py", part
 
 
 def first_index(project, names):
@@ -101,6 +112,7 @@ def run(scratch):
     allowance = 3 * after["status"].cpu + after["start"].cpu
     return [
         Figure("Files in the repository", len(names) / 1000, " thousand"),
+        Figure("Their size", size / 1e6, " MB"),
         Figure("First indexing", whole.wall, " s", 30),
         Figure("First indexing, CPU", whole.cpu, " s"),
         Figure("First indexing, memory", whole.megabytes, " MB", 500),
