@@ -58,6 +58,12 @@ def test_a_byte_order_mark_is_hidden_and_kept(project, plan):
     assert project.read("a.md") == "\ufeffone\r\ntwo\r\n"
 
 
+def test_a_link_to_itself_is_refused(project, plan):
+    (project.root / "CLAUDE.md").symlink_to("CLAUDE.md")
+    with pytest.raises(HandrailError, match="in a circle"):
+        plan.write("CLAUDE.md", "text")
+
+
 def test_a_link_out_of_the_project_is_refused(project, plan, home):
     (project.root / ".claude").symlink_to(home)
     with pytest.raises(Outside, match="leads out of the project"):

@@ -6,11 +6,17 @@ import sys
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    try:
+        sys.exit(_run(sys.argv[1:]))
+    except KeyboardInterrupt:  # while modules load, click is not there to catch it
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> int:
     if arguments[:1] == ["agent-hook"] and "--help" not in arguments:
         from handrail.hook.main import main as hook
 
-        sys.exit(hook(arguments[1:]))
+        return hook(arguments[1:])
     if sys.getfilesystemencoding() != "utf-8":
         from handrail.core import utf8
 
@@ -27,4 +33,4 @@ def main() -> None:
 
         status = app.main(arguments)
         gc.freeze()  # spares the last walk, at exit
-    sys.exit(status)
+    return status

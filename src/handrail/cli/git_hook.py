@@ -26,6 +26,12 @@ def answer(arguments: list[str]) -> int | None:
         return 1
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if os.environ.get("HANDRAIL_DEBUG"):
+            raise
+        _say(f"Handrail cannot run the {stage} gates: unexpected {type(error).__name__}: {error}")
+        _say("Run `handrail doctor`. If it finds nothing, HANDRAIL_DEBUG=1 shows where.")
+        return 1
 
 
 def _judge(here: repo.Repo, stage: str, given: list[str]) -> int:

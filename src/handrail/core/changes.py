@@ -103,7 +103,15 @@ class Plan:
         """Where a path leads, given that a link which is to be moved leads nowhere any more."""
         folder, name = os.path.split(self.repo.path(path))
         entry = os.path.join(os.path.realpath(folder), name)
-        return entry if entry in self._changes else os.path.realpath(entry)
+        if entry in self._changes:
+            return entry
+        if os.path.islink(target := os.path.realpath(entry)):
+            raise Refused(
+                "link-loop",
+                f"{path} is a symbolic link that leads round in a circle.",
+                hint="Delete the link, or point it at a file.",
+            )
+        return target
 
     def delete(self, path: str) -> None:
         self.write(path, None)

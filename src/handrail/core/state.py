@@ -63,9 +63,8 @@ def load_cache(path: str, version: int = 1, **shape: type) -> dict[str, Any]:
 
 def load_shaped(path: str, blank: dict[str, Any]) -> dict[str, Any]:
     """A cache that has each key of `blank`, with a value of the same type; else `blank`."""
-    found = load_cache(path)
-    fits = all(type(found.get(key)) is type(value) for key, value in blank.items())
-    return found if fits else blank
+    found = load_cache(path, 1, **{key: type(value) for key, value in blank.items()})
+    return found if all(found.get(key) is not None for key in blank) else blank
 
 
 def save(path: str, value: dict[str, Any], version: int = 1, *, durable: bool = True) -> None:

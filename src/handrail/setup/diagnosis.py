@@ -36,7 +36,10 @@ def findings(repo: Repo) -> list[Finding]:
             detail = f"Could not examine {name.replace('_', ' ')}: {type(error).__name__}: {error}."
             remedy = "This is a bug: HANDRAIL_DEBUG=1 shows where."
             found.append(Finding("error", "unexpected", detail, remedy))
-    return found
+    # Several parts can stumble over one cause, such as a git that fails.
+    return list(
+        {(finding.code, finding.detail, finding.file): finding for finding in found}.values()
+    )
 
 
 def repair(repo: Repo, found: list[Finding]) -> tuple[Plan, list[Finding]]:

@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from handrail.core import changes, files, git, prose
 from handrail.core.ledger.writer import Ledger
@@ -36,7 +37,7 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
             f"A command that was stopped left {prose.some(left, 3)} behind.",
             "`handrail doctor --fix` deletes such files. Nothing reads them.",
             left[0],
-            lambda plan: [plan.delete(path) for path in left],
+            partial(_delete, paths=left),
         )
 
 
@@ -65,6 +66,11 @@ def _leftovers(repo: Repo) -> list[str]:
     pattern = f":(glob)**/{files.TEMPORARY.format('*')}"
     found = git.fields(repo, "ls-files", "-z", "--others", "--exclude-standard", "--", pattern)
     return [path for path in found if _is_abandoned(repo.path(path))]
+
+
+def _delete(plan: changes.Plan, paths: list[str]) -> None:
+    for path in paths:
+        plan.delete(path)
 
 
 def _is_abandoned(path: str) -> bool:
