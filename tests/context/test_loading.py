@@ -80,3 +80,17 @@ def test_a_fresh_set_up_for_every_harness_loads_nothing_twice(project):
     for harness in project.json("harness", "loaders")["harnesses"]:
         assert [item["path"] for item in harness["items"]].count("AGENTS.md") == 1, harness["id"]
     assert project.json("check")["findings"] == []
+
+
+def test_a_harness_folder_that_was_moved_is_followed(project, home):
+    skill = "---\nname: a\ndescription: b\n---\n"
+    said = json.dumps({"type": "user", "message": {"content": "Fix it."}}) + "\n"
+    moved = {"AGENTS.md": "x", "skills/a/SKILL.md": skill, "projects/shop/s1.jsonl": said}
+    Project(home / "moved").write(moved)
+    Project(home).write({".codex/AGENTS.md": "unread"})
+    env = dict.fromkeys(("CODEX_HOME", "CLAUDE_CONFIG_DIR"), str(home / "moved"))
+
+    paths = [item["path"] for item in loaded(project, "codex", env=env)["items"]]
+
+    assert paths == ["~/moved/AGENTS.md", "~/moved/skills/a/SKILL.md"]
+    assert project.json("tokens", "--session", "s1", env=env)["bytes"] == 7

@@ -11,16 +11,18 @@ from typing import Any
 from handrail.core import fastjson
 from handrail.core.errors import Refused
 from handrail.harnesses import claude, codex, copilot, gemini, tools, transcripts
+from handrail.harnesses.instructions import READERS
+from handrail.rules import user_level
 
 Record = dict[str, Any]
 Parts = Iterator[tuple[str, Any]]
 
-_PLACES = (
-    ".claude/projects/*/{id}.jsonl",
-    ".codex/sessions/*/*/*/rollout-*-{id}.jsonl",
-    ".gemini/tmp/*/chats/session-*-{short}.jsonl",
-    ".copilot/session-state/{id}/events.jsonl",
-)
+_PLACES = {
+    "claude": "projects/*/{id}.jsonl",
+    "codex": "sessions/*/*/*/rollout-*-{id}.jsonl",
+    "gemini": "tmp/*/chats/session-*-{short}.jsonl",
+    "copilot": "session-state/{id}/events.jsonl",
+}
 _CONTEXT, _PROMPTS, _REPLIES = "instructions and context", "prompts", "replies"
 _THINKING, _CALLS, _RESULTS = "thinking", "tool calls", "tool results"
 
@@ -87,9 +89,9 @@ def _find(session: str) -> str:
     if os.path.isfile(session):
         return session
     names = {"id": glob.escape(session), "short": glob.escape(session[:8])}
-    home = glob.escape(os.path.expanduser("~"))
-    for place in _PLACES:
-        if found := sorted(glob.glob(f"{home}/{place.format(**names)}")):
+    for harness, place in _PLACES.items():
+        folder = glob.escape(user_level.located(READERS[harness], f".{harness}/"))
+        if found := sorted(glob.glob(os.path.join(folder, place.format(**names)))):
             return found[-1]
     raise Refused(
         "no-transcript",

@@ -23,11 +23,11 @@ def file_of(reader: Reader) -> str | None:
     if not reader.user_files:
         return None
     names = (reader.user_override, reader.user_files[0], reader.user_fallback)
-    paths = (_located(reader, name) for name in names if name)
-    return next(filter(os.path.isfile, paths), _located(reader, reader.user_files[0]))
+    paths = (located(reader, name) for name in names if name)
+    return next(filter(os.path.isfile, paths), located(reader, reader.user_files[0]))
 
 
-def _located(reader: Reader, name: str) -> str:
+def located(reader: Reader, name: str) -> str:
     variable, stands_for = reader.user_folder
     if name.startswith(stands_for) and (folder := os.environ.get(variable)):
         return os.path.join(os.path.abspath(folder), name.removeprefix(stands_for))

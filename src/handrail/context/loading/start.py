@@ -29,6 +29,11 @@ def _text(path: str) -> str | None:
     return (files.read_bytes(path) or b"").decode(errors="surrogateescape")
 
 
+def _from_home(path: str) -> str:
+    home = os.path.expanduser("~/")
+    return f"~/{path.removeprefix(home)}" if path.startswith(home) else path
+
+
 def _item(kind: str, path: str, text: str, *, room: int | None = None, via: str = "") -> Item:
     data = text.encode(errors="surrogateescape")
     kept = data[:room]
@@ -43,9 +48,10 @@ def _item(kind: str, path: str, text: str, *, room: int | None = None, via: str 
 
 
 def _instructions(repo: Repo, reader: Reader, start: str) -> Iterator[Item]:
-    for name in reader.user_files:
-        if text := _text(os.path.expanduser(f"~/{name}")):
-            yield _item("instructions", f"~/{name}", text)
+    from handrail.rules import user_level
+
+    if (own := user_level.file_of(reader)) and (text := _text(own)):
+        yield _item("instructions", _from_home(own), text)
     steps = [] if start == "." else start.split("/")
     room = reader.cap
     for depth in range(len(steps) + 1):
@@ -60,9 +66,12 @@ def _instructions(repo: Repo, reader: Reader, start: str) -> Iterator[Item]:
             room = None if room is None else room - item["loadedBytes"]
 
 
-def _skills(repo: Repo, loader: Loader) -> Iterator[Item]:
+def _skills(repo: Repo, reader: Reader, loader: Loader) -> Iterator[Item]:
+    from handrail.rules import user_level
+
     seen = set()
-    for folder in (*loader.skills, *(f"~/{name}" for name in loader.user_skills)):
+    own = (_from_home(user_level.located(reader, name)) for name in loader.user_skills)
+    for folder in (*loader.skills, *own):
         for file in catalogue.files_in(repo.path(os.path.expanduser(folder))):
             path = f"{folder}/{os.path.basename(os.path.dirname(file))}/{catalogue.FILE}"
             try:
@@ -93,7 +102,11 @@ def _agents(repo: Repo, loader: Loader) -> Iterator[Item]:
 
 def loaded(repo: Repo, reader: Reader, loader: Loader, start: str = ".") -> Item:
     """In order, for a session started in the folder `start`."""
-    items = [*_instructions(repo, reader, start), *_skills(repo, loader), *_agents(repo, loader)]
+    items = [
+        *_instructions(repo, reader, start),
+        *_skills(repo, reader, loader),
+        *_agents(repo, loader),
+    ]
     size = sum(item["loadedBytes"] for item in items)
     return {
         "id": reader.id,
