@@ -6,6 +6,7 @@ from handrail.bench import experiments, export, probes, results, tasks
 from handrail.bench.arms import Arm, House
 from handrail.core.changes import Plan
 from handrail.harnesses.instructions import READERS
+from tests.bench.made import add
 from tests.support import Project
 
 RULES = {
@@ -14,7 +15,7 @@ RULES = {
 }
 
 
-def measured(project, arms_of, outcomes, *, scripted=False):
+def measured(project, arms_of, outcomes):
     """Ten tasks, and stored trials of them, so that no agent has to run."""
     project.commit(RULES)
     head, plan = project.git("rev-parse", "HEAD"), Plan(project.repo, "test")
@@ -23,7 +24,7 @@ def measured(project, arms_of, outcomes, *, scripted=False):
     plan.apply()
     house, made = House(project.repo, READERS, "claude"), results.Results()
     for arm in arms_of(house):
-        setup = house.setup(arm, None, 3, scripted=scripted)
+        setup = house.setup(arm, None, 3, scripted=False)
         for n, mark in enumerate(outcomes[arm.name]):
             outcome = "resolved" if mark == "1" else "unresolved"
             made.add(setup, results.Trial(task=f"t{n}", setup=setup.id, outcome=outcome))
@@ -46,24 +47,26 @@ def test_ablation_ranks_rules_by_benefit_per_kb(project):
     assert cents["benefitPerKb"] == pytest.approx(0.8 * 1024 / cents["bytes"])
 
 
+def test_a_significant_winner_is_locked_and_projected(project):
+    outcomes = {"current": "0" * 10, "variant:cents.say=b": "1" * 10}
+    measured(project, lambda house: experiments.variant_arms(house, []), outcomes)
+
+    project.run("bench", "variants", "--harness", "claude", "--yes")
+
+    assert json.loads(project.read(".handrail/lock.json"))["variants"]["cents.say"]["delta"] == 1
+    assert "- No floats." in project.read("AGENTS.md")
+
+
 @pytest.mark.parametrize(
-    ("challenger", "scripted", "locked"),
+    ("challenger", "scripted", "wins"),
     [("1" * 10, False, True), ("1" * 10, True, False), ("1110000000", False, False)],
 )
-def test_only_a_real_and_significant_winner_is_locked(project, challenger, scripted, locked):
-    outcomes = {"current": "0" * 10, "variant:cents.say=b": challenger}
-    measured(
-        project, lambda house: experiments.variant_arms(house, []), outcomes, scripted=scripted
-    )
-
-    project.run("bench", "variants", "--harness", "claude", *["--scripted"] * scripted, "--yes")
-
-    assert (".handrail/lock.json" in project.files()) is locked
-    if locked:
-        assert (
-            json.loads(project.read(".handrail/lock.json"))["variants"]["cents.say"]["delta"] == 1
-        )
-        assert "- No floats." in project.read("AGENTS.md")
+def test_neither_luck_nor_a_scripted_model_wins(project, challenger, scripted, wins):
+    project.write(RULES)
+    house, made = House(project.repo, READERS, "claude"), results.Results()
+    marks = zip(experiments.variant_arms(house, []), ["0" * 10, challenger], strict=True)
+    arms = [(arm, add(made, arm.name, outcomes, scripted=scripted)) for arm, outcomes in marks]
+    assert bool(experiments.winners(experiments.variants(made, house, arms))) is wins
 
 
 def test_a_setup_is_the_same_in_another_clone_and_changes_with_its_rules(project, tmp_path):

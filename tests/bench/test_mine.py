@@ -1,10 +1,13 @@
 import json
+import subprocess
+import time
 
 import pytest
 
 from handrail.bench import mine, tasks
 from tests.bench import history
 from tests.bench.history import COMMAND
+from tests.support import BIN
 
 
 def test_only_commits_that_go_from_failing_to_passing_become_tasks(project, tmp_path):
@@ -72,6 +75,20 @@ def test_mining_again_adds_new_tasks_and_keeps_edits(project):
 def test_finding_nothing_fails_and_says_why(project, options, said):
     history.start(project)
     assert said in project.json("bench", "mine", *options, "--yes", code=1)["rejected"][0]["reason"]
+
+
+def test_an_interrupt_ends_a_hanging_test_and_keeps_what_was_proven(project, tmp_path):
+    history.start(project)
+    project.commit({"src/a.sh": "a=1\n", "tests/test_a.sh": f"touch {tmp_path}/hung; sleep 200\n"})
+    project.commit({"tests/test_a.sh": "true\n"})
+    history.fix(project, "tea")
+    argv = [BIN / "handrail", "bench", "mine", "--test", COMMAND, "--jobs", "1", "--yes"]
+    with subprocess.Popen(argv, cwd=project.root) as process:
+        while process.poll() is None and not (tmp_path / "hung").exists():
+            time.sleep(0.05)
+        process.terminate()
+        process.wait(60)
+    assert [task.title for task in tasks.load(project.repo)] == ["Price the tea"]
 
 
 def test_python_tests_import_the_export_and_take_the_tasks_files(project):

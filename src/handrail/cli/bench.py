@@ -103,6 +103,13 @@ def _progress(line: str) -> None:
     click.echo(line, err=True)
 
 
+def _end_in_order() -> None:
+    """Take these for Ctrl-C, so that no agent or test outlives us. `nohup` keeps its effect."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
 @bench.command("mine")
 @click.option("--test", "command", metavar="CMD", help="With {tests} for a task's test files.")
 @click.option("--setup", metavar="CMD", help="Runs first in each export, such as `npm ci`.")
@@ -133,6 +140,7 @@ def mine(limit: int, jobs: int, yes: bool, diff: bool, **given: Any) -> kit.Repl
         return kit.Reply(
             {"schemaVersion": 1, "ok": True, "applied": False} | data, "\n".join(lines)
         )
+    _end_in_order()
     mined = miner.prove_some(repo, found, limit, jobs, _progress)
     tasks.add(plan, mined.proven)
     data["proven"] = [task.id for task in mined.proven]
@@ -204,8 +212,7 @@ def _carry_out(study: Study, *, yes: bool) -> kit.Reply:
 
     if yes and study.pending:
         headless.agent(study.options.harness)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # no agent may go on spending
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+        _end_in_order()
         study.run(tell)
     run = study.describe()
     failed = bool(yes and run["pending"])
