@@ -124,7 +124,10 @@ def test_a_goal_blocks_then_is_proven_and_a_bare_receipt_is_only_a_statement(bra
     found = body(branch)
     assert found["failures"] == []
     assert "**make it**. Proven on this content." in found["markdown"]
-    assert "passed, checked by Handrail, failed at the start" in found["markdown"]
+    assert (
+        "C1 `test -f made` exits 0: passed, checked by Handrail, failed at the start"
+        in found["markdown"]
+    )
     elsewhere = run(branch, "pr-body", env={"AGENT_JOURNAL_ROOT": str(tmp_path / "other")}).out
     assert "No run on this machine backs the receipt of `make-it`." in elsewhere
     branch.commit({"later": ""})

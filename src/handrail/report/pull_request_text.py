@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from handrail.core import clock, prose
@@ -10,6 +11,7 @@ from handrail.report.verdict import APPROVE, BLOCK, RISK, Verdict
 
 Facts = dict[str, Any]
 
+_ABOUT_A_COMMAND = re.compile(r"`(.+)` exits 0")  # as `goal new --check` words it
 _LISTED = 20
 _GOALS_IN_FULL = 5
 _MEANINGS = {
@@ -95,7 +97,10 @@ def _criterion(criterion: Facts) -> str:
     if criterion["status"] == "pass":
         notes = [_JUDGES.get(criterion["by"], ""), "failed at the start" * criterion["redAtStart"]]
         result = ", ".join(filter(None, ["passed", *notes]))
-    return f"{_text(criterion['id'])} {_text(criterion['statement'])}: {result}"
+    said = _text(criterion["statement"])
+    if generated := _ABOUT_A_COMMAND.fullmatch(criterion["statement"]):
+        said = f"{_code(generated[1])} exits 0"
+    return f"{_text(criterion['id'])} {said}: {result}"
 
 
 def _evidence(facts: Facts) -> list[str]:
