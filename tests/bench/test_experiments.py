@@ -86,6 +86,17 @@ def test_a_setup_is_the_same_in_another_clone_and_changes_with_its_rules(project
     assert [a == b for a, b in zip(ids(project), [bare, current], strict=False)] == [True, False]
 
 
+def test_a_rule_that_is_loaded_from_user_level_is_not_measured(project):
+    project.write(RULES | {"handrail.toml": '[rules]\nshared = ["cents", "conduct"]\n'})
+    house = House(project.repo, READERS, "claude")
+    assert set(house.setup(Arm("current"), None, 3, scripted=False).rules) == {"handrail", "essay"}
+    assert [arm.without for arm in experiments.ablation_arms(house, [])] == [
+        None,
+        "handrail",
+        "essay",
+    ]
+
+
 def test_an_export_keeps_links_and_fixtures_and_loses_a_dropped_rule(project):
     project.write(RULES | {"AGENTS.md": "Mind the gap.\n"})
     (project.root / "CLAUDE.md").symlink_to("AGENTS.md")

@@ -45,7 +45,9 @@ class House:
         self.known, self.harness = known, harness
         found = catalogue.load(plan := Plan(repo, "bench"))
         found.require_sound()
-        self.rules, self.settings = found.active, found.settings
+        self.settings = found.settings
+        # A shared rule is loaded from user level, in every arm alike, so no arm measures it.
+        self.rules = [rule for rule in found.active if rule.id not in self.settings.rules.shared]
         self.winners = lock.read_or_new(plan).winners
         self._test = self.settings.test or stack.detect_test_command(repo.root) or ""
         self._stack = found.stacks["."]
