@@ -4,11 +4,18 @@ import json
 
 import pytest
 
+from handrail.harnesses import registry
 from tests.rig import CALL, HARNESSES, Rig
 from tests.support import Project
 
 pytestmark = pytest.mark.harness
 FIX = {"write": "price.txt", "content": "The price is rounded.\n"}
+TRANSCRIPTS = {
+    "claude": ".claude/projects/*/{}.jsonl",
+    "codex": ".codex/sessions/**/*{}.jsonl",
+    "gemini": ".gemini/tmp/*/chats/*.jsonl",
+    "copilot": ".copilot/session-state/{}/events.jsonl",
+}
 REVIEWED = """  - id: C2
     statement: The note is plain
     check:
@@ -33,11 +40,11 @@ def goal_run(project, scripts, *options, **settings):
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-def test_a_goal_blocks_runs_out_of_budget_and_completes_in_one_conversation(project, harness):
+def test_one_conversation_blocks_runs_out_of_budget_and_completes(project, harness, home):
     draft(project, harness, more=f"budget:\n  tokens: {4 * CALL}\n  cost_usd: 50\n")
     steps = [
         {"shell": "git push --force origin main"},
-        {"shell": "handrail goal block 'which currency?'"},
+        {"shell": "(setsid sleep 500 >/dev/null 2>&1 &); handrail goal block 'which currency?'"},
         {"say": "I need the owner."},
     ]
 
@@ -46,9 +53,11 @@ def test_a_goal_blocks_runs_out_of_budget_and_completes_in_one_conversation(proj
     assert (run.code, run.json["status"]) == (1, "blocked"), run
     assert (run.json["reason"], run.json["usage"]["tokens"]) == ("which currency?", 3 * CALL)
     assert "explain the price" in run.requests()[0]
-    assert "this one is not" not in run.sent()
+    assert "this one is not" not in run.sent() and run.left == []
     assert {denial["data"]["policy"] for denial in project.records("denial")} == {"push", "rewrite"}
     assert (run.json["usage"]["cost"] is None) is ("Cost is not measured" in run.err)
+    first_cost = run.json["usage"]["cost"]
+    assert bool(first_cost) is (harness in ("claude", "opencode"))
 
     run = goal_run(project, {harness: [{"say": "All done."}, {"say": "Wrapped up."}]})
 
@@ -64,6 +73,12 @@ def test_a_goal_blocks_runs_out_of_budget_and_completes_in_one_conversation(proj
     assert (run.code, run.json["status"]) == (0, "complete"), run
     assert run.json["usage"]["tokens"] == 7 * CALL
     assert "Wrapped up." in run.requests()[0] and "edit price.txt" in run.err
+    assert run.json["usage"]["cost"] == (first_cost and pytest.approx(first_cost * 7 / 3))
+    (session,) = {start["session"] for start in project.records("session_start")}
+    if harness in TRANSCRIPTS:  # what a hook would measure for the whole session
+        path = max(home.glob(TRANSCRIPTS[harness].format(session)))
+        payload = {"session_id": session, "transcript_path": str(path)}
+        assert registry.adapter(harness).parse("stop", payload).measure_usage().tokens == 7 * CALL
 
 
 def test_a_limited_harness_hands_over_in_a_worktree_and_a_verifier_proves_the_work(project):
@@ -87,3 +102,16 @@ def test_a_limited_harness_hands_over_in_a_worktree_and_a_verifier_proves_the_wo
     assert "independent verifier" in asked and "Written." not in asked
     assert {"price.txt", "meddled"} & made.files().keys() == {"price.txt"}
     assert "price.txt" not in project.files()
+
+
+@pytest.mark.parametrize("harness", HARNESSES)
+def test_a_killed_run_leaves_nothing_and_its_conversation_goes_on(project, harness):
+    draft(project, harness)
+    command = f"handrail goal run g --harness {harness} --json"
+    script = f"{command} & until [ -e begun ]; do sleep 0.1; done; kill -9 $!; wait; {command}"
+    steps = [{"shell": "expr 4000 + 321"}, {"shell": "touch begun; sleep 500"}, FIX]
+
+    run = Rig(project).command(["sh", "-c", script], {harness: steps}, trusted=False, timeout=600)
+
+    assert (run.code, run.json["status"], run.left) == (0, "complete", []), run
+    assert "4321" in run.requests()[2] and "started it again" in run.requests()[2]

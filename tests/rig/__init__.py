@@ -53,6 +53,11 @@ class Run:
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def left(self):
+        """The processes that were still running when the command had ended."""
+        return json.loads((self.folder / "left.json").read_text())
+
     def requests(self, harness="*"):
         """The body of each request that took a script step, as JSON text."""
         logs = sorted(self.folder.glob(f"{harness}.jsonl"))

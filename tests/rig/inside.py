@@ -3,6 +3,7 @@
 Takes the path of a JSON file that `Rig` wrote.
 """
 
+import contextlib
 import json
 import socket
 import subprocess
@@ -123,6 +124,15 @@ def copilot(job, home, url):
 SET_UP = {step.__name__: step for step in (claude, codex, gemini, opencode, copilot)}
 
 
+def survivors():
+    """The command lines of what still runs in this namespace, but for the rig itself."""
+    lines = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            lines.append(path.read_text(errors="replace"))
+    return [line for line in lines if line and "inside.py" not in line]
+
+
 def main(job_file):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("refusing to start: a network interface other than loopback is present")
@@ -145,6 +155,8 @@ def main(job_file):
             ).returncode
         except subprocess.TimeoutExpired:
             return 124
+        finally:
+            write(out, "left.json", survivors())
 
 
 if __name__ == "__main__":

@@ -218,7 +218,7 @@ class Loop:
         if self.run["sessionID"] != self._holder:
             return
         with suppress(Refused):
-            self._apply("pause", reason="`goal run` was interrupted")
+            self._apply("pause", reason="`goal run` was interrupted", interrupted=self.interrupted)
         with suppress(Refused):
             self._apply("vacate")
 
