@@ -143,6 +143,25 @@ def test_out_may_not_lead_into_any_segments_folder(journal, tmp_path):
         assert ids(Path(out).read_text()) == ["d1"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [b"# Shop\n", b"# caf\xe9\n", b"\x89PNG\0\xff", b"# A\n```\n# Decision digest\n```\n"],
+)
+def test_out_never_replaces_another_document(journal, content):
+    Path("notes.md").write_bytes(content)
+    Path("link.md").symlink_to("notes.md")
+    for out in ("notes.md", "link.md"):
+        assert "another path" in journal.run("digest", "--out", out, code=2).err
+    assert Path("notes.md").read_bytes() == content
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_out_replaces_a_digest_that_an_editor_saved(journal, encoding):
+    Path("d.md").write_text(journal.run("digest").out, encoding=encoding, newline="\r\n")
+    journal.run("digest", "--out", "d.md")
+    assert Path("d.md").read_bytes().startswith(b"# Decision digest\n")
+
+
 def test_damaged_activity_never_blocks_a_digest(journal):
     (journal.folder / "activity").mkdir(parents=True)
     (journal.folder / "activity/s1.jsonl").write_text("torn")
@@ -179,6 +198,7 @@ def test_check_passes_over_adrs_and_never_claims_freshness(journal, project):
         (lambda text: text + "\nAll is well.\n", "appended"),
         (lambda text: text.replace("---", "## Coverage\n\n---"), "second coverage block"),
         (lambda text: text[text.index("---") :], "head is missing"),
+        (lambda text: f"<<<<<<< HEAD\n{text[:30]}", "cut short"),
         (lambda text: text.replace("---", "<<<<<<< HEAD\n---"), "merge conflict"),
     ],
 )
@@ -187,3 +207,5 @@ def test_check_catches_a_spoiled_digest(journal, spoil, problem):
     Path("docs/decisions/shop.md").write_text(spoil(journal.run("digest").out))
     (result,) = handrail("digest", "--check", "--json", code=1).json["digests"]
     assert problem in result["problem"]
+    journal.run("digest", "--out", "docs/decisions/shop.md")
+    handrail("digest", "--check")

@@ -23,6 +23,7 @@ def digest(
 ) -> kit.Reply:
     """Render decisions as Markdown, or check that committed digests are whole."""
     from handrail.memory.decisions import digest as document
+    from handrail.memory.decisions import digest_check
 
     if check and (out or level):
         raise click.UsageError("--check renders nothing, so it takes neither --out nor --level.")
@@ -34,6 +35,8 @@ def digest(
         raise click.UsageError("--out needs a value.")
     level = level or "published"
     destination = document.destination(out, level) if out else None
+    if out and destination:
+        digest_check.refuse_other_document(Path(destination), out)
     text, shown, withheld = document.render(open_ledger(workspace), level)
     if destination:
         document.write(destination, text)

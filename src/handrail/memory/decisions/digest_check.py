@@ -14,6 +14,7 @@ FOLDER = "docs/decisions"
 _LIMIT = 256 * 1024 * 1024
 _ADR_NAME = re.compile(r"(?:adr[-_]?\d+|0\d{2,3}[-_]|readme\.|template\.)", re.IGNORECASE)
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_CONFLICT = re.compile(r"<{7}|={7}|$")
 _BULLETS = "".join(
     rf"- {re.escape(label)}: (?:\d+|not assessed)\n" for label in coverage.LABELS.values()
 )
@@ -46,6 +47,20 @@ def check(paths: list[Path]) -> list[Checked]:
     return results
 
 
+def refuse_other_document(path: Path, name: str) -> None:
+    """Writing a digest cannot be undone, so it replaces only what is left of one, or nothing."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        text = file.read(_LIMIT).replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
+    if text.strip() and not is_digest("", text):
+        raise Refused(
+            "out-not-a-digest",
+            f"{name} exists and is not a digest, so it was not replaced.",
+            hint="Give --out another path, or move that file away first.",
+        )
+
+
 def is_digest(name: str, text: str) -> bool:
     """By any part that is left of one. An empty file is one unless it is named like an ADR."""
     if digest.HEADING.startswith(text.strip()):
@@ -53,7 +68,7 @@ def is_digest(name: str, text: str) -> bool:
     lines = [line.strip() for line in _FENCED.sub("", text).strip().split("\n")]
     counts_sessions = any(line.startswith("- sessions observed: ") for line in lines)
     return (
-        lines[0] == digest.HEADING
+        next((line for line in lines if not _CONFLICT.match(line)), "") == digest.HEADING
         or digest.NOTICE in lines
         or (digest.COVERAGE in lines and counts_sessions)
     )
