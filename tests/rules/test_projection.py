@@ -263,6 +263,33 @@ def test_sync_previews_and_exits_1_until_it_is_applied(project):
     assert where["money"] == ["AGENTS.md"] and where["go"] == ["left out: applies to go"]
 
 
+def test_a_marked_line_is_dropped_where_the_repository_shows_its_facts(project):
+    style = (
+        "- Indent with\n  tabs. <!-- handrail-inferable-when: go + gate:format -->\n"
+        "- Name things well.\n\n"
+        "Use the\nwrapper. <!-- simt-inferable-when: go -->\n\n"
+        "Run the card. <!-- simt-inferable-when: card:test -->\n"
+    )
+    only = "Use Go. <!-- handrail-inferable-when: go -->\n"
+    project.write(
+        {".handrail/rules/style.md": style, ".handrail/rules/only.md": only, "go.mod": ""}
+    )
+    sync(project)
+    assert "- Indent with\n  tabs.\n" in project.read("AGENTS.md")
+    project.write({"handrail.toml": '[gates]\npre_commit = ["format"]\n'})
+    reply = project.json("sync", "--explain", "--yes")
+    where = {one["id"]: one["where"] for one in reply["rules"]}
+    assert where["style"][1:] == [
+        "dropped “Indent with tabs.” as inferable from go + gate:format",
+        "dropped “Use the wrapper.” as inferable from go",
+        "kept “Run the card.”: nothing shows card:test",
+    ]
+    assert where["only"][0] == "left out: every line is inferable"
+    assert "## style\n\n- Name things well.\n\nRun the card.\n" in project.read("AGENTS.md")
+    assert "Use the\nwrapper." in project.json("rules", "show", "style")["body"]
+    assert project.json("check", "--frozen")["findings"] == []
+
+
 def test_what_a_local_set_up_syncs_later_stays_out_of_git(project):
     project.run("init", "--local", "--harness", "claude", "--yes")
     project.commit(SCOPED)

@@ -46,6 +46,14 @@ class Catalogue:
         inside = (at == "." or f"{path}/".startswith(f"{at}/") for at in self.folders(one))
         return one.covers(path) and any(inside)
 
+    def facts(self, one: Rule) -> set[str]:
+        """What committed files show wherever a rule goes: stacks, and `gate:NAME` for each gate."""
+        gates = self.settings.gates
+        stacks = set.intersection(*(set(self.stacks[at]) for at in self.folders(one) or ["."]))
+        return stacks | {
+            f"gate:{n}" for n in (*gates.pre_commit, *gates.commit_msg, *gates.pre_push)
+        }
+
     def require_sound(self) -> None:
         if self.problems:
             first, *others = self.problems

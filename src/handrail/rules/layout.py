@@ -46,11 +46,14 @@ class Designer:
         settings = self.catalogue.settings.rules
         inline: dict[str, list[Section]] = {folder: [] for folder in self.catalogue.stacks}
         pointers: list[Section] = []
-        for rule in self.rules:
+        for whole in self.rules:
+            rule, _ = whole.without_inferable(self.catalogue.facts(whole))
             section = render.section(rule, self.winners, settings.substitutions)
             folders = self.catalogue.folders(rule) or ["."]
             if rule.id in settings.shared:
                 self._place(rule, "left out: agents load it from user level")
+            elif not rule.projected(self.winners, {}):
+                self._place(rule, "left out: every line is inferable")
             elif rule.scope and (package := self._package_of(rule)):
                 inline[package].append(section)
                 pointers += [section] * any(not r.subfolders_on_read for r in self.readers)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from handrail.core import globs, prose, regions, yamlio
 from handrail.core.errors import BadConfig, Refused
@@ -24,9 +25,11 @@ MAX_BYTES = 256 * 1024
 
 _KEYS = ("id", "title", "applies", "priority", "scope", "adr", "variants")
 _ID = re.compile(r"\w[\w.-]{0,99}")
-_MARK = re.compile(r"<!--\s*(?:handrail|simt)-(check|variants)\s*:")
+_MARK = re.compile(r"<!--\s*(?:handrail|simt)-(check|variants|inferable-when)\s*:")
 _PAIR = re.compile(r"""([\w-]+)\s*=\s*(["'])((?:\\.|(?!\2)[^\\])*)\2""")
 _NAME = re.compile(r"\{\{\s*([A-Za-z_][\w.-]*)\s*\}\}")
+_Group = tuple[int, list[str], bool]
+"""The number of its first line, its lines, and whether it is fenced."""
 
 
 class BadRule(BadConfig):
@@ -67,6 +70,13 @@ class _Unit:
 
 
 @dataclass(frozen=True)
+class _Inferable(_Unit):
+    """One that its author marked as needless where the repository shows all of `facts`."""
+
+    facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Rule:
     id: str
     title: str
@@ -92,6 +102,22 @@ class Rule:
 
     def covers(self, path: str) -> bool:
         return not self.scope or globs.matches_any(self.scope, path)
+
+    def without_inferable(self, shown: Collection[str]) -> tuple[Rule, list[str]]:
+        """The rule for a repository that shows these facts, and the fate of each marked line."""
+        kept: list[_Unit] = []
+        notes = []
+        for unit in self.units:
+            if isinstance(unit, _Inferable):
+                says = prose.one_line(markdown.ITEM.sub("", unit.text, count=1)).strip()
+                if not (missing := [fact for fact in unit.facts if fact not in shown]):
+                    notes.append(f"dropped “{says}” as inferable from {' + '.join(unit.facts)}")
+                    if kept and not kept[-1].text and not markdown.ITEM.match(unit.text):
+                        kept.pop()  # the blank line before a paragraph goes with it
+                    continue
+                notes.append(f"kept “{says}”: nothing shows {' + '.join(missing)}")
+            kept.append(unit)
+        return replace(self, units=tuple(kept)), notes
 
     def projected(self, winners: Mapping[str, str], substitutions: Mapping[str, str]) -> str:
         """What an agent reads: winners in their slots, and a checker in place of its prose."""
@@ -206,7 +232,7 @@ def _wordings(value: object) -> dict[str, str] | None:
 
 
 def _units(body: str, rule_id: str, source: str, first_line: int) -> tuple[_Unit, ...]:
-    groups: list[tuple[int, list[str], bool]] = []
+    groups: list[_Group] = []
     in_item = False
     for number, (line, fenced) in enumerate(markdown.lines(body), first_line):
         if not fenced and line.strip() in (regions.MARKDOWN.begin, regions.MARKDOWN.end):
@@ -222,7 +248,7 @@ def _units(body: str, rule_id: str, source: str, first_line: int) -> tuple[_Unit
         opened = max((n for n, _, fenced in groups if not fenced), default=first_line - 1) + 1
         raise BadRule(source, opened, "this code fence is never closed", "Close it.")
     units, slot_ids = [], set[str]()
-    for number, lines, fenced in groups:
+    for number, lines, fenced in _with_marked_paragraphs(groups):
         try:
             unit = _Unit(lines[0]) if fenced else _unit("\n".join(lines), rule_id)
         except Refused as error:
@@ -233,6 +259,23 @@ def _units(body: str, rule_id: str, source: str, first_line: int) -> tuple[_Unit
         slot_ids.add(unit.slot.id if unit.slot else "")
         units.append(unit)
     return tuple(units)
+
+
+def _with_marked_paragraphs(groups: list[_Group]) -> Iterator[_Group]:
+    """A paragraph that may be dropped is one unit, so that no half of a sentence stays."""
+
+    def is_prose(group: _Group) -> bool:
+        _, (line, *_), fenced = group
+        is_other = fenced or markdown.ITEM.match(line) or markdown.HEADING.match(line)
+        return bool(line.strip()) and not is_other
+
+    for in_paragraph, run in groupby(groups, is_prose):
+        members = list(run)
+        lines = [line for group in members for line in group[1]]
+        if in_paragraph and "inferable-when" in _MARK.findall("\n".join(lines)):
+            yield members[0][0], lines, False
+        else:
+            yield from members
 
 
 def _unit(text: str, rule_id: str) -> _Unit:
@@ -250,7 +293,13 @@ def _unit(text: str, rule_id: str) -> _Unit:
     slots = [_slot(spec, says.strip(), rule_id) for kind, spec in marks if kind == "variants"]
     if slots[1:]:
         raise _malformed("one line has two variant slots", "Split it into two list items.")
-    return _Unit(kept, checks, slots[0] if slots else None)
+    slot = slots[0] if slots else None
+    if not (conditions := [spec for kind, spec in marks if kind == "inferable-when"]):
+        return _Unit(kept, checks, slot)
+    facts = tuple(fact.strip() for fact in "+".join(conditions).split("+"))
+    if not all(facts):
+        raise _malformed("`inferable-when` needs a fact", "Name a stack, or `gate:NAME`.")
+    return _Inferable(kept, checks, slot, facts)
 
 
 def _malformed(problem: str, hint: str) -> Refused:

@@ -64,8 +64,9 @@ def placement(done: Projection) -> list[dict[str, Any]]:
         disabled = rule.id in done.catalogue.settings.rules.disable
         reason = "disabled" if disabled else f"applies to {', '.join(rule.applies)}"
         where = done.layout.placed.get(rule.id, [f"left out: {reason}"])
-        enforced = [f"{check.name} stands for “{check.says}”" for check in rule.checks]
-        listed.append({"id": rule.id, "where": where + enforced * (rule in done.rules)})
+        lines = [f"{check.name} stands for “{check.says}”" for check in rule.checks]
+        lines += rule.without_inferable(done.catalogue.facts(rule))[1]
+        listed.append({"id": rule.id, "where": where + lines * (rule in done.rules)})
     return listed
 
 
