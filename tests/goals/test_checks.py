@@ -98,7 +98,33 @@ def test_a_live_check_sees_what_changed_outside_the_files(shop, tmp_path):
 )
 def test_the_start_refuses_a_goal_that_could_prove_nothing(shop, run, code):
     assert shop.json("goal", "new", "g", "--check", run, "--start", code=2)["code"] == code
-    assert shop.status["status"] == "none"
+    assert shop.json("goal", "list")["goals"] == []
+    assert shop.json("goal", "new", "g", "--check", "false", "--start")["id"] == "g"
+
+
+@pytest.mark.parametrize("folder", [".venv/bin", "node_modules/.bin"])
+def test_a_check_finds_the_projects_tools_but_they_replace_none_of_the_owners(shop, folder):
+    shop.commit({".gitignore": ".venv\nnode_modules\n"})
+    shop.write({f"{folder}/{name}": "#!/bin/sh\nexit 0\n" for name in ("our-runner", "grep")})
+    shop.execute("chmod", "-R", "+x", folder)
+    shop.run("goal", "new", "g", "--check", "our-runner && sh tests/t.sh", "--start")
+    shop.prompt("go")
+    assert "wrong price" in shop.stop().block
+
+
+def test_a_new_goal_says_what_was_chosen_for_it_and_what_is_unprotected(shop):
+    shop.write({"Makefile": "test:\n\tfalse\n"})
+    said = shop.run("goal", "new", "one").out
+    assert "`make test` exits 0" in said and "No file is protected" in said
+    done = shop.run("goal", "new", "two", "--check", "false", "--protect", "*.sh", "--start")
+    assert "No file is protected" not in done.out and "`**/*.sh` would match" in done.err
+
+
+def test_only_commands_that_show_a_result_repeat_a_checks_output(shop):
+    shop.hold()
+    shop.stop()
+    assert "wrong price" in shop.run("goal", "status").out
+    assert "wrong price" not in shop.run("goal", "pause").out + shop.run("goal", "resume").out
 
 
 def test_force_starts_a_goal_that_is_met_and_the_receipt_says_so(shop):

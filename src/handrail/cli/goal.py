@@ -55,10 +55,10 @@ def new(
     session: str | None,
 ) -> kit.Reply:
     """Write a contract from a few words and the commands that prove them."""
-    from handrail.goals import drafts
+    from handrail.goals import drafts, lifecycle
 
     parsed, covered = drafts.create(
-        repos.require(),
+        repo := repos.require(),
         " ".join(words),
         id=id,
         commands=checks,
@@ -69,6 +69,10 @@ def new(
     data = {"schemaVersion": 1, "ok": True, "id": id, "goal": id, "path": parsed.file}
     data |= {"status": "draft", "protect": parsed.terms["protect"], "runnerConfiguration": covered}
     lines = [f"Wrote {parsed.file}"]
+    if not checks:
+        lines.append(f"With no --check, it is met when: {parsed.terms['criteria'][0]['statement']}")
+    if not (protect or protect_existing):
+        lines.append("No file is protected, so the agent may change the tests. See --protect.")
     if covered:
         lines.append(
             f"Also protected, present or not, since they steer the checks: {', '.join(covered)}"
@@ -77,7 +81,8 @@ def new(
         return kit.Reply(
             data, "\n".join([*lines, f"Read it, then run `handrail goal start {id}`."])
         )
-    reply = _start(id, session, force, False)
+    with lifecycle.on_trial(repo, id):
+        reply = _start(id, session, force, False)
     reply.data, reply.text = data | reply.data, "\n".join([*lines, reply.text])
     return reply
 

@@ -27,9 +27,8 @@ def _apply(id: str | None, type: str, reason: str) -> kit.Reply:
     from handrail.goals import store
 
     context = goal_view.context()
-    return goal_view.reply(
-        context.repo, context.apply(store.require(context.repo, id), type, reason=reason)
-    )
+    run = context.apply(store.require(context.repo, id), type, reason=reason)
+    return goal_view.reply(context.repo, run, outputs=False)
 
 
 @kit.command("resume")
@@ -40,9 +39,8 @@ def resume(id: str | None, session: str | None) -> kit.Reply:
     from handrail.goals import lifecycle
 
     context = goal_view.context(session)
-    return goal_view.reply(
-        context.repo, lifecycle.resume(context, id, goal_view.session_of(context))
-    )
+    run = lifecycle.resume(context, id, goal_view.session_of(context))
+    return goal_view.reply(context.repo, run, outputs=False)
 
 
 @kit.command("approve")
@@ -69,7 +67,7 @@ def _sign_off(id: str | None, criterion: str, why: str | None) -> kit.Reply:
     run = lifecycle.sign_off(
         context, store.require(context.repo, id), criterion, approve=why is None, why=why
     )
-    return goal_view.reply(context.repo, run)
+    return goal_view.reply(context.repo, run, outputs=False)
 
 
 @kit.command("archive")

@@ -69,7 +69,8 @@ def criterion_lines(row: dict[str, Any], output: str | None = None) -> list[str]
     return lines
 
 
-def reply(repo: repos.Repo, run: Run | None) -> kit.Reply:
+def reply(repo: repos.Repo, run: Run | None, *, outputs: bool = True) -> kit.Reply:
+    """With `outputs`, what each failing check printed is shown too."""
     from handrail.goals import status
 
     data = status.describe(repo, run)
@@ -86,7 +87,7 @@ def reply(repo: repos.Repo, run: Run | None) -> kit.Reply:
     for row in data["criteria"]:
         state = run["criteria"].get(row["id"])
         shown = isinstance(state, dict) and row["status"] == "fail" and state.get("output")
-        lines += criterion_lines(row, shown or None)
+        lines += criterion_lines(row, shown if shown and outputs else None)
     verdict = (data["verdict"] or {}).get("lines") or []
     lines += [prose.one_line(line) for line in map(str, verdict) if line.startswith("INTEGRITY")]
     if data["budget"]["parts"]:

@@ -41,7 +41,10 @@ def init(
     options = install.choose(repo, harnesses, packages, local=local, mcp=mcp)
     plan = install.plan_init(repo, options)
     if not options.harnesses:
-        plan.note("No coding agent was found here or on PATH. Name yours with --harness.")
+        plan.note(
+            "No coding agent was found here or on PATH, so none gets Handrail's hooks. Name yours "
+            f"with `handrail init --harness ID --yes`: {', '.join(registry.IDS)}."
+        )
     test = stack.test_command(repo)
     data = {"harnesses": options.harnesses, "stack": stack.stacks(repo), "test": test}
     reply = kit.conclude(plan, yes=yes, diff=diff, data=data)
@@ -49,11 +52,10 @@ def init(
         reply.data["willNotFire"] = waiting = agent_hooks.will_not_fire(repo)
         steps = (
             ["", "", "Before the hooks can fire:", *(f"  {w}" for w in waiting)]
-            if waiting
+            if waiting and options.harnesses
             else [""]
         )
-        check = f'--check "{test or "YOUR TEST COMMAND"}"'
-        steps += ["", "Next:", f'  handrail goal new "what you want done" {check} --start']
+        steps += ["", "Next:", f"  {install.first_goal(repo)}"]
         reply.text += "\n".join(steps)
     return reply
 

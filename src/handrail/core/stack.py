@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import fastjson, files, settings
+from handrail.core import fastjson, files, globs, settings
 from handrail.core.repo import Repo
 
 _MARKS = {
@@ -24,8 +24,22 @@ _RUNNERS = {
     "mvnw": "./mvnw test",
     "pom.xml": "mvn test",
     "gradlew": "./gradlew test",
+    "build.gradle": "gradle test",
+    "build.gradle.kts": "gradle test",
     ".rspec": "bundle exec rspec",
 }
+_TEST_SCRIPTS = ("test", "test:all", "test:ci", "test:unit")
+_TASK_FILES = {"Makefile": "make", "GNUmakefile": "make", "justfile": "just", "Justfile": "just"}
+_TEST_FILES = (
+    "tests/",
+    "test/",
+    "spec/",
+    "src/test/",
+    "**/*_test.go",
+    "**/test_*.py",
+    "**/*.test.*",
+    "**/*.spec.*",
+)
 
 
 def stacks(repo: Repo) -> list[str]:
@@ -43,6 +57,8 @@ def detect(folder: str) -> list[str]:
     names = _names(folder)
     if _has_python_tests(folder):
         names.add("pytest.ini")
+    if "typescript" in _manifest(folder, "devDependencies"):  # a monorepo's root has no tsconfig
+        names.add("tsconfig.json")
     return [stack for stack, marks in _MARKS.items() if names.intersection(marks)]
 
 
@@ -52,22 +68,38 @@ def node_manager(folder: str) -> str:
 
 
 def node_scripts(folder: str) -> dict[str, str]:
+    return _manifest(folder, "scripts")
+
+
+def _manifest(folder: str, key: str) -> dict[str, str]:
     try:
-        scripts = fastjson.loads(_text(folder, "package.json")).get("scripts")
+        table = fastjson.loads(_text(folder, "package.json")).get(key)
     except (ValueError, AttributeError):
         return {}
-    return scripts if isinstance(scripts, dict) else {}
+    return table if isinstance(table, dict) else {}
 
 
 def detect_test_command(folder: str) -> str | None:
-    names = _names(folder)
-    if "no test specified" not in str(node_scripts(folder).get("test", "no test specified")):
-        return f"{node_manager(folder)} run test"
+    names, scripts = _names(folder), node_scripts(folder)
+    for script in _TEST_SCRIPTS:
+        if script in scripts and "no test specified" not in str(scripts[script]):
+            return f"{node_manager(folder)} run {script}"
     if _has_python_tests(folder) or "pytest" in _text(folder, "pyproject.toml"):
         return next((run for lock, run in _PYTHON_LOCKS.items() if lock in names), "") + "pytest -q"
     if runner := next((command for mark, command in _RUNNERS.items() if mark in names), None):
         return runner
-    return "make test" if "\ntest:" in "\n" + _text(folder, "Makefile") else None
+    for name, program in _TASK_FILES.items():
+        if name in names and "\ntest:" in "\n" + _text(folder, name):
+            return f"{program} test"
+    return None
+
+
+def test_glob(paths: list[str]) -> str | None:
+    """The usual pattern for tests that covers the most of these files."""
+    likely = [path for path in paths if "test" in path or "spec" in path]
+    counts = {glob: sum(globs.matches(glob, path) for path in likely) for glob in _TEST_FILES}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] else None
 
 
 def _has_python_tests(folder: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from handrail.core import config
 from handrail.core.changes import Plan
 from handrail.core.regions import newline_of
 from handrail.core.repo import CONFIG, LOCAL_CONFIG
+
+_DISABLED_TABLE = re.compile(r"\s*#\s*\[[\w.-]+\]\s*(#|$)")
 
 
 def put(plan: Plan, keys: Sequence[str], value: Any, name: str = CONFIG) -> None:
@@ -41,11 +44,22 @@ def put(plan: Plan, keys: Sequence[str], value: Any, name: str = CONFIG) -> None
 
 
 def _above_comments(before: str, after: str) -> str:
-    """tomlkit adds lines between the next table and its comment. Move them above the comment."""
+    """tomlkit adds lines between the next table and its comment. Move them above the comment.
+
+    They go above a table that is commented out too, or restoring it would take them in.
+    """
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     at = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
     added = new[at : at + len(new) - len(old)]
-    if new != [*old[:at], *added, *old[at:]] or not "".join(old[at:]).lstrip().startswith("["):
+    if not added or new != [*old[:at], *added, *old[at:]]:
+        return after
+    start = at
+    while start and old[start - 1].strip()[:1] in ("", "#"):
+        start -= 1
+    disabled = [n for n in range(start, at) if _DISABLED_TABLE.match(old[n])]
+    if disabled and not "".join(added).lstrip().startswith("["):
+        at = disabled[0]
+    elif not "".join(old[at:]).lstrip().startswith("["):
         return after
     while at and old[at - 1].lstrip().startswith("#"):
         at -= 1

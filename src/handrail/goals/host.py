@@ -44,6 +44,12 @@ def restore_environment(owners: dict[str, str]) -> None:
     os.environ.update(owners)
 
 
+def _search_path(repo: Repo) -> str:
+    """The project's own tools come last, so that nothing put there can replace the owner's."""
+    own = filter(os.path.isdir, map(repo.path, (".venv/bin", "node_modules/.bin")))
+    return ":".join([os.environ.get("PATH", os.defpath), *own])
+
+
 def watched(
     repo: Repo, terms: dict[str, Any], earlier: protect.Snapshot | None = None
 ) -> protect.Snapshot:
@@ -75,7 +81,7 @@ class Checker:
     def _command(self, criterion: dict[str, Any]) -> Finding:
         check = criterion["check"]
         # Bytecode from a run in the same second as an edit could be taken for the edited source's.
-        env = {"PYTHONDONTWRITEBYTECODE": "1"}
+        env = {"PYTHONDONTWRITEBYTECODE": "1", "PATH": _search_path(self.repo)}
         first, detail = None, ""
         for number in range(1, check["runs"] + 1):
             result = checks.run_on_tree(
@@ -90,7 +96,8 @@ class Checker:
             first = first or self.tree
             fault = _unmet(check, result)
             self.on_run(criterion, result, not fault)
-            detail = f"run {number}/{check['runs']}: {fault or f'exit {result.exit}'}"
+            which = f"run {number}/{check['runs']}: " if check["runs"] > 1 else ""
+            detail = which + (fault or f"exit {result.exit}")
             if fault:
                 unrunnable = result.unrunnable or bool(_CANNOT_RUN.search(result.output))
                 output = redact(failures.tail(result.output), secrets_only=True)

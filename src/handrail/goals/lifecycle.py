@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from handrail.core import clock, git, globs, settings, tree
@@ -24,6 +26,12 @@ from handrail.goals.terms import ACTIVE, ARCHIVE, STORE, TERMINAL, checked, judg
 
 if TYPE_CHECKING:
     from handrail.goals.terms import Run
+
+_RETRY = {
+    "check-unrunnable": "Install what is missing, or correct --check, and run this again.",
+    "check-unstable": "Have git ignore what the check writes, and run this again.",
+    "goal-met": "Write a test that fails now and run this again, or add --force.",
+}
 
 
 def take_baseline(repo: Repo, terms: dict[str, Any]) -> dict[str, Any]:
@@ -75,8 +83,24 @@ def start(
         if not any(
             path == pattern or globs.matches(pattern, path) for path in baseline["protected"]
         ):
-            warnings.append(f"`{pattern}` is protected, but matches no file now.")
+            deeper = "" if "/" in pattern else f" `**/{pattern}` would match in every folder."
+            warnings.append(f"`{pattern}` is protected, but matches no file now.{deeper}")
     return run, warnings
+
+
+@contextmanager
+def on_trial(repo: Repo, id: str) -> Iterator[None]:
+    """Discard a contract that was just written if its checks are refused, for a clean retry."""
+    try:
+        yield
+    except Refused as error:
+        if error.code not in _RETRY:
+            raise
+        os.unlink(path := repo.path(drafts.file_of(repo, id)))
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(path))
+        hint = f"No goal was made. {_RETRY[error.code]}"
+        raise Refused(error.code, error.message, hint=hint) from None
 
 
 def hand_to(context: Context, run: Run, session: str) -> Run:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import shlex
 
-from handrail.core import git, regions, settings
+from handrail.core import git, regions, settings, stack
 from handrail.core.changes import Plan, refuse_user_level
 from handrail.core.errors import Refused
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
@@ -48,6 +49,15 @@ def plan_init(repo: Repo, options: Options) -> Plan:
     if options.local:
         keep_out_of_git(plan)
     return plan
+
+
+def first_goal(repo: Repo) -> str:
+    """The command that starts a goal on this project's tests, and protects them."""
+    words = ["handrail", "goal", "new", "what you want done"]
+    words += ["--check", stack.test_command(repo) or "YOUR TEST COMMAND"]
+    if tests := stack.test_glob(git.fields(repo, "ls-files", "-zco", "--exclude-standard")):
+        words += ["--protect", tests]
+    return shlex.join([*words, "--start"])
 
 
 def exclude_file(repo: Repo) -> str:

@@ -1,0 +1,47 @@
+"""What a newcomer reads first is true of their project, and can be pasted."""
+
+import json
+import shlex
+import tomllib
+
+import pytest
+
+MONOREPO = {"scripts": {"test:all": "pnpm -r test"}, "devDependencies": {"typescript": "5"}}
+
+
+@pytest.mark.parametrize(
+    ("files", "stack", "check", "protect"),
+    [
+        (
+            {"package.json": json.dumps(MONOREPO), "pnpm-lock.yaml": "", "a/b/x.test.ts": ""},
+            ["node", "typescript"],
+            "pnpm run test:all",
+            "**/*.test.*",
+        ),
+        ({"justfile": "test: unit\n", "test/a.sh": ""}, [], "just test", "test/"),
+        (
+            {"go.mod": "", "a_test.go": "", "b/b_test.go": ""},
+            ["go"],
+            "go test ./...",
+            "**/*_test.go",
+        ),
+        ({"uv.lock": "", "tests/test_a.py": ""}, ["python"], "uv run pytest -q", "tests/"),
+        ({"build.gradle": "", "src/test/A.java": ""}, ["java"], "gradle test", "src/test/"),
+    ],
+)
+def test_init_ends_with_a_goal_that_runs_and_protects_the_tests(
+    project, files, stack, check, protect
+):
+    project.commit(files)
+    offered = shlex.split(project.run("init", "--yes").out.splitlines()[-1])
+    assert offered[4:] == ["--check", check, "--protect", protect, "--start"]
+    assert tomllib.loads(project.read("handrail.toml")).get("stack", []) == stack
+
+
+def test_a_later_setting_stays_out_of_the_tables_that_are_commented_out(project):
+    assert project.run("init", "--yes").out.count("--harness") == 1
+    project.run("init", "--yes", "--harness", "claude")
+    restored = project.read("handrail.toml").replace("# [", "[")
+    assert tomllib.loads(restored)["harnesses"] == ["claude"]
+    project.run("uninstall", "--yes")
+    assert "handrail.toml" not in project.files()
