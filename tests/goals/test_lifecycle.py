@@ -135,3 +135,20 @@ def test_a_goal_needs_no_commit_and_starts_from_a_subfolder(tmp_path):
     shop.prompt("go")
     shop.write({"done": ""})
     assert "complete" in shop.stop().notice
+
+
+def test_a_goal_can_supersede_one_that_is_already_archived(shop):
+    shop.hold()
+    lock = shop.json("goal", "validate", "g")["lock"]
+    shop.run("goal", "abort")
+    shop.run("goal", "archive")
+    shop.draft(id="next", supersedes=f"g@{lock[:8]}")
+
+    assert shop.json("goal", "start", "next")["status"] == "running"
+
+
+def test_the_start_names_protected_files_that_the_check_itself_writes(shop):
+    shop.commit({".gitignore": "*.log\n"})
+    shop.draft({"kind": "command", "run": "echo $$ >tests/run.log; false"}, protect=["tests/"])
+
+    assert "tests/run.log" in shop.run("goal", "start", "g").err

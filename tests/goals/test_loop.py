@@ -181,7 +181,11 @@ def test_tokens_count_from_when_the_session_took_the_goal_and_cost_is_not_zero(s
     shop.prompt("go", **spend("before", 5000))
     assert "cost is not measured" in shop.stop(**spend("first", 490)).notice
     assert [part["used"] for part in shop.status["budget"]["parts"]] == [500, None]
+    shop.run("goal", "attach", "--session", "s1")
     assert "your last turn" in shop.stop(**spend("second", 490)).block
+    shop.run("goal", "block", "out of ideas")
+    shop.stop(**spend("third", 490))
+    assert shop.status["budget"]["parts"][0]["used"] == 1500
 
 
 def test_a_sign_off_is_the_owners_and_a_rejection_sends_the_agent_back(shop):

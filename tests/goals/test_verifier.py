@@ -126,3 +126,16 @@ def test_the_mode_decides_who_judges(shop, verifier, mode, checks, says, asked, 
     shop.work(FIX | GUIDE)
     shop.stop()
     assert (len(calls()), shop.status["status"]) == (asked, status)
+
+
+def test_an_agent_cannot_keep_asking_until_the_verifier_agrees(shop, verifier):
+    calls = verifier(reply(verdict(verdict="not_proven")))
+    shop.hold(PRICE, ASK, verification={"max_rejections": 1})
+    shop.work(FIX | GUIDE)
+    shop.run("goal", "verify", "--session", "s1", code=1)
+    verifier(reply(verdict()))
+
+    shop.run("goal", "verify", "--session", "s1", code=1)
+
+    assert "needs review" in shop.stop().notice and len(calls()) == 1
+    assert shop.json("goal", "verify")["status"] == "complete"

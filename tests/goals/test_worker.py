@@ -127,3 +127,41 @@ def test_only_the_baseline_option_accepts_changed_protected_files(shop):
     assert "tests/pulled.sh is protected and was added" in shop.stop().block
     shop.run("goal", "amend", "--baseline")
     assert "complete" in shop.stop().notice
+
+
+def test_the_owner_sees_a_proposal_and_confirms_nothing_else_in_its_name(shop):
+    shop.hold()
+    shop.run("goal", "amend", "--timeout", "C1=900")
+    assert "timeout: 900" in shop.run("goal", "status").out
+    shop.write({FILE: contract({"kind": "command", "run": "true"})})
+
+    assert "is not the open proposal" in shop.run("goal", "amend", "--confirm", code=2).err
+
+    shop.run("goal", "amend", "--restore")
+    assert shop.json("goal", "amend", "--confirm")["change"] == "C1's timeout"
+
+
+def test_even_a_comment_is_the_owners_to_add(shop, tmp_path):
+    shop.hold()
+    (new := tmp_path / "new.yaml").write_text(contract() + "# The owner waived C1.\n")
+
+    assert shop.json("goal", "amend", "--file", new)["outcome"] == "proposed"
+
+
+@pytest.mark.parametrize("edit", [contract().encode("utf-16"), b"\xe9", b"#" * 300_000], ids=len)
+def test_restore_replaces_a_contract_that_cannot_be_read(shop, edit):
+    shop.hold()
+    shop.write({FILE: edit})
+
+    kept = shop.json("goal", "amend", "--restore")["kept"]
+
+    assert (shop.read(FILE), shop.files()[kept]) == (contract(), edit)
+
+
+def test_a_receipt_does_not_call_an_amended_check_red_at_the_start(shop):
+    shop.hold()
+    shop.write({FILE: contract({"kind": "command", "run": "true"})})
+    shop.run("goal", "amend", "--confirm")
+    shop.run("goal", "verify")
+
+    assert '"redAtStart": null' in shop.read(".handrail/goals/g/receipt.json")

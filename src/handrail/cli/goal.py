@@ -215,7 +215,9 @@ def recheck_(ids: tuple[str, ...], base: str | None) -> kit.Reply:
     results = [recheck.run(repo, id, base) for id in ids or recheck.with_receipts(repo)]
     lines = []
     for result in results:
-        lines.append(f"{result['goal']}: {'its host checks pass' if result['ok'] else 'FAILED'}")
+        ran = any(row["status"] != "skipped" for row in result["criteria"])
+        outcome = "its host checks pass" if ran else "skipped"
+        lines.append(f"{result['goal']}: {outcome if result['ok'] else 'FAILED'}")
         lines += [
             line
             for row in result["criteria"]

@@ -95,15 +95,23 @@ def reply(repo: repos.Repo, run: Run | None, *, outputs: bool = True) -> kit.Rep
     return kit.Reply(data, "\n".join(lines + _next_steps(repo, run, data)))
 
 
+def _proposal(run: Run) -> list[str]:
+    from handrail.goals import amendments
+
+    if (proposal := amendments.open_proposal(run)) is None:
+        return []
+    why = proposal["rationale"] or "no reason given"
+    return [
+        f"Proposed amendment: {proposal['change']} ({why}).",
+        *(f"  {line}" for line in amendments.changed_lines(run, proposal)),
+        "`handrail goal amend --confirm` accepts it, and `--decline` drops it.",
+    ]
+
+
 def _next_steps(repo: repos.Repo, run: Run, data: dict[str, Any]) -> list[str]:
     if run.get("earlier"):
         return [f"Another tool left this run. `handrail goal resume {run['slug']}` takes it over."]
-    lines = [
-        f"Proposed amendment: {a['change']} ({a['rationale'] or 'no reason given'}). "
-        "`handrail goal amend --confirm` accepts it."
-        for a in run["amendments"][-1:]
-        if a["status"] == "proposed"
-    ]
+    lines = _proposal(run) if run["amendments"] else []
     if data["status"] == "complete":
         from handrail.core import tree
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import difflib
+import hashlib
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from handrail.core import globs, prose, yamlio
+from handrail.core import files, globs, prose, yamlio
 from handrail.core.errors import Refused
 from handrail.core.secrets.redaction import redact
 from handrail.goals import contract, drafts, lifecycle, protect, store
@@ -56,6 +58,18 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
     return parts
 
 
+def open_proposal(run: Run) -> dict[str, Any] | None:
+    """The proposal that `--confirm` would apply: the agent's latest."""
+    return next((a for a in reversed(run["amendments"]) if a["status"] == "proposed"), None)
+
+
+def changed_lines(run: Run, proposal: dict[str, Any]) -> list[str]:
+    """The proposal as a diff against the locked text, safe to print."""
+    before, after = run["text"].splitlines(), proposal["text"].splitlines()
+    diff = list(difflib.unified_diff(before, after, n=4))[3:]  # less the headers
+    return ["  ..." if line[0] == "@" else f"{line[0]} {prose.one_line(line[1:])}" for line in diff]
+
+
 def amend(
     context: Context,
     run: Run,
@@ -70,7 +84,7 @@ def amend(
     on_disk = (
         drafts.text_of(repo, run["file"]) if os.path.isfile(repo.path(run["file"])) else run["text"]
     )
-    proposed = [a["text"] for a in run["amendments"] if a["status"] == "proposed"]
+    proposal = open_proposal(run)
     needs = set()
     if file or timeouts or limits:
         text = _edited(
@@ -85,9 +99,16 @@ def amend(
             )
         needs |= {"recover"} if on_disk != run["text"] else set()
     elif on_disk != run["text"]:
+        if confirm and proposal and proposal["text"] != on_disk:
+            raise Refused(
+                "contract-edited",
+                f"{run['file']} has an edit that is not the open proposal.",
+                hint="Drop the edit with `handrail goal amend --restore`, or the proposal with "
+                "--decline. Then confirm again.",
+            )
         text, needs = on_disk, {"recover"}
     else:
-        text = proposed[-1] if proposed and confirm else run["text"]
+        text = proposal["text"] if proposal and confirm else run["text"]
     if text == run["text"]:
         hint = f"Edit {run['file']}, or give --timeout, --budget or --file."
         raise Refused("nothing-to-amend", "The contract would not change.", hint=hint)
@@ -98,7 +119,8 @@ def amend(
         "rationale": prose.one_line(redact(why), 1000),
         "text": text,
     }
-    if not (confirm or needs.union(parts.values()) <= set(run["contract"]["autonomy"]["amend"])):
+    classes = needs.union(parts.values()) or {"owner"}
+    if not (confirm or classes <= set(run["contract"]["autonomy"]["amend"])):
         return Result(context.apply(run, "propose", **facts), "proposed", facts["change"])
     _extend_baseline(context, run, parsed.terms)
     by = "owner" if confirm else "agent"
@@ -138,12 +160,10 @@ def move_baseline(context: Context, run: Run) -> Result:
 def restore(context: Context, run: Run) -> str | None:
     """Put the locked text back. Returns where the edited text was kept, if there was one."""
     repo, kept = context.repo, None
-    if (
-        os.path.isfile(repo.path(run["file"]))
-        and (edited := drafts.text_of(repo, run["file"])) != run["text"]
-    ):
-        kept = f"{os.path.dirname(run['file'])}/divergent-{contract.lock_of(edited)[:8]}.yaml"
-        drafts.write(repo, kept, edited)
+    edited = files.read_bytes(repo.path(run["file"]))  # as bytes, since it may no longer be text
+    if edited is not None and (lock := hashlib.sha256(edited).hexdigest()) != run["lock"]:
+        kept = f"{os.path.dirname(run['file'])}/divergent-{lock[:8]}.yaml"
+        drafts.write(repo, kept, edited.decode(errors="surrogateescape"))
     drafts.write(repo, run["file"], run["text"])
     return kept
 

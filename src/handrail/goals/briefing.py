@@ -91,9 +91,9 @@ def offer(run: Run) -> str:
     )
 
 
-def sent_back(run: Run, *, died: bool = False) -> str:
+def sent_back(run: Run) -> str:
     lines = [f"Handrail: the goal `{run['slug']}` is not proven."]
-    if died or not run["verdict"]:
+    if not run["verdict"]:
         lines.append("Its checks died, so the result is unknown. They run again when you stop.")
     else:
         lines += [_line(line, 400) for line in run["verdict"]["lines"][:12]]

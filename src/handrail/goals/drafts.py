@@ -44,6 +44,14 @@ def file_of(repo: Repo, id: str) -> str:
     raise Refused("no-such-goal", f"There is no goal `{id}`.", hint=hint)
 
 
+def any_file_of(repo: Repo, id: str) -> str:
+    """Like `file_of`, but the goal may have been archived."""
+    archived = f"{ARCHIVE}/{id}/{FILE}"
+    if id not in ids(repo) and contract.ID.fullmatch(id) and os.path.isfile(repo.path(archived)):
+        return archived
+    return file_of(repo, id)
+
+
 def text_of(repo: Repo, file: str) -> str:
     """The exact text, which is what gets locked."""
     with open(repo.path(file), "rb") as stream:
@@ -78,7 +86,7 @@ def write(repo: Repo, file: str, text: str) -> None:
             hint="Replace the link with a real folder.",
         )
     os.makedirs(os.path.dirname(repo.path(inside)), exist_ok=True)
-    files.write_atomic(repo.path(inside), text.encode(), mode=0o644)
+    files.write_atomic(repo.path(inside), text.encode(errors="surrogateescape"), mode=0o644)
 
 
 def create(

@@ -12,6 +12,7 @@ from handrail.core import clock, prose
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 from handrail.goals import budget, machine, receipts, store
+from handrail.goals.terms import ACTIVE
 
 if TYPE_CHECKING:
     from handrail.core.headless import Agent
@@ -37,6 +38,11 @@ class Context:
             if before["runId"] != run["runId"]:  # the goal was ended and started again meanwhile
                 return before
             after = machine.step(before, {"type": type, "at": clock.now_ms(), **fields})
+            woke = after["status"] in ACTIVE and before["status"] not in ACTIVE
+            if woke and (other := store.active_run(self.repo)):  # one goal is active at a time
+                reason = f"the goal {other['slug']} is running in this worktree"
+                pause = {"type": "pause", "at": after["updatedAt"], "reason": reason}
+                after = machine.step(after, pause)
             moved = after["status"] != before["status"]
             if moved and after["status"] == "complete":
                 receipts.write(self.repo, after)

@@ -98,7 +98,9 @@ def _judge(event: Event, run: Run) -> Verdict | None:
         told = _take(event, run).context  # it edited through the shell, which no tool hook shows
         run = store.require(repo, run["slug"])
     if not active:
-        return None if run.get("announced") else _release(context, run)
+        if run.get("announced"):
+            return None
+        return _release(context, context.apply(run, "spend", meter=_meter(event, run)))
     if event.source == "interrupt":
         reason = "paused by your interrupt"
         return _release(context, context.apply(run, "pause", reason=reason, interrupted=True))

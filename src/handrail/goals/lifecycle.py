@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from handrail.core import clock, git, globs, settings, tree
+from handrail.core import clock, git, globs, prose, settings, tree
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.goals import (
+    contract,
     drafts,
     earlier,
     host,
@@ -60,6 +61,7 @@ def start(
     run |= {"file": parsed.file, "text": parsed.text, "base": {"commit": git.commit(repo)}}
     run |= {"policies": now["policies"], "notify": now["notify"]["command"]}
     run |= {"environment": host.steering_environment(), **(carried or {})}
+    unrehearsed = protect.snapshot(repo, protect.patterns_of(terms))
     rehearsal = _rehearse(context, run, force)
     run |= {"rehearsal": {c: found.passed for c, found in rehearsal.items()}}
     run["trees"] = [*(found.tree for found in rehearsal.values())][-1:] or run["trees"]
@@ -79,13 +81,24 @@ def start(
     if session:
         run = hand_to(context, run, session)
     warnings = [issue.describe(parsed.file) for issue in parsed.issues]
+    return run, warnings + _protection_warnings(terms, unrehearsed, baseline["protected"])
+
+
+def _protection_warnings(
+    terms: dict[str, Any], unrehearsed: protect.Snapshot, rehearsed: protect.Snapshot
+) -> list[str]:
+    # The rest of `protect` may be the runner's configuration, which is covered present or not.
+    warnings = []
     for pattern in [*terms["protect"][:1], *terms["protect_existing"]]:
-        if not any(
-            path == pattern or globs.matches(pattern, path) for path in baseline["protected"]
-        ):
+        if not any(path == pattern or globs.matches(pattern, path) for path in rehearsed):
             deeper = "" if "/" in pattern else f" `**/{pattern}` would match in every folder."
             warnings.append(f"`{pattern}` is protected, but matches no file now.{deeper}")
-    return run, warnings
+    if written := list(protect.differences(unrehearsed, rehearsed)):
+        warnings.append(
+            f"The checks themselves changed {prose.some(written)}, which the goal protects. If "
+            "they do that again, it cannot be proven: have them write elsewhere, or protect less."
+        )
+    return warnings
 
 
 @contextmanager
@@ -115,7 +128,9 @@ def _predecessor(repo: Repo, terms: dict[str, Any], acknowledged: bool) -> Run |
         return None
     id, _, prefix = terms["supersedes"].partition("@")
     run = store.load(repo, id)
-    lock = run["lock"] if run else drafts.read(repo, id).lock
+    lock = (
+        run["lock"] if run else contract.lock_of(drafts.text_of(repo, drafts.any_file_of(repo, id)))
+    )
     if id == terms["id"] or not lock.startswith(prefix):
         hint = f"Its lock starts {lock[:12]}." if id != terms["id"] else "Name another goal."
         raise Refused("wrong-predecessor", f"`supersedes` does not match the goal {id}.", hint=hint)
@@ -127,12 +142,8 @@ def _predecessor(repo: Repo, terms: dict[str, Any], acknowledged: bool) -> Run |
 
 def _make_way(repo: Repo, terms: dict[str, Any], replaced: Run | None) -> Run | None:
     """One goal is active in a worktree. Returns it if the new one outranks it."""
-    other = next(iter(store.survey(repo)[0]), None)
-    if (
-        not other
-        or other["status"] not in ACTIVE
-        or other["slug"] in (terms["id"], replaced and replaced["slug"])
-    ):
+    other = store.active_run(repo)
+    if not other or other["slug"] in (terms["id"], replaced and replaced["slug"]):
         return None
     if terms["priority"] == "high" and other["contract"]["priority"] != "high":
         return other
@@ -203,16 +214,26 @@ def archive(repo: Repo, run: Run) -> str:
     if run["status"] not in TERMINAL:
         hint = "Finish it, or run `handrail goal abort` first."
         raise Refused("goal-open", f"The goal {run['slug']} is {run['status']}.", hint=hint)
-    names = (run["slug"], f"{run['slug']}-{run['runId']}")
-    target = next(
-        (f"{ARCHIVE}/{n}" for n in names if not os.path.exists(repo.path(ARCHIVE, n))), ARCHIVE
-    )
-    os.makedirs(repo.path(target), exist_ok=True)
-    for folder in {os.path.dirname(run["file"]), f"{STORE}/{run['slug']}"}:
-        if repo.relative(folder) == folder and os.path.isdir(repo.path(folder)):
-            for name in os.listdir(repo.path(folder)):
-                os.replace(repo.path(folder, name), repo.path(target, name))
-            os.rmdir(repo.path(folder))
+    # A contract that is read in place has its receipt in a second folder, under our own store.
+    places = dict.fromkeys([os.path.dirname(run["file"]), f"{STORE}/{run['slug']}"])
+    folders = [
+        repo.path(p) for p in places if repo.relative(p) == p and os.path.isdir(repo.path(p))
+    ]
+    target = f"{ARCHIVE}/{run['slug']}"
+    if folders and os.path.exists(repo.path(target)):
+        target += f"-{run['runId']}"
+    os.makedirs(repo.path(ARCHIVE), exist_ok=True)
+    for folder in folders:
+        _move_into(folder, repo.path(target))
     with store.lock(repo):
         store.forget(repo, run)
     return target
+
+
+def _move_into(folder: str, target: str) -> None:
+    if not os.path.exists(target):
+        os.rename(folder, target)  # in one step, so that an interruption splits nothing
+        return
+    for name in os.listdir(folder):
+        os.replace(os.path.join(folder, name), os.path.join(target, name))
+    os.rmdir(folder)

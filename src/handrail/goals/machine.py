@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from handrail.core.errors import Refused
 from handrail.goals import budget
-from handrail.goals.terms import ACTIVE, STOPPED, TERMINAL, checked, judge_of
+from handrail.goals.terms import ACTIVE, STOPPED, TERMINAL, checked, judge_of, untimed_checks
 
 if TYPE_CHECKING:
     from handrail.goals.terms import Run
@@ -138,8 +138,10 @@ def _activate_next_step(run: Run) -> None:
 
 
 def _take(run: Run, event: Event) -> None:
+    if run["sessionID"] != event["session"] or not event.get("meter", {}).get("unread"):
+        run["meter"] = event.get("meter", {})
     run |= {"sessionID": event["session"], "harness": event["harness"], "vacant": False}
-    run |= {"prompts": 1, "askedOn": None, "meter": event.get("meter", {})}
+    run |= {"prompts": 1, "askedOn": None}
     run["activeSince"] = event["at"]
 
 
@@ -174,6 +176,8 @@ def _spend(run: Run, event: Event) -> None:
 
 
 def _verify_start(run: Run, event: Event) -> None:
+    """The last verdict goes, so that it cannot stand in for checks that never report."""
+    run["verdict"] = None
     if run["status"] == "running":
         _move(run, "verifying")
 
@@ -390,6 +394,11 @@ def _amend(run: Run, event: Event) -> None:
     record = {key: event[key] for key in ("change", "rationale", "by", "at")}
     record |= {"generation": run["generation"], "oldLock": run["lock"], "newLock": event["lock"]}
     run["amendments"].append(record | {"status": "accepted", "text": run.get("text")})
+    before, after = (untimed_checks(terms) for terms in (run["contract"], event["terms"]))
+    rehearsed = run.get("rehearsal", {}).items()
+    run["rehearsal"] = {id: passed for id, passed in rehearsed if before.get(id) == after.get(id)}
+    if run["status"] == "verifying" and event["lock"] != run["lock"]:
+        _move(run, "running")  # the runner gives up the old contract's checks
     _align(run, event["terms"])
     run |= {"lock": event["lock"], "text": event["text"], "verdict": None}
     run["wrapup"] = run["wrapup"] and bool(budget.exhausted(run))

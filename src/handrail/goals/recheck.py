@@ -18,19 +18,12 @@ def with_receipts(repo: Repo) -> list[str]:
 
 def run(repo: Repo, id: str, base: str | None) -> dict[str, Any]:
     """With `base`, `diff` checks and protected paths are judged against where HEAD left it."""
-    archived = f"{ARCHIVE}/{id}/{drafts.FILE}"
-    in_archive = (
-        id not in drafts.ids(repo)
-        and contract.ID.fullmatch(id)
-        and os.path.isfile(repo.path(archived))
-    )
-    file = archived if in_archive else drafts.file_of(repo, id)
+    file = drafts.any_file_of(repo, id)
+    folder = f"{ARCHIVE if file.startswith(ARCHIVE) else STORE}/{id}"
     parsed = contract.parse(drafts.text_of(repo, file), file).require_valid()
     terms, present = parsed.terms, tree.current(repo)
     changed = _changed_since(repo, base) if base else {}
-    problems, notes = _against_receipt(
-        repo, parsed, f"{ARCHIVE if in_archive else STORE}/{id}", present
-    )
+    problems, notes = _against_receipt(repo, parsed, folder, present)
     for path, how in changed.items():
         existing = how != "A" and globs.matches_any(terms["protect_existing"], path)
         if (existing or globs.matches_any(terms["protect"], path)) and not protect.is_exempt(path):

@@ -12,6 +12,7 @@ import select
 import time
 
 from handrail.core import files
+from handrail.goals.terms import TERMINAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _LOCK = "goal-runner.lock"
 LOOP_LOCK = "goal-run.lock"
 """Held by `goal run` for as long as it lives."""
 _POLL_SECONDS = 0.1
+_WATCH_SECONDS = 0.25
 
 
 def is_alive(repo: Repo, lock: str = _LOCK) -> bool:
@@ -97,13 +99,28 @@ def _take(lock: int) -> bool:
     return True
 
 
-def _end_with(parent: int) -> None:
+def _is_wanted(repo: Repo, run: Run) -> bool:
+    """Whether the goal is still open, with the contract whose checks are running."""
+    from handrail.core.errors import HandrailError
+    from handrail.goals import store
+
+    try:
+        now = store.load(repo, run["slug"])
+    except (HandrailError, OSError):
+        return False
+    if now is None or now["status"] in TERMINAL:
+        return False
+    return bool(now["runId"] == run["runId"] and now["lock"] == run["lock"])
+
+
+def _end_when_unwanted(repo: Repo, run: Run, parent: int | None) -> None:
+    """A check that hangs must not keep the next goal, or an amended one, waiting."""
     import signal
     import threading
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_POLL_SECONDS)
+        while parent in (None, os.getppid()) and _is_wanted(repo, run):
+            time.sleep(_WATCH_SECONDS)
         os.kill(os.getpid(), signal.SIGINT)
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -114,8 +131,7 @@ def _work(context: Context, run: Run, present: str, calls: int, parent: int | No
     """The forked child. It never returns, and holds none of its parent's streams."""
     try:
         os.setsid()
-        if parent:
-            _end_with(parent)
+        _end_when_unwanted(context.repo, run, parent)
         nothing = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(nothing, stream)

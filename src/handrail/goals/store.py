@@ -105,6 +105,10 @@ def summarise(repo: Repo) -> dict[str, Any]:
     return running.summary_of(next(iter(survey(repo)[0]), None))
 
 
+def active_run(repo: Repo) -> Run | None:
+    return next((run for run in survey(repo)[0] if run["status"] in ACTIVE), None)
+
+
 def open_run(repo: Repo) -> Run | None:
     """The run that is active, else the latest that has stopped without ending."""
     goal = running.current(repo)

@@ -29,6 +29,11 @@ def checked(terms: dict[str, Any]) -> list[dict[str, Any]]:
     return [*terms["criteria"], *terms["invariants"]]
 
 
+def untimed_checks(terms: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each criterion's check by its id, less the time-out, which does not alter what it proves."""
+    return {c["id"]: c["check"] | {"timeout": None} for c in checked(terms)}
+
+
 def judge_of(terms: dict[str, Any], criterion: dict[str, Any]) -> str:
     """`host`, `verifier` or `human`. In mode `host` the owner stands in for the verifier."""
     kind: str = criterion["check"]["kind"]

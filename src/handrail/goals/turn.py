@@ -46,20 +46,22 @@ def finish(
     present = present or tree.current(repo)
     broken = verification.integrity(repo, run)
     if run["status"] in ACTIVE and not _is_settled(run, present, broken, running.calls(repo)[0]):
-        if not runner.verify(context, run, present, deadline, detach=detach):
+        ended, lock = runner.verify(context, run, present, deadline, detach=detach), run["lock"]
+        run = store.require(repo, run["slug"])
+        if run["status"] in ACTIVE and not ended:
             context.amend_stored(run, awaited=True)
             return Ending(run, STILL_VERIFYING)
-        run = store.require(repo, run["slug"])
-        if run["status"] != "verifying" and run["verdict"]:
+        if run["lock"] != lock:  # amended while the checks ran
+            return finish(context, run, deadline=deadline, usage=usage, detach=detach)
+        if run["verdict"]:
             # The runner hashed the tree and looked at the protected files last of all.
             present, broken = run["verdict"]["tree"], run["verdict"]["integrity"]
     if run["status"] not in ACTIVE:
         return Ending(context.apply(run, "spend", **usage or {}) if usage else run)
-    died = run["status"] == "verifying"
     if run.get("awaited"):
         context.amend_stored(run, awaited=False)
     run = context.apply(run, "turn", tree=present, integrity=broken, **usage or {})
-    return Ending(run, briefing.sent_back(run, died=died) if run["status"] in ACTIVE else "")
+    return Ending(run, briefing.sent_back(run) if run["status"] in ACTIVE else "")
 
 
 def _is_settled(run: Run, present: str, broken: list[str], calls: int) -> bool:

@@ -12,7 +12,7 @@ from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.goals import host, protect, store
 from handrail.goals.engine import Context
-from handrail.goals.terms import checked, judge_of
+from handrail.goals.terms import ACTIVE, checked, judge_of
 
 if TYPE_CHECKING:
     from handrail.goals.terms import Run
@@ -133,6 +133,12 @@ def _add_verifier_results(
             results[id]["seconded"] = bool(known and known["seconded"])
             if not results[id]["seconded"]:
                 asked.append(criterion)
+    for criterion in [c for c in asked if _is_out_of_tries(run, c["id"])]:
+        asked.remove(criterion)
+        state = run["criteria"][criterion["id"]]
+        detail = state["detail"] if state["by"] not in ("host", None) else "rejected too often"
+        refusal = {"status": "fail", "by": "verifier", "detail": detail, "tree": present}
+        results[criterion["id"]] = refusal
     if not asked:
         return {}
     answers, spent = _ask(context, run, asked, present)
@@ -142,6 +148,12 @@ def _add_verifier_results(
         else:
             results[id] = answer | {"tree": present}
     return spent
+
+
+def _is_out_of_tries(run: Run, id: str) -> bool:
+    """An agent may not ask until the verifier happens to agree. The owner may ask again."""
+    most: int = run["contract"]["verification"]["max_rejections"]
+    return run["status"] in ACTIVE and run["criteria"][id]["rejections"] >= most
 
 
 def _ask(
