@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core import globs
+from handrail.core import clock, globs
 from handrail.guards import leases, leasing
 
 
@@ -82,6 +82,14 @@ def test_bad_input_is_refused(project, words):
     project.run("lease", *words, "--yes", code=2)
 
     assert held(project) == []
+
+
+@pytest.mark.parametrize(("ttl", "seconds"), [("900", 900), ("30m", 1800), ("86400", 86400)])
+def test_a_bare_ttl_is_in_seconds(project, ttl, seconds):
+    start = clock.now_ms()
+    (lease,) = project.json("lease", "a", "--session", "s", "--ttl", ttl, "--yes")["leases"]
+
+    assert start <= lease["expiresAt"] - seconds * 1000 <= clock.now_ms()
 
 
 def test_a_request_from_a_sandbox_is_decided_by_the_next_hook(project):

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 @kit.command("lease")
 @click.argument("paths", nargs=-1)
 @kit.session_option
-@click.option("--ttl", default="1h", show_default=True, metavar="TIME", help="How long.")
+@click.option(
+    "--ttl",
+    default="1h",
+    show_default=True,
+    metavar="TIME",
+    help="Such as 30m, or a number of seconds.",
+)
 @click.option("--release", is_flag=True, help="Give up these paths, or all that you hold.")
 @kit.previews
 def lease(
@@ -36,7 +42,7 @@ def lease(
     request = leasing.Request(
         _holder(here, session),
         list(dict.fromkeys(leasing.pattern(here, path, os.getcwd()) for path in paths)),
-        policies.duration_ms(ttl, "--ttl"),
+        policies.duration_ms(ttl, "--ttl", bare_unit="s"),
         release,
     )
     before = leases.live(here)
