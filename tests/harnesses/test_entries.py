@@ -215,3 +215,25 @@ def test_a_new_worktree_gets_entries_that_were_never_committed(project, tmp_path
     assert agent_hooks.will_not_fire(other)
     agent_hooks.prepare_worktree(project.repo, other)
     assert agent_hooks.will_not_fire(other) == []
+
+
+def test_status_shows_the_commands_as_they_stand(project):
+    project.run("agent-hooks", "install", "--harness", "all", "--yes")
+    edited = project.read(".codex/hooks.json").replace("hook stop --harness codex", "hook stop -x")
+    project.write({".codex/hooks.json": edited})
+    found = {h["id"]: h["commands"] for h in project.json("agent-hooks", "status")["harnesses"]}
+    assert [name for name, commands in found.items() if not commands] == ["opencode"]
+    stop = next(one for one in found["codex"] if one["event"] == "Stop")
+    assert stop["command"].startswith("handrail-hook stop -x")
+    text = project.run("agent-hooks", "status").out
+    assert text.count(".claude/settings.json: handrail-hook EVENT --harness claude\n") == 1
+    assert ".windsurf/hooks.json: handrail-hook EVENT --harness windsurf\n" in text
+    assert ".codex/hooks.json: handrail-hook stop -x\n" in text
+
+
+def test_a_harness_without_hooks_is_listed_as_skipped(project):
+    project.write({".agents/rules/a.md": "A\n", ".codex/config.toml": ""})
+    reply = project.json("agent-hooks", "install")
+    assert (reply["harnesses"], reply["notWritten"][0]["path"]) == (["codex"], "antigravity")
+    assert "SKIPPED  deepseek" in project.run("agent-hooks", "install", "--harness", "deepseek").out
+    assert "'claude'" in project.run("agent-hooks", "install", "--harness", "x", code=2).err

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 import click
 
 from handrail.cli import kit
-from handrail.core import repo
+from handrail.core import prose, repo
 from handrail.core.errors import Refused
-from handrail.harnesses import registry
+from handrail.harnesses import presence, registry
+
+_EVENT = re.compile(r" \S+(?= --harness )")
+_FALLBACK = re.compile(r"^command -v .*? && exec |(?: \|\| \{ cat|; echo) .*")
 
 
 @kit.group("agent-hooks")
@@ -20,7 +26,7 @@ def agent_hooks() -> None:
     "--harness",
     "harnesses",
     multiple=True,
-    type=click.Choice([*registry.IDS, "all"]),
+    type=click.Choice([*registry.IDS, *presence.WITHOUT_HOOKS, "all"]),
     help="Default: those found in the repository or on PATH.",
 )
 @kit.previews
@@ -32,15 +38,18 @@ def install(harnesses: tuple[str, ...], yes: bool, diff: bool) -> kit.Reply:
     from handrail.setup.parts import agent_hooks as part
 
     here = repo.require()
-    chosen = registry.IDS if "all" in harnesses else harnesses or tuple(detect.found(here))
-    if not chosen:
+    asked = (*registry.IDS, *presence.WITHOUT_HOOKS) if "all" in harnesses else harnesses
+    asked = asked or (*detect.found(here), *presence.without_hooks(here))
+    if not asked:
         raise Refused(
             "no-harness",
             "No coding agent was found in this repository or on PATH.",
             hint=f"Name one with --harness: {', '.join(registry.IDS)}.",
         )
     plan = Plan(here, "agent-hooks install")
+    chosen = tuple(name for name in asked if name in registry.IDS)
     part.install(plan, Options(chosen))
+    part.skip(plan, [name for name in asked if name not in chosen])
     reply = kit.conclude(plan, yes=yes, diff=diff, data={"harnesses": chosen})
     reply.warnings += part.will_not_fire(here) if yes else []
     return reply
@@ -48,15 +57,26 @@ def install(harnesses: tuple[str, ...], yes: bool, diff: bool) -> kit.Reply:
 
 @agent_hooks.command("status")
 def status() -> kit.Reply:
-    """Whether each agent's hooks are installed and trusted, and when they last fired."""
+    """Whether each agent's hooks are installed and trusted, what they run, and when last."""
     from handrail.setup.parts import agent_hooks as part
 
-    found = part.standings(repo.require())
-    lines = []
-    for standing in found:
+    here = repo.require()
+    lines, listed = [], []
+    for standing in part.standings(here):
+        commands = part.commands(here, standing.harness)
+        listed.append(standing.as_json() | {"commands": commands})
         lines.append(f"{standing.harness:9} {standing.summary}")
+        lines += [f"{'':9} {line}" for line in _calls(standing.files, commands)]
         if standing.problem:
             lines.append(f"{'':9} Will not fire: {standing.problem}. {standing.remedy}")
     none = "No coding agent was found. Run `handrail agent-hooks install --harness ID`."
-    data = {"schemaVersion": 1, "harnesses": [standing.as_json() for standing in found]}
+    data = {"schemaVersion": 1, "harnesses": listed}
     return kit.Reply(data, "\n".join(lines) or none)
+
+
+def _calls(files: list[str], commands: list[dict[str, str]]) -> Iterator[str]:
+    """Entries differ only in their event, so each call is shown once, without its fallback."""
+    for file in files:
+        lines = (one["command"] for one in commands if one["file"] == file)
+        calls = [_EVENT.sub(" EVENT", _FALLBACK.sub("", line), count=1) for line in lines]
+        yield from [prose.one_line(f"{file}: {call}") for call in dict.fromkeys(calls)] or [file]

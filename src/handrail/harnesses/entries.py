@@ -164,5 +164,26 @@ def registered(document: jsonc.Document) -> dict[str, Any]:
     return hooks if isinstance(hooks, dict) else {}
 
 
+def commands(repo: Repo, place: Place) -> list[dict[str, str]]:
+    """What our entries run, as they stand. A plugin builds its calls itself, so it has none."""
+    site = SITES[place.harness]
+    if site.form == "scripts":
+        texts = {name: files.read_bytes(repo.path(f"{place.path}/{name}")) for name in site.events}
+        found = [
+            (name, line)
+            for name, data in texts.items()
+            for line in (data or b"").decode(errors="replace").splitlines()
+            if sites.is_ours(line)
+        ]
+    else:
+        hooks = sites.hooks_in(repo.path(place.path)) if site.form != "plugin" else {}
+        found = [
+            (name, sites.line_of(entry))
+            for name, listed in hooks.items()
+            for _, entry in sites.ours(listed)
+        ]
+    return [{"event": name, "command": line, "file": place.path} for name, line in found]
+
+
 def read(path: str, name: str = "") -> jsonc.Document:
     return jsonc.Document(files.read_text(path) if os.path.isfile(path) else "", name or path)

@@ -16,6 +16,7 @@ _SIGNS = {name: (site.title, site.programs, site.marks) for name, site in SITES.
     "antigravity": ("Antigravity", ("antigravity", "agy"), (".agents/rules", ".agent")),
     "deepseek": ("DeepSeek", ("deepseek",), (".deepseek",)),
 }
+WITHOUT_HOOKS = tuple(name for name in _SIGNS if name not in SITES)
 
 
 def survey(repo: Repo, *, user: bool) -> list[dict[str, Any]]:
@@ -37,6 +38,12 @@ def survey(repo: Repo, *, user: bool) -> list[dict[str, Any]]:
             }
         )
     return found
+
+
+def without_hooks(repo: Repo) -> list[str]:
+    """Those in use here that Handrail has no hooks for."""
+    used = (one["id"] for one in survey(repo, user=False) if one["configured"] or one["program"])
+    return [name for name in used if name in WITHOUT_HOOKS]
 
 
 def in_use(repo: Repo) -> list[str]:

@@ -234,14 +234,14 @@ def stop_seconds(harness: str, folders: Iterable[str]) -> float:
         for folder in folders
         for file in filter(None, (site.file, site.local_file))
         for name in names
-        for _, entry in ours(_hooks(os.path.join(folder, file)).get(name))
+        for _, entry in ours(hooks_in(os.path.join(folder, file)).get(name))
     ]
     given = [limit / site.ticks for limit in limits if isinstance(limit, int | float)]
     # Without one the harness's own default applies, and the shortest of those is 30 seconds.
     return min(given + [30] * (len(given) < len(limits)), default=seconds("stop"))
 
 
-def _hooks(path: str) -> dict[str, Any]:
+def hooks_in(path: str) -> dict[str, Any]:
     try:
         text = files.decode(files.read_bytes(path) or b"{}", path)
         try:

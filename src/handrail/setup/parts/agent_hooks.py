@@ -29,6 +29,16 @@ def install(plan: Plan, options: Options) -> None:
             _install_in(plan, entries.places(harness, folder), local=options.local)
 
 
+def skip(plan: Plan, harnesses: Iterable[str]) -> None:
+    for harness in harnesses:
+        plan.skip(harness, "Handrail has no hooks for this harness, so no policy holds there")
+
+
+def commands(repo: Repo, harness: str) -> list[dict[str, str]]:
+    places = entries.present(repo, harness)
+    return [one for place in places for one in entries.commands(repo, place)]
+
+
 def _install_in(plan: Plan, places: list[Place], *, local: bool) -> None:
     shared, personal = places[0], places[-1]
     place = personal if local and not entries.is_present(plan.repo, shared) else shared
