@@ -79,6 +79,8 @@ def test_reverts_review_blocks_and_denials_are_candidates(project):
         "hook-denial": ([], 2),
     }
     project.run("lessons", "review", found["revert"]["id"], "--dismiss")
+    assert found["revert"]["id"] in project.run("lessons", "list").out
+    project.run("lessons", "review", found["revert"]["id"], "--dismiss", "--yes")
     assert "Cache prices" not in project.run("lessons").out
 
 

@@ -83,8 +83,11 @@ def review(
     here = repo.require()
     ledger = kit.ledger(here)
     if dismiss:
-        candidates.dismiss(ledger, candidates.find(here, ledger, id))
-        return kit.Reply({"schemaVersion": 1, "ok": True, "dismissed": id}, f"Dismissed {id}.")
+        candidate = candidates.find(here, ledger, id)
+        if yes:
+            candidates.dismiss(ledger, candidate)
+        said = f"Dismissed {id}." if yes else f"Would dismiss {id}. Add --yes to do so."
+        return kit.Reply({"schemaVersion": 1, "ok": True, "applied": yes, "dismissed": id}, said)
     last_day = promotion.expiry(expires)
     with contextlib.ExitStack() as held:
         if yes:  # so that two reviews at once take different numbers
