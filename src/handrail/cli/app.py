@@ -6,7 +6,6 @@ import errno
 import importlib
 import os
 import sys
-from typing import NoReturn
 
 import click
 from click.shell_completion import CompletionItem
@@ -26,14 +25,29 @@ _FIRST_STEPS = """Start with one of these:
 `handrail --help` lists the rest."""
 
 _UNDER_LEDGER = ("observe", "tombstone", "compact", "repair", "claims", "decay", "floor")
+_ELSEWHERE = {name: f"ledger {name}" for name in _UNDER_LEDGER} | {
+    "impact": "map --level names PATH",
+    "tests": "map --level names PATH",
+    "gate": "hooks run",
+}
+"""Commands that the earlier tools had at the top level."""
 
 
-def _help(context: click.Context) -> NoReturn:
-    click.echo(context.get_help())
-    context.exit()
+def _own(arguments: list[str]) -> list[str]:
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
-class _Root(click.Group):
+def _version(context: click.Context, option: click.Parameter, asked: bool) -> None:
+    if asked and not context.resilient_parsing:
+        click.echo(kit.early_answer(context, "version", VERSION) or f"handrail {VERSION}")
+        context.exit()
+
+
+class _Root(kit.JsonHelp, click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[kit.ARGUMENTS] = _own(args)[:]
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
@@ -50,11 +64,14 @@ class _Root(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] == "help" and not ctx.resilient_parsing:
-            return self.resolve_command(ctx, [*args[1:], "--help"]) if args[1:] else _help(ctx)
+            if about := [word for word in args[1:] if not word.startswith("-")]:
+                return self.resolve_command(ctx, [*about, "--help"])
+            click.echo(ctx.get_help())
+            ctx.exit()
         if args[0] not in MODULES and not ctx.resilient_parsing:
             import difflib
 
-            close = [f"ledger {args[0]}"] if args[0] in _UNDER_LEDGER else []
+            close = [_ELSEWHERE[args[0]]] if args[0] in _ELSEWHERE else []
             close = close or difflib.get_close_matches(args[0], MODULES, n=1)
             hint = f"Did you mean `{close[0]}`?" if close else "`handrail --help` lists them."
             raise Refused("usage", f"There is no command `{args[0]}`.", hint=hint)
@@ -81,7 +98,14 @@ class _Root(click.Group):
     params=kit.output_options(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(VERSION, message="handrail %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_version,
+    help="Show the version and exit.",
+)
 @click.pass_context
 def root(context: click.Context) -> None:
     """Memory, checked goals and house rules for coding agents."""
@@ -108,7 +132,7 @@ def main(arguments: list[str]) -> int:
         expected = _as_expected(error)
         if expected.code == "unexpected" and os.environ.get("HANDRAIL_DEBUG"):
             raise
-        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        own = _own(arguments)
         try:
             sys.stdout.flush()
             return _report(expected, as_json="--json" in own, pretty="--pretty" in own)
@@ -128,7 +152,8 @@ def _as_expected(error: Exception) -> HandrailError:
         context = getattr(error, "ctx", None)
         path = context.command_path if context else "handrail"
         if isinstance(error, click.exceptions.NoArgsIsHelpError):
-            return Refused("usage", f"`{path}` needs more.", hint=error.format_message())
+            usage = click.Command.get_help(error.ctx.command, error.ctx)
+            return Refused("usage", f"`{path}` needs more.", hint=usage)
         return Refused("usage", error.format_message(), hint=f"See `{path} --help`.")
     if isinstance(error, OSError):
         return _of_system(error)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from handrail.core.ledger.writer import Actor, Ledger
     from handrail.core.repo import Repo
 
+ARGUMENTS = "handrail.arguments"
 _OWN_SESSION_VARIABLES = (
     "HANDRAIL_SESSION",
     "AGENT_JOURNAL_SESSION",
@@ -81,7 +82,20 @@ def _show(context: click.Context, reply: Reply | None) -> None:
     context.exit(reply.exit_code)
 
 
-class Command(click.Command):
+def early_answer(context: click.Context, key: str, text: str) -> str | None:
+    """The document for `--help` or `--version` under `--json`. They act before it is parsed."""
+    if "--json" not in context.meta.get(ARGUMENTS, ()):
+        return None
+    return fastjson.dumps({"schemaVersion": 1, "ok": True, key: text})
+
+
+class JsonHelp(click.Command):
+    def get_help(self, ctx: click.Context) -> str:
+        text = super().get_help(ctx)
+        return early_answer(ctx, "help", text) or text
+
+
+class Command(JsonHelp):
     """A command whose function returns a `Reply`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -92,7 +106,7 @@ class Command(click.Command):
         _show(ctx, super().invoke(ctx))
 
 
-class Group(click.Group):
+class Group(JsonHelp, click.Group):
     """With `invoke_without_command`, the function's `Reply` is shown when no subcommand runs."""
 
     command_class = Command

@@ -50,7 +50,10 @@ def stacks(repo: Repo) -> list[str]:
 
 
 def test_command(repo: Repo) -> str | None:
-    return settings.current(repo)["test"] or detect_test_command(repo.root)
+    """The configured one, else the line of the gate named `test`, else a guess."""
+    values = settings.current(repo)
+    gate = values["gates"]["commands"].get("test")
+    return values["test"] or (gate if isinstance(gate, str) else detect_test_command(repo.root))
 
 
 def detect(folder: str) -> list[str]:

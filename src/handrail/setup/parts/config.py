@@ -81,9 +81,9 @@ def _is_template(data: bytes) -> bool:
 
 def diagnose(repo: Repo) -> Iterator[Finding]:
     if not repo.is_initialised():
-        yield Finding(
-            "warning", "not-set-up", f"There is no {CONFIG}.", "Run `handrail init --yes`."
-        )
+        first = "`handrail import --yes`, then " * os.path.exists(repo.path("simt.json"))
+        remedy = f"Run {first}`handrail init --yes`."
+        yield Finding("warning", "not-set-up", f"There is no {CONFIG}.", remedy)
     else:
         yield Finding("ok", "config", "The configuration is valid.")
     found, test = ", ".join(stack.stacks(repo)) or "not recognised", stack.test_command(repo)
