@@ -161,10 +161,10 @@ def test_doctor_names_a_damaged_segment_and_its_repair(project, journal):
     project.write({"handrail.toml": 'workspace = "shop"\n'})
     journal.add(event("d1"))
     assert [finding.level for finding in part.diagnose(project.repo)] == ["ok"]
-    assert part.status(project.repo)[1] == ["Decisions: 1 entry"]
+    assert part.status(project.repo)[1] == ["Ledger: 1 entry"]
     journal.add(b"torn")
     (finding,) = part.diagnose(project.repo)
-    assert (finding.file, finding.remedy) == (str(journal.segment), "handrail ledger repair")
+    assert (finding.file, finding.remedy) == (str(journal.segment), "Run `handrail ledger repair`.")
 
 
 def test_claims_are_the_newest_of_each_running_session(journal):

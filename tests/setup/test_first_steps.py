@@ -45,3 +45,28 @@ def test_a_later_setting_stays_out_of_the_tables_that_are_commented_out(project)
     assert tomllib.loads(restored)["harnesses"] == ["claude"]
     project.run("uninstall", "--yes")
     assert "handrail.toml" not in project.files()
+
+
+def test_before_init_the_doctor_names_that_one_step(project):
+    project.commit({".claude/settings.json": "{}"})
+    assert [finding["code"] for finding in project.json("doctor")["findings"]] == ["not-set-up"]
+
+
+def test_the_doctor_speaks_in_sentences_and_status_names_only_the_agent_that_is_held_up(project):
+    project.run("init", "--yes", "--harness", "claude", "--harness", "codex", "--mcp")
+    for line in project.run("doctor").out.splitlines():
+        if line.startswith(("✓", "!")) and "Policies" not in line:
+            assert line[2].isupper() and line.endswith("."), line
+    assert "Agent hooks: on for claude; will not fire in codex;" in project.run("status").out
+
+
+def test_a_groups_help_cuts_no_description_short(project):
+    said = project.run("goal", code=2).err
+    assert said.startswith("`handrail goal` needs a command.")
+    assert "..." not in said.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("word", ["decisions", "search", "gates", "version", "compact"])
+def test_a_word_that_is_no_command_leads_to_one_that_exists(project, word):
+    meant = project.run(word, code=2).err.split("`")[3]
+    project.run(*meant.split(), "--help")

@@ -29,8 +29,19 @@ _ELSEWHERE = {name: f"ledger {name}" for name in _UNDER_LEDGER} | {
     "impact": "map --level names PATH",
     "tests": "map --level names PATH",
     "gate": "hooks run",
+    "adr": "decide",
+    "decision": "record --kind decision",
+    "decisions": "show",
+    "gates": "hooks status",
+    "handoff": "resume --handoff",
+    "install": "init",
+    "journal": "work",
+    "search": "recall",
+    "setup": "init",
+    "verify": "goal verify",
+    "version": "--version",
 }
-"""Commands that the earlier tools had at the top level."""
+"""Words that people try, and commands that the earlier tools had at the top level."""
 
 
 def _own(arguments: list[str]) -> list[str]:
@@ -153,7 +164,8 @@ def _as_expected(error: Exception) -> HandrailError:
         path = context.command_path if context else "handrail"
         if isinstance(error, click.exceptions.NoArgsIsHelpError):
             usage = click.Command.get_help(error.ctx.command, error.ctx)
-            return Refused("usage", f"`{path}` needs more.", hint=usage)
+            missing = "a command" if isinstance(error.ctx.command, click.Group) else "arguments"
+            return Refused("usage", f"`{path}` needs {missing}.", hint=usage)
         return Refused("usage", error.format_message(), hint=f"See `{path} --help`.")
     if isinstance(error, OSError):
         return _of_system(error)

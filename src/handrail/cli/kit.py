@@ -119,6 +119,12 @@ class Group(JsonHelp, click.Group):
     def invoke(self, ctx: click.Context) -> None:
         _show(ctx, super().invoke(ctx))
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each command's first sentence in full, where click would cut it off."""
+        shown = sorted((name, sub) for name, sub in self.commands.items() if not sub.hidden)
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, sub.get_short_help_str(200)) for name, sub in shown])
+
 
 def command(name: str | None = None, **options: Any) -> Callable[[Callable[..., Any]], Command]:
     return click.command(name, cls=Command, **options)

@@ -37,7 +37,7 @@ def prompt(event: Event) -> None:
         _hash(event, folder, turn)
     if not turn.get("prompt"):
         _prune(event.repo, None)
-    if not (event.synthetic and turn.get("prompt")):
+    if not ((event.synthetic or event.for_handrail) and turn.get("prompt")):
         turn |= {"prompt": clock.iso(), "changed": []}
     _save(event, folder, turn, is_open=True)
 

@@ -75,6 +75,8 @@ class Event:
     prompt: str = ""
     synthetic: bool = False
     """The prompt came from the harness or from a blocked stop, not from a person."""
+    for_handrail: bool = False
+    """The prompt was one of the owner's commands, which the hook ran. It asks the agent nothing."""
 
     tool: str = ""
     """The harness's own name for the tool, for logs."""

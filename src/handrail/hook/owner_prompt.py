@@ -25,6 +25,7 @@ def prompt(event: Event) -> Verdict | None:
         return None
     import shlex
 
+    event.for_handrail = True
     line = shlex.join(["handrail", *arguments])
     status, output = _run(event, arguments)
     ending = {None: "it is still running", 0: "it succeeded"}.get(status, "it failed")

@@ -13,6 +13,7 @@ from handrail.memory.work import changed
 
 _SESSIONS_SEARCHED = 6
 _FILES = 50
+_TURNS = 20
 
 
 def find(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[str, Any] | None:
@@ -32,9 +33,12 @@ def find(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> dict[str, Any]
     if elsewhere and not settings.current(repo)["chat"]["cross_harness"]:
         last |= dict.fromkeys(("firstPrompt", "lastPrompt", "lastReply")) | {"notes": []}
     with Records(ledger) as records:
-        turns = records.find("turn_change", session=last["id"], limit=20)
+        turns = records.find("turn_change", session=last["id"], limit=_TURNS)
         runs = records.find("check_run", session=last["id"], limit=1)
     edited = [file["path"] for turn in turns for file in turn["data"].get("files", ())]
+    if last["answered"] and last["source"] == "hooks" and repo.git_dir and len(turns) < _TURNS:
+        # A tool call is logged before it runs, and may have failed or been declined.
+        last["files"] = [path for path in last["files"] if path in edited]
     last["files"] = list(dict.fromkeys([*last["files"], *edited]))[:_FILES]
     last["lastCheck"] = {k: runs[0]["data"].get(k) for k in ("cmd", "passed")} if runs else None
     # A turn that was cut off recorded no change, so what its shell commands did is only in git.

@@ -12,6 +12,9 @@ from handrail.core.repo import CONFIG, Repo
 from handrail.setup import assembly, repairs
 from handrail.setup.options import Finding
 
+_LEFT_TO_INIT = ("git-hook-off", "hooks-missing", "index-cold", "rules")
+"""Before `init` these have one remedy, which `not-set-up` names."""
+
 
 def findings(repo: Repo) -> list[Finding]:
     try:
@@ -36,6 +39,8 @@ def findings(repo: Repo) -> list[Finding]:
             detail = f"Could not examine {name.replace('_', ' ')}: {type(error).__name__}: {error}."
             remedy = "This is a bug: HANDRAIL_DEBUG=1 shows where."
             found.append(Finding("error", "unexpected", detail, remedy))
+    if not repo.is_initialised():
+        found = [f for f in found if f.level != "warning" or f.code not in _LEFT_TO_INIT]
     # Several parts can stumble over one cause, such as a git that fails.
     return list(
         {(finding.code, finding.detail, finding.file): finding for finding in found}.values()

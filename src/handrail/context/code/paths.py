@@ -30,6 +30,7 @@ _ENTRY_POINTS = frozenset(("__init__", "index", "mod"))
 _GENERATED = re.compile(
     r"(^|/)(_?vendor|vendored|third_?party|dist|generated|__generated__|__snapshots__)/"
     r"|[.-](lock|min\.js|min\.css|map|snap|svg|pb\.go|lock\.json|lock\.yaml)$|_pb2\.py$|go\.sum$"
+    r"|^\.handrail/(lock\.json|goals|packs/)|^\.\w+/skills/(handrail-[\w-]+|write-goal)/"
 )
 _TEST_NAME = re.compile(
     r"^test_|^conftest$|^tests?$|[._-](tests?|spec|test-d|tst)$|(?<=[A-Za-z0-9])Tests?$|(?<=[a-z])IT$"

@@ -121,20 +121,27 @@ def _goal(records: Records, turn: Record) -> list[Item]:
 
 def _checks(repo: Repo, records: Records, trees: list[str], commit: Commit | None) -> list[Item]:
     """For each command, its last run on content that is known to have held the line."""
-    runs = [run for held in trees for run in records.find("check_run", subject=held)]
+
+    def runs_on(held: str | None) -> list[Record]:
+        # A secret scan or a formatter says nothing of what a line does.
+        found = records.find("check_run", subject=held)
+        return [run for run in found if run["data"].get("gateKind") not in ("builtin", "staged")]
+
+    runs = [run for held in trees for run in runs_on(held)]
     if commit and not any(run["data"].get("passed") for run in runs):
         sql = "SELECT 1 FROM records WHERE kind = 'check_run' AND time BETWEEN ? AND ? LIMIT 1"
         around = [clock.iso(max(0, commit.committed * 1000 + ms)) for ms in (-_GATE_MS, _GATE_MS)]
         if records.rows(sql, *around):
-            runs += records.find("check_run", subject=tree.of_commit(repo, commit.id))
+            runs += runs_on(tree.of_commit(repo, commit.id))
     last = {(r["data"].get("cmd"), r["subject"]): r for r in sorted(runs, key=lambda r: r["time"])}
     # A pass stands for its own content, even if a later edit broke the same check.
     best = {run["data"].get("cmd"): run for run in sorted(last.values(), key=_worth)}
     return list(map(_check, sorted(best.values(), key=_worth, reverse=True)[:_MOST_CHECKS]))
 
 
-def _worth(run: Record) -> tuple[bool, bool, str]:
-    return bool(run["data"].get("passed")), run["data"].get("origin") != "observed", run["time"]
+def _worth(run: Record) -> tuple[bool, bool, bool, str]:
+    origin = run["data"].get("origin")
+    return bool(run["data"].get("passed")), origin == "goal", origin != "observed", run["time"]
 
 
 def _check(run: Record) -> Item:

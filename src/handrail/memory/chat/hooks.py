@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def prompt(event: Event) -> None:
-    if not event.synthetic:
+    if not (event.synthetic or event.for_handrail):
         _log(event, "user", event.prompt)
 
 

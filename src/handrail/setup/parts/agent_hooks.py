@@ -235,6 +235,9 @@ def _failures(repo: Repo) -> Iterable[Finding]:
 
 def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
     found = standings(repo)
-    words = [s.harness + (" (will not fire)" if s.problem else "") for s in found if s.files]
-    line = f"Hooks: {', '.join(words) or 'none installed'}"
+    ready = ", ".join(s.harness for s in found if s.files and not s.problem)
+    held_up = ", ".join(s.harness for s in found if s.files and s.problem)
+    parts = [ready and f"on for {ready}", held_up and f"will not fire in {held_up}"]
+    parts += ["see `handrail doctor`"] * bool(held_up)
+    line = f"Agent hooks: {'; '.join(filter(None, parts)) or 'none installed'}"
     return {"harnesses": [standing.as_json() for standing in found]}, [line]

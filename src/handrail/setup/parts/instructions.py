@@ -67,12 +67,13 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
     if problems:
         return
     for rule_id, readers in user_level.gaps(plan, READERS).items():
-        detail = f"The shared rule `{rule_id}` does not reach {', '.join(readers)} on this machine"
+        detail = f"The shared rule `{rule_id}` does not reach {', '.join(readers)} on this machine."
         yield Finding("warning", "shared-rule", detail, "Run `handrail shared install --yes`.")
     if lock.read(plan):
-        yield Finding("ok", "rules", f"{prose.count(len(found.active), 'rule')} projected")
+        count = prose.count(len(found.active), "rule")
+        yield Finding("ok", "rules", f"The agents' files hold {count}.")
     else:
-        detail = "The rules have not been projected"
+        detail = "The rules have not been written to the agents' files."
         yield Finding("warning", "rules", detail, "Run `handrail sync --yes`.", fix=_sync)
 
 
@@ -82,6 +83,6 @@ def _sync(plan: Plan) -> None:
 
 def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
     if (result := last.result(repo)) is None:
-        return {"check": None}, ["Check: not run yet"]
+        return {"check": None}, ["Rules: not checked yet; `handrail check` does that"]
     said = "passed" if result["ok"] else f"failed with {prose.count(result['errors'], 'error')}"
-    return {"check": result}, [f"Check: {said}, {clock.span(result['ageSeconds'])} ago"]
+    return {"check": result}, [f"Rules: the check {said}, {clock.span(result['ageSeconds'])} ago"]

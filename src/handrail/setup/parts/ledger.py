@@ -22,15 +22,15 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
         damage, damaged, count = Damage.of(records), records.damaged_files(), _entries(records)
     for path in damage.unreadable:
         yield Finding(
-            "error", "ledger-unreadable", f"{path} cannot be read", "Make it readable.", path
+            "error", "ledger-unreadable", f"{path} cannot be read.", "Make it readable.", path
         )
     for path in damaged:
-        detail = f"{path} has damaged lines, which block digests, compaction and pushes"
-        yield Finding("error", "ledger-damaged", detail, "handrail ledger repair", path)
+        detail = f"{path} has damaged lines, which block digests, compaction and pushes."
+        yield Finding("error", "ledger-damaged", detail, "Run `handrail ledger repair`.", path)
     if not damage:
-        yield Finding("ok", "ledger", f"the ledger has {_counted(count)}, in {ledger.folder}")
+        yield Finding("ok", "ledger", f"The ledger has {_counted(count)}, in {ledger.folder}.")
     if waiting := len(outbox.waiting_records(ledger)):
-        yield Finding("ok", "ledger-outbox", f"the next hook moves in {_counted(waiting)}")
+        yield Finding("ok", "ledger-outbox", f"The next hook moves in {_counted(waiting)}.")
     try:
         state.load(path := os.path.join(ledger.folder, sharing.FORGOTTEN))
     except HandrailError as error:
@@ -47,7 +47,7 @@ def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
         count, damaged = _entries(records), bool(Damage.of(records))
     data = {"workspace": ledger.workspace, "entries": count, "damaged": damaged}
     warning = "; damaged: run `handrail ledger repair`" if damaged else ""
-    return {"ledger": data}, [f"Decisions: {_counted(count)}{warning}"]
+    return {"ledger": data}, [f"Ledger: {_counted(count)}{warning}"]
 
 
 def _entries(records: Records) -> int:

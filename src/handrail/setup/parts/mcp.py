@@ -115,6 +115,6 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
     if not (paths := [path for path, _ in _registered(Plan(repo, "doctor"))]):
         return
     if _has_sdk():
-        yield Finding("ok", "mcp", f"MCP server registered in {', '.join(paths)}")
+        yield Finding("ok", "mcp", f"The MCP server is registered in {', '.join(paths)}.")
     else:
         yield Finding("error", "mcp-missing", NO_SDK, GET_SDK, paths[0])

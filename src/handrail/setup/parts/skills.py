@@ -86,9 +86,9 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
     _refresh(trial)
     # A copy that is missing may have been deleted on purpose.
     if stale := [trial.name(change) for change in trial.changes if change.action == "update"]:
-        detail = f"Installed skills are out of date: {prose.some(stale, 3)}"
+        detail = f"Installed skills are out of date: {prose.some(stale, 3)}."
         remedy = "Run `handrail skills install --yes`."
         yield Finding("warning", "skills-stale", detail, remedy, stale[0], _refresh)
     else:
         count = prose.count(len({name for _, name in held}), "skill")
-        yield Finding("ok", "skills", f"{count} installed")
+        yield Finding("ok", "skills", f"The agents have {count} from Handrail.")

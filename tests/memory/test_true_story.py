@@ -1,0 +1,47 @@
+"""What the next session and `why` are told is what happened."""
+
+import pytest
+
+LINE = "total = price * quantity\n"
+GATES = '[gates]\npre_commit = ["secret-scan"]\n'
+
+
+@pytest.fixture
+def shop(project):
+    project.commit({"price.py": "", "tax.py": "", "handrail.toml": GATES})
+    project.run("init", "--yes", "--harness", "claude")
+    project.commit()
+    return project
+
+
+def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
+    shop.prompt("work out the total")
+    shop.before_write("tax.py")
+    shop.before_write("price.py")
+    shop.write({"price.py": LINE})
+    shop.stop()
+    assert "- Edited: price.py\n" in shop.start(session="s2").context
+
+
+def test_an_owners_command_is_not_taken_for_the_request(shop):
+    shop.prompt("work out the total")
+    shop.stop()
+    assert "succeeded" in shop.prompt("handrail allow push").notice
+    shop.write({"price.py": LINE})
+    shop.stop()
+    for told in (shop.run("why", "price.py:1").out, shop.start(session="s2").context):
+        assert "work out the total" in told and "handrail allow" not in told
+
+
+def test_a_secret_scan_proves_no_line(shop):
+    shop.prompt("work out the total")
+    shop.write({"price.py": LINE})
+    shop.stop()
+    shop.commit()
+    assert "no check is known to have run on this line" in shop.run("why", "price.py:1").out
+
+
+def test_handrails_own_files_come_last_in_a_brief(shop):
+    shop.commit({"notes.md": "Each decision has a constraint.\n"})
+    files = shop.json("brief", "record a decision, finding or constraint")["files"]
+    assert files[0]["path"] == "notes.md"
