@@ -68,7 +68,6 @@ def test_a_monorepo_runs_only_the_gates_of_touched_packages(shop):
     shop.try_commit()
 
     assert shop.logged() == ["web", "api"]
-    assert [gate.name for gate in declared.covering(shop.repo, "shared/x")] == ["web"]
 
 
 def test_a_staged_gate_gets_staged_files_with_their_staged_content(shop):

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from handrail.core.changes import Plan
 from handrail.guards import leases
 from handrail.rules import catalogue, lock, packs
 from tests.rules.helpers import configure, rule
@@ -129,7 +130,7 @@ def test_hand_written_rules_are_taken_in_on_request(project):
     assert "--rules" in project.run("import", "--yes", code=2).err
 
     said = project.run("import", "--rules", "--yes").out
-    scopes = {one.id: one.scope for one in catalogue.for_repo(project.repo)}
+    scopes = {one.id: one.scope for one in catalogue.load(Plan(project.repo, "rules")).active}
     assert (scopes["ui"], scopes["db"]) == (("**/*.tsx", "web/**"), ("db/**", "**/*.sql"))
     assert all(project.read(name).startswith(text) for name, text in HAND_WRITTEN.items())
     assert "Run the linter" in project.read("AGENTS.md") and "from this file too" in said
@@ -137,5 +138,5 @@ def test_hand_written_rules_are_taken_in_on_request(project):
     project.run("import", "--rules", "--move", "--yes")
     assert "Run the linter" not in project.read("CLAUDE.md")
     assert project.read(".cursor/rules/ui.mdc").count("Use the theme.") == 1
-    assert len(catalogue.for_repo(project.repo)) == len(scopes)
+    assert len(catalogue.load(Plan(project.repo, "rules")).active) == len(scopes)
     assert project.json("check")["findings"] == []

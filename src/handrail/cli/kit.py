@@ -143,6 +143,15 @@ def previews(function: Callable[..., Any]) -> Callable[..., Any]:
 session_option = click.option("--session", metavar="ID", help="Default: the calling agent's own.")
 
 
+def file_lines(
+    changed: list[dict[str, str]], skipped: list[dict[str, str]], *, applied: bool
+) -> list[str]:
+    """A line for each file: `create` in a preview, and `created` once it is applied."""
+    tense = "d" if applied else ""
+    lines = [f"  {file['action'] + tense:8} {file['path']}" for file in changed]
+    return lines + [f"  SKIPPED  {file['path']}: {file['reason']}" for file in skipped]
+
+
 def conclude(
     plan: Plan, *, yes: bool, diff: bool, data: dict[str, Any] | None = None, after: str = ""
 ) -> Reply:
@@ -151,8 +160,7 @@ def conclude(
     shown = {"diff": plan.diff()} if diff else {}
     if yes:
         plan.apply()
-    lines = [f"  {file['action'] + 'd' * yes:8} {file['path']}" for file in listed]
-    lines += [f"  SKIPPED  {file['path']}: {file['reason']}" for file in plan.not_written]
+    lines = file_lines(listed, plan.not_written, applied=yes)
     lines += [*filter(None, shown.values())] if listed else ["No file needs to change."]
     lines += ["", *plan.notes] if plan.notes else []
     if yes and after:

@@ -100,8 +100,7 @@ def _conclude(outcomes: list[Outcome], *, yes: bool, diff: bool, data: Row) -> k
         said = row["reason"] or (row["problem"] and "{detail} {remedy}".format(**row["problem"]))
         status = {"failed": "FAILED: ", "skipped": "skipped: ", "unchanged": "up to date"}
         lines.append(prose.one_line(f"{row['name']}: {status.get(row['status'], '')}{said or ''}"))
-        lines += [f"  {file['action'] + 'd' * yes:8} {file['path']}" for file in row["files"]]
-        lines += [f"  SKIPPED  {file['path']}: {file['reason']}" for file in row["notWritten"]]
+        lines += kit.file_lines(row["files"], row["notWritten"], applied=yes)
         lines += [f"  {note}" for note in row["notes"] if row["files"]]
         lines += [row["diff"]] if row.get("diff") else []
     counts = Counter(row["status"] for row in rows)

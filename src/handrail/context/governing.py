@@ -9,7 +9,7 @@ import os
 import time
 from typing import Any, NamedTuple
 
-from handrail.core import globs, places, state
+from handrail.core import files, globs, places, state
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
 from handrail.core.version import VERSION
 
@@ -50,14 +50,8 @@ def load(repo: Repo) -> list[Notice]:
 
 
 def _stamp(repo: Repo, watched: list[str]) -> list[str]:
-    marks = [VERSION, time.strftime("%F")]  # lessons expire by the day
-    for name in watched:
-        try:
-            status = os.stat(repo.path(name))
-            marks.append(f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}")
-        except OSError:
-            marks.append("")
-    return marks
+    today = time.strftime("%F")  # lessons expire by the day
+    return [VERSION, today, *(files.stamp_of(repo.path(name)) for name in watched)]
 
 
 def _watched(repo: Repo) -> list[str]:

@@ -187,8 +187,7 @@ def refuse_user_level(root: str) -> None:
 def undo_sets(repo: Repo) -> list[str]:
     """The stored sets that have not been undone, oldest first."""
     folder = repo.worktree_state("undo")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    return [os.path.join(folder, name) for name in names if _SET.fullmatch(name)]
+    return [os.path.join(folder, name) for name in files.names_in(folder) if _SET.fullmatch(name)]
 
 
 def interrupted(repo: Repo) -> str | None:

@@ -31,6 +31,24 @@ def read_bytes(path: StrPath) -> bytes | None:
         return None
 
 
+def names_in(folder: StrPath) -> list[str]:
+    """What a folder holds, sorted; nothing when there is no such folder."""
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def stamp(status: os.stat_result) -> str:
+    """Changes whenever the file does, even if its size and its modification time are kept."""
+    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+
+
+def stamp_of(path: StrPath) -> str:
+    """Empty when the file cannot be looked at."""
+    try:
+        return stamp(os.stat(path))
+    except OSError:
+        return ""
+
+
 def decode(data: bytes, name: StrPath) -> str:
     """Text as stored, line ends included, without a byte-order mark."""
     try:

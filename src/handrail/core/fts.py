@@ -20,7 +20,3 @@ def terms(text: str) -> list[str]:
 def match_any(text: str) -> str:
     """A query for rows holding any of the words. With no words, it matches nothing."""
     return " OR ".join(f'"{term}"' for term in terms(text)) or '""'
-
-
-def match_all(text: str) -> str:
-    return " AND ".join(f'"{term}"' for term in terms(text)) or '""'

@@ -94,10 +94,6 @@ def waiting_records(ledger: Ledger) -> list[str]:
     return [path for path, event in items if event["workspace"] in ledger.names()]
 
 
-def waiting_requests(repo: Repo) -> list[dict[str, Any]]:
-    return [item for _, item in _items(repo, _REQUEST)]
-
-
 def drain(repo: Repo, ledger: Ledger, deliver: Callable[[dict[str, Any]], None]) -> None:
     """Move records into the ledger, and hand each request to `deliver`."""
     with files.Lock(repo.worktree_state("outbox.lock")):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import state
+from handrail.core import files, state
 from handrail.core.errors import HandrailError
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
 from handrail.core.version import VERSION
@@ -21,7 +21,8 @@ _CACHE = "settings.json"
 
 def current(repo: Repo) -> dict[str, Any]:
     """The settings in force. `workspace` is always set; bad configuration raises."""
-    stamp = [VERSION, _stamp(__file__), *(_stamp(repo.path(n)) for n in (CONFIG, LOCAL_CONFIG))]
+    sources = (__file__, repo.path(CONFIG), repo.path(LOCAL_CONFIG))
+    stamp = [VERSION, *map(files.stamp_of, sources)]
     cached = state.load_cache(repo.worktree_state(_CACHE))
     on_disk = repo.planned_config is None
     if (
@@ -47,14 +48,6 @@ def last_good(repo: Repo) -> tuple[dict[str, Any], HandrailError | None]:
 
         cached = state.load_cache(repo.worktree_state(_CACHE), values=dict).get("values")
         return cached or _with_workspace(repo, config.as_dict(config.Config())), error
-
-
-def _stamp(path: str) -> str:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 
 
 def _with_workspace(repo: Repo, values: dict[str, Any]) -> dict[str, Any]:

@@ -114,7 +114,7 @@ def _has_python_tests(folder: str) -> bool:
 
 
 def _names(folder: str) -> set[str]:
-    return set(os.listdir(folder)) if os.path.isdir(folder) else set()
+    return set(files.names_in(folder))
 
 
 def _text(folder: str, name: str) -> str:

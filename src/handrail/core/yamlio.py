@@ -6,6 +6,7 @@ decides the types. Only a plain `null`, `~` or nothing reads as None.
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,6 +98,15 @@ def load(text: str, name: str, first_line: int = 1) -> Document:
         ) from None
     document.value = None if root is None else build(root, ())
     return document
+
+
+def flow(value: object) -> str:
+    """A value as YAML on one line, with any text quoted so that it stays text.
+
+    JSON is YAML, once the characters that YAML forbids or takes for line ends are escaped too.
+    """
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
 
 
 def split_front_matter(text: str, name: str) -> tuple[Document | None, str]:

@@ -50,11 +50,6 @@ def of_stage(repo: Repo, stage: str) -> list[Gate]:
     return [_resolve(repo, values["gates"], stage, name) for name in stages.names(values, stage)]
 
 
-def covering(repo: Repo, path: str) -> list[Gate]:
-    """The gates that a change to `path` sets off."""
-    return [gate for stage in stages.STAGES for gate in of_stage(repo, stage) if gate.covers(path)]
-
-
 def search_path(repo: Repo, cwd: str) -> str:
     """PATH for a gate. An editor's commit button knows nothing of the project's own tools."""
     folders = list(dict.fromkeys([os.path.normpath(repo.path(cwd)), repo.root]))

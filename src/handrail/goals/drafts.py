@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from importlib import resources
 
-from handrail.core import clock, files, globs, outbox, prose, stack
+from handrail.core import clock, files, globs, outbox, prose, stack, yamlio
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.core.secrets.redaction import redact_values
@@ -123,19 +123,19 @@ def _render(
         f"# yaml-language-server: $schema=../../local/{_SCHEMA}",
         f"schema: {contract.SCHEMA}",
         f"id: {id}",
-        f"title: {_quoted(title)}",
-        f"intent:\n  verbatim: {_quoted(words)}",
-        f"outcome: {_quoted(title)}",
+        f"title: {yamlio.flow(title)}",
+        f"intent:\n  verbatim: {yamlio.flow(words)}",
+        f"outcome: {yamlio.flow(title)}",
         "non_goals:\n  - Changes that the goal does not need",
         "criteria:",
     ]
     for number, command in enumerate(commands, 1):
         lines += [
             f"  - id: C{number}",
-            f"    statement: {_quoted(prose.code(command) + ' exits 0')}",
+            f"    statement: {yamlio.flow(prose.code(command) + ' exits 0')}",
             "    check:",
             "      kind: command",
-            f"      run: {_quoted(command)}",
+            f"      run: {yamlio.flow(command)}",
             "      timeout: 1800",
         ]
     if not commands:
@@ -143,16 +143,8 @@ def _render(
         lines += ["    check:", "      kind: human", "      ask: Is the goal met?"]
     for key, patterns in (("protect", protect), ("protect_existing", existing)):
         if patterns:
-            lines += [f"{key}:", *(f"  - {_quoted(pattern)}" for pattern in patterns)]
+            lines += [f"{key}:", *(f"  - {yamlio.flow(pattern)}" for pattern in patterns)]
     return "\n".join([*lines, "autonomy:\n  questions: allow", "verification:\n  mode: host", ""])
-
-
-def _quoted(text: str) -> str:
-    """A JSON string is a YAML one, once the characters that YAML forbids are escaped too."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff-\uffff]", lambda c: f"\\u{ord(c[0]):04x}", quoted
-    )
 
 
 def _free_id(repo: Repo, title: str, wanted: str | None) -> str:

@@ -48,7 +48,7 @@ def of_files(repo: Repo, paths: list[str], earlier: Snapshot | None = None) -> S
             status = os.stat(full) if os.path.exists(full) else os.lstat(full)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+        stamp = files.stamp(status)
         known = (earlier or {}).get(path)
         found[path] = known if known and known[1] == stamp else [_digest(full), stamp]
     return found

@@ -88,7 +88,7 @@ def survey(repo: Repo) -> tuple[list[Run], list[HandrailError]]:
     """Every readable run, the one that matters most first, and why any other cannot be read."""
     folder = repo.worktree_state("goals")
     runs, problems = [], []
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+    for name in files.names_in(folder):
         try:
             if name.endswith(_RUN) and (run := _read(os.path.join(folder, name))):
                 runs.append(run)

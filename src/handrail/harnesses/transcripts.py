@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import fastjson
+from handrail.core import fastjson, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,8 +59,8 @@ def newest_first(path: str, mark: str, limit: int = 256 * _BLOCK) -> Iterator[di
 
 
 def beside(folder: str, ending: str) -> list[str]:
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    return [os.path.join(folder, name) for name in sorted(names) if name.endswith(ending)]
+    names = files.names_in(folder)
+    return [os.path.join(folder, name) for name in names if name.endswith(ending)]
 
 
 def total(usages: Iterable[dict[str, Any]], *keys: str) -> int | None:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import datetime
-import json
 import re
 
-from handrail.core import clock, prose
+from handrail.core import clock, prose, yamlio
 from handrail.core.changes import Plan
 from handrail.core.errors import Refused
 from handrail.core.secrets.redaction import redact, redact_values
@@ -55,18 +54,14 @@ def promote(plan: Plan, candidate: Candidate, title: str, note: str, expires: st
 
 
 def _front_matter(candidate: Candidate, expires: str) -> str:
-    def quoted(value: object) -> str:  # JSON is YAML, and keeps any text as text
-        text = json.dumps(value, ensure_ascii=False)
-        return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
-
     trigger = redact_values({"error": candidate.error_line, "paths": candidate.paths})
     is_clean = trigger["error"] == candidate.error_line
     trigger |= {"keywords": candidate.keywords * is_clean, "signature": candidate.signature}
     return (
         "trigger:\n"
-        + "".join(f"  {key}: {quoted(value)}\n" for key, value in trigger.items() if value)
-        + f"evidence: {quoted(redact_values(candidate.evidence))}\n"
-        + f"candidate: {quoted(candidate.id)}\nexpires: {expires}\n"
+        + "".join(f"  {key}: {yamlio.flow(value)}\n" for key, value in trigger.items() if value)
+        + f"evidence: {yamlio.flow(redact_values(candidate.evidence))}\n"
+        + f"candidate: {yamlio.flow(candidate.id)}\nexpires: {expires}\n"
     )
 
 

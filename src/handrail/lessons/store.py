@@ -42,8 +42,7 @@ def promoted(repo: Repo) -> list[Lesson]:
 
 
 def names(repo: Repo) -> list[str]:
-    folder = repo.path(FOLDER)
-    listed = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    listed = files.names_in(repo.path(FOLDER))
     return [name for name in listed if name.endswith(".md") and name.lower() != "readme.md"]
 
 

@@ -128,7 +128,7 @@ class Board:
 
 
 def documents(repo: Repo, folder: str) -> list[str]:
-    names = sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else []
+    names = files.names_in(repo.path(folder))
     paths = [os.path.normpath(f"{folder}/{name}") for name in names if name.lower().endswith(".md")]
     return [path for path in paths if os.path.isfile(repo.path(path))]
 

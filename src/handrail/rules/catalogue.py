@@ -71,11 +71,6 @@ class Catalogue:
         raise Refused("no-such-rule", f"There is no rule `{rule_id}`.", hint=hint)
 
 
-def for_repo(repo: Repo) -> list[Rule]:
-    """The rules that apply here. A malformed one is left out; `check` names it."""
-    return load(Plan(repo, "rules")).active
-
-
 def governing(repo: Repo, path: str) -> list[Rule]:
     """The rules that apply to one path, those that name it first."""
     found = load(Plan(repo, "rules"))

@@ -95,10 +95,6 @@ def remember(repo: Repo, result: Result, more: dict[str, Any]) -> None:
     last.save(repo, summary | more)
 
 
-def last_result(repo: Repo) -> dict[str, Any] | None:
-    return last.result(repo)
-
-
 def _standing(
     repo: Repo, known: Known, ignore_files: Sequence[IgnoreFile], frozen: bool
 ) -> tuple[catalogue.Catalogue, list[Finding]]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from handrail.core import clock, git, places, prose
+from handrail.core import clock, files, git, places, prose, yamlio
 from handrail.core.changes import Plan
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
@@ -65,7 +64,7 @@ def _taken(repo: Repo, folder: str) -> list[int]:
     """The numbers in every worktree and on every branch that this clone knows."""
     names = []
     for tree in repo.worktrees():
-        names += os.listdir(tree.path(folder)) if os.path.isdir(tree.path(folder)) else []
+        names += files.names_in(tree.path(folder))
     log = ("log", "--branches", "--remotes", "--format=", "--name-only", "-z", "--no-renames")
     added = git.maybe(repo, *log, "--diff-filter=A", "--", f":(literal){folder}") or ""
     names += [os.path.basename(path) for path in added.split("\0")]
@@ -84,14 +83,11 @@ def _supersession(word: str, records: list[adr.Adr]) -> dict[str, object]:
 
 
 def _text(name: str, draft: Draft, supersedes: list[dict[str, object]]) -> str:
-    def flow(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
     def bullets(items: Sequence[str], prompt: str) -> str:
         return "\n".join(f"- {prose.markdown(item)}" for item in items) or f"- {prompt}"
 
-    head = [f"affects: {flow([*draft.affects])}", f"supersedes: {flow(supersedes)}"]
-    head += [f"entry: {flow(draft.entry)}"] * bool(draft.entry)
+    head = [f"affects: {yamlio.flow([*draft.affects])}", f"supersedes: {yamlio.flow(supersedes)}"]
+    head += [f"entry: {yamlio.flow(draft.entry)}"] * bool(draft.entry)
     context = "\n\n".join(map(prose.markdown, draft.context))
     ruling = prose.markdown(draft.ruling) if draft.ruling else ""
     blocks = [

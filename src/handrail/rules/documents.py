@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from handrail.core import files
 from handrail.core.repo import Repo
 from handrail.lessons import store
 from handrail.rules import adr, markdown
@@ -32,7 +33,7 @@ def findings(repo: Repo, plan_folders: Sequence[str]) -> Iterator[Finding]:
         yield from _prose_supersessions(record, records)
     yield from _doubled([(record.path, record.number) for record in records])
     for folder in dict.fromkeys(plan_folders):
-        names = sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else []
+        names = files.names_in(repo.path(folder))
         found = ((name, _NUMBERED.fullmatch(name)) for name in names)
         yield from _doubled([(f"{folder}/{name}", int(hit[1])) for name, hit in found if hit])
     lessons, problems = store.read(repo)

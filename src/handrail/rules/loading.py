@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from handrail.core import globs, jsonc
+from handrail.core import files, globs, jsonc
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.rules import markdown
@@ -58,7 +58,7 @@ def expand(repo: Repo, pattern: str) -> list[str]:
     folder, name = os.path.split(pattern)
     if "*" not in name:
         return [pattern]
-    names = sorted(os.listdir(repo.path(folder))) if os.path.isdir(repo.path(folder)) else []
+    names = files.names_in(repo.path(folder))
     return [f"{folder}/{found}" for found in names if globs.name_matches(name, found)]
 
 

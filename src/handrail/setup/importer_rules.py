@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
 
-from handrail.core import prose, regions
+from handrail.core import prose, regions, yamlio
 from handrail.core.changes import Plan
 from handrail.core.errors import Refused
 from handrail.harnesses.instructions import READERS
@@ -47,7 +46,7 @@ def take_in(plan: Plan, paths: Sequence[str], *, move: bool) -> int:
         stem = prose.slug(os.path.basename(path).lstrip(".").partition(".")[0]) or "imported"
         names = (stem, *(f"{stem}-{number}" for number in range(2, len(ids) + 3)))
         name = next(name for name in names if name not in ids)
-        head = f"scope: {json.dumps(scope, ensure_ascii=False)}\n" if scope else ""
+        head = f"scope: {yamlio.flow(scope)}\n" if scope else ""
         text = f"---\n{head}priority: convention\n---\n{body}\n"
         if (parsed := rule.parse(text, path)).body not in bodies:
             plan.write(f"{catalogue.FOLDER}/{name}.md", text)

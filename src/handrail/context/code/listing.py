@@ -6,7 +6,7 @@ import os
 import stat
 
 from handrail.context.code import differing
-from handrail.core import fastjson
+from handrail.core import fastjson, files
 from handrail.core.repo import Repo
 from handrail.core.version import VERSION
 
@@ -67,5 +67,4 @@ def _stat(path: str) -> str:
         status = os.lstat(path)
     except OSError:
         return ""
-    is_file = stat.S_ISREG(status.st_mode)
-    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}" if is_file else ""
+    return files.stamp(status) if stat.S_ISREG(status.st_mode) else ""

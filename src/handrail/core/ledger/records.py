@@ -244,7 +244,7 @@ class Records(Index):
             " DO UPDATE SET stamp = ?2, size = ?4, lines = ?5, tail = ?6 RETURNING file",
             (
                 path,
-                survey.stamp(status),
+                files.stamp(status),
                 str(status.st_ino),
                 offset + len(data),
                 lines + data.count(b"\n"),

@@ -10,13 +10,11 @@ import os
 import time
 from collections.abc import Iterable
 
+from handrail.core import files
+
 # A file system's clock is coarse: a file made just after a listing may leave its folder's time as
 # it was. So a listing is trusted only if the folder was already this old.
 SETTLES_NS = 2_000_000_000
-
-
-def stamp(status: os.stat_result) -> str:
-    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
 
 
 class Survey:
@@ -43,7 +41,7 @@ class Survey:
     def add(self, paths: Iterable[bytes]) -> None:
         for path in paths:
             try:
-                self.files[path] = stamp(os.stat(path))
+                self.files[path] = files.stamp(os.stat(path))
             except OSError as error:
                 if not isinstance(error, FileNotFoundError) or os.path.islink(path):
                     self.files[path] = ""  # reading it will say what is wrong

@@ -102,8 +102,7 @@ class Ledger:
 
     def folders(self) -> list[str]:
         """This workspace's folder, then those that its clones wrote to before `init`."""
-        marks = os.path.join(self.folder, "earlier")
-        names = sorted(os.listdir(marks)) if os.path.isdir(marks) else []
+        names = files.names_in(os.path.join(self.folder, "earlier"))
         return list(dict.fromkeys(map(workspace_dir, [*self.names(), *names])))
 
     def names(self) -> list[str]:

@@ -29,11 +29,8 @@ def agent_settings(repo: Repo, path: str | None = None) -> dict[str, Any] | None
     A file that cannot be read gives its `problem` instead.
     """
     path = path or repo.path(AGENT_SETTINGS)
-    try:
-        status = os.stat(path)
-    except OSError:
+    if not (stamp := files.stamp_of(path)):
         return None
-    stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
     cached = state.load_cache(repo.worktree_state(_CACHE))
     if cached.get("stamp") == stamp and isinstance(section := cached.get("section"), dict):
         return section

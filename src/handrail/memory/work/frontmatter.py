@@ -29,8 +29,7 @@ def _scalar(value: object, key: str = "") -> str:
     safe = _SAFE.fullmatch(value) and value.lower() not in _KEYWORDS and key not in _ALWAYS_QUOTED
     if safe or isinstance(value, _Bare):
         return value
-    quoted = json.dumps(value, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+    return yamlio.flow(value)
 
 
 def _lines(value: dict[str, Any] | list[Any]) -> list[str]:
