@@ -131,3 +131,12 @@ def test_force_starts_a_goal_that_is_met_and_the_receipt_says_so(shop):
     shop.run("goal", "new", "g", "--check", "true", "--start", "--force")
     assert shop.json("goal", "verify")["status"] == "complete"
     assert '"redAtStart": false' in shop.read(".handrail/goals/g/receipt.json")
+
+
+def test_a_check_typed_in_a_subfolder_runs_there_and_the_start_shows_why_it_fails(shop):
+    shop.commit({"my app/t.sh": "echo starting; test -f done || { echo error: undone; exit 1; }"})
+    said = shop.run("goal", "new", "g", "--check", "sh t.sh", "--start", cwd="my app").out
+    assert "`cd 'my app' && sh t.sh` exits 0" in said and "  C1: error: undone\n" in said
+    shop.prompt("go")
+    shop.write({"my app/done": ""})
+    assert "complete" in shop.stop().notice

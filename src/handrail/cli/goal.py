@@ -57,11 +57,13 @@ def new(
     """Write a contract from a few words and the commands that prove them."""
     from handrail.goals import drafts, lifecycle
 
+    repo = repos.require()
+    commands = [drafts.as_typed(repo, check) for check in checks]
     parsed, covered = drafts.create(
-        repo := repos.require(),
+        repo,
         " ".join(words),
         id=id,
-        commands=checks,
+        commands=commands,
         protect=protect,
         protect_existing=protect_existing,
     )
@@ -69,14 +71,13 @@ def new(
     data = {"schemaVersion": 1, "ok": True, "id": id, "goal": id, "path": parsed.file}
     data |= {"status": "draft", "protect": parsed.terms["protect"], "runnerConfiguration": covered}
     lines = [f"Wrote {parsed.file}"]
-    if not checks:
-        lines.append(f"With no --check, it is met when: {parsed.terms['criteria'][0]['statement']}")
+    if not checks or commands != list(checks):
+        met = "; ".join(criterion["statement"] for criterion in parsed.terms["criteria"])
+        lines.append(f"It is met when: {met}")
     if not (protect or protect_existing):
         lines.append("No file is protected, so the agent may change the tests. See --protect.")
     if covered:
-        lines.append(
-            f"Also protected, present or not, since they steer the checks: {', '.join(covered)}"
-        )
+        lines.append(f"Also protected, since they steer the checks: {prose.some(covered, 4)}")
     if not start_now:
         return kit.Reply(
             data, "\n".join([*lines, f"Read it, then run `handrail goal start {id}`."])
@@ -105,7 +106,10 @@ def _start(id: str, session: str | None, force: bool, supersede: bool) -> kit.Re
 
     context = goal_view.context(session)
     held = goal_view.session_of(context)
-    run, warnings = lifecycle.start(context, id, session=held, force=force, supersede=supersede)
+    errors: dict[str, str] = {}
+    run, warnings = lifecycle.start(
+        context, id, session=held, force=force, supersede=supersede, on_red=errors.__setitem__
+    )
     if not context.repo.is_initialised():
         warnings.append(
             "Handrail is not set up here, so no hook will hold an agent. Run `handrail init --yes`."
@@ -117,6 +121,7 @@ def _start(id: str, session: str | None, force: bool, supersede: bool) -> kit.Re
         )
     now = [f"{id} {'passes' if passed else 'fails'}" for id, passed in run["rehearsal"].items()]
     lines = [f"Started {id}." + (f" Right now {', '.join(now)}." if now else "")]
+    lines += [f"  {criterion}: {prose.one_line(why, 160)}" for criterion, why in errors.items()]
     lines.append(
         f"The session {held} is held to it."
         if held

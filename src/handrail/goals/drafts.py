@@ -6,6 +6,7 @@ import glob
 import json
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from importlib import resources
 
@@ -178,6 +179,23 @@ def _from_root(repo: Repo, pattern: str) -> str:
     if os.path.isabs(pattern) or (os.getcwd() != repo.root and os.path.exists(head)):
         return repo.relative(pattern, os.getcwd()) or pattern
     return pattern
+
+
+def as_typed(repo: Repo, command: str) -> str:
+    """Checks run from the root, so one that was typed in a subfolder first goes there.
+
+    The project's test command, and one that names a path from the root, are left as they are.
+    """
+    folder = repo.relative(os.getcwd())
+    words = [word.strip("'\"") for word in command.split()]
+    from_root = any(
+        "/" in word and os.path.exists(repo.path(word)) and not os.path.exists(word)
+        for word in words
+    )
+    is_placed = words[:1] == ["cd"] or command == stack.test_command(repo)
+    if not words or folder in (None, ".") or from_root or is_placed:
+        return command
+    return f"cd {shlex.quote(str(folder))} && {command}"
 
 
 def note_answer(repo: Repo, id: str, question: str, options: Sequence[str], answer: str) -> str:

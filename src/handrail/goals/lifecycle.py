@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from handrail.core import clock, git, globs, prose, settings, tree
+from handrail.core import clock, failures, git, globs, prose, settings, tree
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.goals import (
@@ -48,8 +48,12 @@ def start(
     force: bool = False,
     supersede: bool = False,
     carried: dict[str, Any] | None = None,
+    on_red: Callable[[str, str], object] = lambda *_: None,
 ) -> tuple[Run, list[str]]:
-    """Rehearse the checks, lock the contract and open the run. Also returns warnings."""
+    """Rehearse the checks, lock the contract and open the run. Also returns warnings.
+
+    `on_red` hears each failing criterion and its error, which shows a check that fails by mistake.
+    """
     repo, parsed = context.repo, drafts.read(context.repo, id).require_valid()
     terms, now = parsed.terms, settings.current(repo)
     if (same := store.load_or_set_aside(repo, id)) and same["status"] not in TERMINAL:
@@ -63,6 +67,9 @@ def start(
     run |= {"environment": host.steering_environment(), **(carried or {})}
     unrehearsed = protect.snapshot(repo, protect.patterns_of(terms))
     rehearsal = _rehearse(context, run, force)
+    for criterion, found in rehearsal.items():
+        if not found.passed:
+            on_red(criterion, failures.error_line(found.output) or found.detail)
     run |= {"rehearsal": {c: found.passed for c, found in rehearsal.items()}}
     run["trees"] = [*(found.tree for found in rehearsal.values())][-1:] or run["trees"]
     baseline = take_baseline(repo, terms)
@@ -150,7 +157,8 @@ def _make_way(repo: Repo, terms: dict[str, Any], replaced: Run | None) -> Run | 
     raise Refused(
         "goal-running",
         f"The goal {other['slug']} is running in this worktree.",
-        hint="Pause or abort it first, or run the new one beside it with `goal run --worktree`.",
+        hint=f"Pause or abort it and run `handrail goal start {terms['id']}`, or run both with "
+        f"`handrail goal run {terms['id']} --worktree`.",
     )
 
 
