@@ -48,6 +48,7 @@ def test_why_gives_the_words_that_counted(project):
     (chosen,) = project.json("skills", "why", "migrations", "--task", "database column")["skills"]
     (passed,) = project.json("skills", "why", "release", "database column")["skills"]
 
+    assert chosen in project.json("skills", "why", "--task", "database column")["skills"]
     assert chosen["chosen"]
     assert [reason["word"] for reason in chosen["reasons"]] == ["database", "column"]
     assert (passed["name"], passed["chosen"], passed["reasons"]) == ("release", False, [])

@@ -95,9 +95,18 @@ def test_bad_configuration_exits_3(project, call):
         assert (code, reply["remedy"]) == (3, "Did you mean `gates`?"), line
 
 
-def test_the_gate_named_test_is_how_tests_run(project, call):
-    project.write({"pytest.ini": "", "handrail.toml": '[gates.commands]\ntest = "make check"\n'})
-    assert call("brief", "shop", "--json")[1]["commands"][0]["command"] == "make check"
+@pytest.mark.parametrize(
+    ("gate", "command"),
+    [
+        ('"make check"', "make check"),
+        ('{run = "make check"}', "make check"),
+        ('{run = "make check", cwd = "my api"}', "cd 'my api' && make check"),
+        ("{timeout = 5}", "pytest -q"),
+    ],
+)
+def test_the_gate_named_test_is_how_tests_run(project, call, gate, command):
+    project.write({"pytest.ini": "", "handrail.toml": f"[gates.commands]\ntest = {gate}\n"})
+    assert call("brief", "shop", "--json")[1]["commands"][0]["command"] == command
 
 
 def test_an_earlier_command_names_its_successor(project, call):

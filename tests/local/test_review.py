@@ -59,6 +59,17 @@ def test_known_failures_block_and_become_lesson_candidates(project, token):
     assert all(defect["lesson"] in listed for defect in done.json["defects"])
 
 
+def test_a_broken_house_rule_blocks_where_it_is_staged(project):
+    project.commit(
+        {".handrail/rules/m.md": "- Cents. <!-- handrail-check: forbid-regex float -->\n"}
+    )
+    stage(project, {"a.py": "float\n", "b.py": "int\n"})
+    project.write({"b.py": "float\n", "c.py": "float\n"})
+    reply = project.json("review")
+    assert reply["verdict"] == "BLOCK"
+    assert [(d["kind"], d["reference"]) for d in reply["defects"]] == [("rule", "a.py:1")]
+
+
 def test_a_check_on_other_content_does_not_count(project):
     stage(project, {"a.py": CODE})
     project.run("evidence", "run", "--", "true")

@@ -52,6 +52,7 @@ SIMT = {
 def test_a_simt_project_is_converted_and_nothing_is_deleted(project):
     project.commit(SIMT)
     before = project.files()
+    assert "handrail import" in project.run("ignore", code=2).err
     project.run("import")
     assert project.files() == before and project.records("check_run") == []
 

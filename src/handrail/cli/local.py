@@ -53,8 +53,10 @@ def review(
 ) -> kit.Reply:
     """Draft a review of the staged change. It is advice, so BLOCK too exits 0."""
     from handrail.context import governing
+    from handrail.harnesses.instructions import IGNORE_FILES, READERS
     from handrail.local import models
     from handrail.local import review as reviews
+    from handrail.rules import check
 
     if (block is None) != (at is None):
         raise click.UsageError("--block and --at go together.")
@@ -64,6 +66,7 @@ def review(
         here,
         kit.ledger(here, session),
         governing=governing.load(here),
+        breaches=check.run(here, READERS, IGNORE_FILES).errors,
         chat=models.Chat(values, allow_remote=allow_remote) if with_model else None,
         block=None if block is None or at is None else (block, at),
     )

@@ -80,12 +80,16 @@ def show(name: str) -> kit.Reply:
 
 
 @skills.command("why")
-@click.argument("words", nargs=-1, required=True, metavar="[NAME] TASK")
+@click.argument("words", nargs=-1, metavar="[NAME] TASK")
 @click.option("--task", help="The task; the argument is then the skill's name.")
 def why(words: tuple[str, ...], task: str | None) -> kit.Reply:
     """Why each skill, or the one named, is chosen for a task or passed over."""
+    if not words and not task:
+        raise click.UsageError("Give a task.")
 
     def view(repo: repos.Repo, known: list[catalogue.Skill]) -> Item:
+        if task and not words:
+            return views.why(repo, known, task, None)
         if task or (words[1:] and any(skill.name == words[0] for skill in known)):
             only = catalogue.named(known, words[0])
             return views.why(repo, known, task or " ".join(words[1:]), only)

@@ -53,7 +53,17 @@ def test_command(repo: Repo) -> str | None:
     """The configured one, else the line of the gate named `test`, else a guess."""
     values = settings.current(repo)
     gate = values["gates"]["commands"].get("test")
-    return values["test"] or (gate if isinstance(gate, str) else detect_test_command(repo.root))
+    return values["test"] or _line_of(gate) or detect_test_command(repo.root)
+
+
+def _line_of(gate: str | dict[str, str] | None) -> str | None:
+    if not isinstance(gate, dict):
+        return gate
+    if not (gate.get("run") and gate.get("cwd")):
+        return gate.get("run")
+    import shlex
+
+    return f"cd {shlex.quote(gate['cwd'])} && {gate['run']}"
 
 
 def detect(folder: str) -> list[str]:

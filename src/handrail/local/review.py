@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from handrail.core import prose, tree
+from handrail.core import git, prose, tree
 from handrail.core.errors import Refused
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
@@ -15,6 +15,7 @@ from handrail.gates import evidence, secret_scan
 from handrail.lessons import candidates
 from handrail.local import proposals, staged
 from handrail.local.models import Chat
+from handrail.rules.findings import Finding
 
 BLOCK = "BLOCK"
 RESIDUAL = "APPROVE WITH RESIDUAL RISK"
@@ -38,16 +39,21 @@ def draft(
     ledger: Ledger,
     *,
     governing: Sequence[Notice],
+    breaches: Sequence[Finding] = (),
     chat: Chat | None = None,
     block: tuple[str, str] | None = None,
 ) -> Item:
-    """The JSON of `review`. `block` is the reviewer's own defect, and where it is."""
+    """The JSON of `review`. `block` is the reviewer's own defect, and where it is.
+
+    `breaches` are the errors of `check`.
+    """
     if not (files := staged.files(repo)):
         raise Refused("nothing-staged", "Nothing is staged.", hint="Stage a change with `git add`.")
     paths, content = [file.path for file in files], tree.staged(repo)
     runs = evidence.standing(evidence.for_tree(ledger, content))
     scan = secret_scan.staged(repo)
     defects = [*([_stated(repo, files, *block)] if block else []), *_found(repo, scan, runs)]
+    defects += _staged_breaches(repo, breaches, paths)
     reading = proposals.read(repo, chat, files) if chat else None
     for defect in defects:
         at = [defect["file"]] if defect["file"] else paths
@@ -111,6 +117,15 @@ def _found(repo: Repo, scan: secret_scan.Scan, runs: list[evidence.Run]) -> Iter
             said = f": {run['errorLine']}" if run.get("errorLine") else ""
             text = prose.one_line(f"{run['cmd']} fails on this content{said}", 300)
             yield _defect("check", text, None, None, run["id"])
+
+
+def _staged_breaches(repo: Repo, breaches: Sequence[Finding], paths: list[str]) -> Iterator[Item]:
+    """`check` reads working files, so it speaks only for those that are staged as they stand."""
+    judged = set(paths) - set(git.fields(repo, "diff", "--name-only", "-z") if breaches else ())
+    for found in breaches:
+        if found.file in judged:
+            text = redact(f"{found.code.label}: {found.detail}", secrets_only=True)
+            yield _defect("rule", prose.one_line(text, 300), found.file, found.line)
 
 
 def _not_reviewed(

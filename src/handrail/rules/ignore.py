@@ -35,11 +35,10 @@ def add(plan: Plan, patterns: Sequence[str]) -> None:
 
 def render(plan: Plan, files: Sequence[IgnoreFile], lists: Sequence[DenyList]) -> list[str]:
     if not (patterns := patterns_in(plan.read(PATH) or "")):
-        raise Refused(
-            "no-ignore-list",
-            f"{PATH} is missing or lists nothing.",
-            hint="Name what to hide: `handrail ignore .env '*.pem' --yes`.",
-        )
+        hint = "Name what to hide: `handrail ignore .env '*.pem' --yes`."
+        if plan.read_bytes(".simtignore"):
+            hint = "`handrail import --yes` takes in .simtignore."
+        raise Refused("no-ignore-list", f"{PATH} is missing or lists nothing.", hint=hint)
     for file in files:
         try:
             outputs.put(plan, outputs.Output(file.path, _body(patterns)))
