@@ -128,7 +128,11 @@ def upgrade(folder: str, convert: bool, undo: bool, yes: bool, diff: bool) -> ki
     from handrail.workspace import batch, members
     from handrail.workspace.upgrade import COMMAND, plan_upgrade
 
-    make = partial(batch.undo, command=COMMAND) if undo else partial(plan_upgrade, convert=convert)
+    make = (
+        partial(batch.take_back, command=COMMAND)
+        if undo
+        else partial(plan_upgrade, convert=convert)
+    )
     outcomes = batch.each(members.under(folder), make, apply=yes)
     return _conclude(outcomes, yes=yes, diff=diff, data={"version": VERSION})
 

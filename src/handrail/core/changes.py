@@ -2,46 +2,21 @@
 
 from __future__ import annotations
 
-import base64
 import difflib
-import hashlib
 import os
-import re
-import stat
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from pathlib import PurePath
+from collections.abc import Callable
+from dataclasses import replace
 
-from handrail.core import clock, files, state
+from handrail.core import files, staging, state, undo
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
+from handrail.core.staging import Change
 
-UNDO_SETS_KEPT = 50
-FILE_LIMIT = 16 * 1024 * 1024
-LINK = stat.S_IFLNK
-"""As in git, a symbolic link is a file of this mode whose content is where it points."""
-_SET = re.compile(r"\d+\.set\.json")
-_UNDER_WAY = "changing.json"
 _BOM = b"\xef\xbb\xbf"
 
 
 class Outside(Refused):
     """A path leads out of the project, or into the user's own configuration."""
-
-
-@dataclass(frozen=True)
-class Change:
-    """One file or link. Content of None means that there is no file."""
-
-    target: str
-    before: bytes | None
-    after: bytes | None
-    mode_before: int | None
-    mode: int
-
-    @property
-    def action(self) -> str:
-        return "delete" if self.after is None else "create" if self.before is None else "update"
 
 
 class Plan:
@@ -70,11 +45,13 @@ class Plan:
         ]
 
     def name(self, change: Change) -> str:
-        return _name(self.repo, change.target)
+        return staging.name_of(self.repo, change.target)
 
     def read_bytes(self, path: str) -> bytes | None:
         target = self._follow(path)
-        return self._changes[target].after if target in self._changes else _content(target)
+        return (
+            self._changes[target].after if target in self._changes else staging.content_of(target)
+        )
 
     def read(self, path: str) -> str | None:
         """The text with its own line ends and without a byte-order mark; None if absent."""
@@ -83,7 +60,7 @@ class Plan:
 
     def write(self, path: str, content: str | bytes | None, *, mode: int | None = None) -> None:
         """Set a file's content; None deletes it. Its mode stays, and text keeps its mark."""
-        change = self._changes.get(target := self.resolve(path)) or _untouched(target)
+        change = self._changes.get(target := self.resolve(path)) or staging.untouched(target)
         if isinstance(content, str):
             content = (_BOM if (change.before or b"").startswith(_BOM) else b"") + content.encode()
         self._changes[target] = Change(
@@ -92,7 +69,7 @@ class Plan:
 
     def move(self, source: str, target: str) -> None:
         """Move a file, or a link itself, over whatever is at `target`."""
-        moved, replaced = (_untouched(self._entry(path)) for path in (source, target))
+        moved, replaced = (staging.untouched(self._entry(path)) for path in (source, target))
         self._changes[replaced.target] = replace(replaced, after=moved.before, mode=moved.mode)
         self._changes[moved.target] = replace(moved, after=None, mode=0o644)
 
@@ -135,10 +112,12 @@ class Plan:
 
     def resolve(self, path: str) -> str:
         target = self._follow(path)
-        if any(_inside(target, folder) for folder in self._also):
+        if any(staging.is_inside(target, folder) for folder in self._also):
             return target
         refuse_user_level(self.repo.root)
-        if not any(_inside(target, folder) for folder in (self.repo.root, self.repo.common_dir)):
+        if not any(
+            staging.is_inside(target, folder) for folder in (self.repo.root, self.repo.common_dir)
+        ):
             raise Outside(
                 "outside-project",
                 f"{path} leads out of the project, to {target}.",
@@ -152,20 +131,20 @@ class Plan:
     def apply(self) -> None:
         """Make every change or none, after storing what `undo` needs."""
         if changes := self.changes:
-            with files.Lock(self.repo.worktree_state("undo.lock")):
+            with undo.lock(self.repo):
                 _require_unchanged(self, changes)
-                record = _store_undo_set(self.repo, self.command, changes)
+                record = undo.store(self.repo, self.command, changes)
                 try:
-                    state.save(self.repo.worktree_state(_UNDER_WAY), {"command": self.command})
-                    _carry_out(self.repo, changes)
+                    state.save(undo.marker(self.repo), {"command": self.command})
+                    staging.carry_out(self.repo, changes)
                 except BaseException:
-                    _carry_out(self.repo, [_reversed(c) for c in changes[::-1] if _is_applied(c)])
+                    staging.take_back(self.repo, changes)
                     files.remove(record)
-                    _finish(self.repo)
+                    undo.finish(self.repo)
                     raise
-                _finish(self.repo)
-        elif interrupted(self.repo) == self.command:
-            _finish(self.repo)
+                undo.finish(self.repo)
+        elif undo.interrupted(self.repo) == self.command:
+            undo.finish(self.repo)
         for step in self._followups:
             step()
 
@@ -175,7 +154,9 @@ def refuse_user_level(root: str) -> None:
     home = os.path.realpath(os.path.expanduser("~"))
     names = (".config", ".opencode", ".claude", ".codex", ".gemini", ".copilot", ".cursor")
     folders = [os.environ.get("XDG_CONFIG_HOME", ""), *(f"{home}/{name}" for name in names)]
-    inside = [folder for folder in folders if folder and _inside(root, os.path.realpath(folder))]
+    inside = [
+        folder for folder in folders if folder and staging.is_inside(root, os.path.realpath(folder))
+    ]
     if root == home or any("worktrees" not in root[len(f) :].split("/") for f in inside):
         raise Outside(
             "user-level",
@@ -184,66 +165,24 @@ def refuse_user_level(root: str) -> None:
         )
 
 
-def undo_sets(repo: Repo) -> list[str]:
-    """The stored sets that have not been undone, oldest first."""
-    folder = repo.worktree_state("undo")
-    return [os.path.join(folder, name) for name in files.names_in(folder) if _SET.fullmatch(name)]
-
-
-def interrupted(repo: Repo) -> str | None:
-    """The command whose changes were begun and never finished, if none has been made since."""
-    path = repo.worktree_state(_UNDER_WAY)
-    if not os.path.exists(path):
-        return None
-    with files.Lock(repo.worktree_state("undo.lock")):  # one that is still running holds this
-        return state.load_cache(path, command=str).get("command")
-
-
-@dataclass(frozen=True)
-class Written:
-    """One file of a stored set: what it was, and the digest of what it became."""
-
-    target: str
-    before: bytes | None
-    mode_before: int | None
-    after_digest: str | None
-
-
-def read_undo_set(repo: Repo, path: str) -> tuple[str, list[Written]]:
-    """The command that made a set, and its files."""
-    stored = state.load(path) or {}
-    try:
-        return stored["command"], [
-            Written(
-                repo.path(entry["path"]),
-                base64.b64decode(entry["beforeBytes"]) if entry["beforeDigest"] else None,
-                entry["beforeMode"],
-                entry["afterDigest"],
-            )
-            for entry in stored["entries"]
-        ]
-    except (KeyError, TypeError, ValueError):
-        raise state.Damaged(path, "its entries cannot be read") from None
-
-
 class Undo(Plan):
     """The plan that takes back the last applied one, if its files are untouched since."""
 
     def __init__(self, repo: Repo) -> None:
         super().__init__(repo, "undo")
-        if not (sets := undo_sets(repo)):
+        if not (sets := undo.sets(repo)):
             raise HandrailError(
                 "nothing-to-undo",
                 "There is nothing to undo in this worktree.",
                 hint="Only commands that were run with --yes can be undone.",
             )
         self._set = sets[-1]
-        self.undoes, entries = read_undo_set(repo, self._set)
+        self.undoes, entries = undo.read(repo, self._set)
         touched = []
         for entry in reversed(entries):
-            now = _untouched(entry.target)
+            now = staging.untouched(entry.target)
             # A file still as it was before belongs to a run that was killed half-way.
-            if digest(now.before) != entry.after_digest and now.before != entry.before:
+            if files.digest(now.before) != entry.after_digest and now.before != entry.before:
                 touched.append(self.name(now))
             self._changes[now.target] = replace(
                 now, after=entry.before, mode=entry.mode_before or now.mode
@@ -256,144 +195,27 @@ class Undo(Plan):
             )
 
     def apply(self) -> None:
-        with files.Lock(self.repo.worktree_state("undo.lock")):
+        with undo.lock(self.repo):
             _require_unchanged(self, self.changes)
-            state.save_cache(self.repo.worktree_state(_UNDER_WAY), {"command": self.command})
-            _drop_staged(self.repo, self._changes)
+            state.save_cache(undo.marker(self.repo), {"command": self.command})
+            staging.drop_staged(self.repo, self._changes)
             try:
-                _carry_out(self.repo, self.changes)
+                staging.carry_out(self.repo, self.changes)
             except BaseException:
-                if not any(map(_is_applied, self.changes)):
-                    _finish(self.repo)
+                if not any(map(staging.is_applied, self.changes)):
+                    undo.finish(self.repo)
                 raise
-            _finish(self.repo)
+            undo.finish(self.repo)
             files.remove(self._set)
 
 
-def _finish(repo: Repo) -> None:
-    files.remove(repo.worktree_state(_UNDER_WAY))
-
-
-def digest(data: bytes | None) -> str | None:
-    return None if data is None else f"sha256-{hashlib.sha256(data).hexdigest()}"
-
-
-def _inside(path: str, folder: str) -> bool:
-    return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
-
-
-def _name(repo: Repo, target: str) -> str:
-    return target.removeprefix(repo.root.rstrip("/") + "/")
-
-
-def _content(target: str) -> bytes | None:
-    if os.path.islink(target):
-        return os.readlink(os.fsencode(target))
-    try:
-        return files.read_within(target, FILE_LIMIT)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-
-
-def _untouched(target: str) -> Change:
-    data = _content(target)
-    if data is None:
-        mask = os.umask(0o077)
-        os.umask(mask)
-        return Change(target, None, None, None, 0o666 & ~mask)
-    mode = LINK if os.path.islink(target) else stat.S_IMODE(os.stat(target).st_mode)
-    return Change(target, data, data, mode, mode)
-
-
-def _reversed(change: Change) -> Change:
-    mode = change.mode_before or change.mode
-    return Change(change.target, change.after, change.before, change.mode, mode)
-
-
-def _is_applied(change: Change) -> bool:
-    return _content(change.target) == change.after
-
-
 def _require_unchanged(plan: Plan, changes: list[Change]) -> None:
-    if moved := [plan.name(c) for c in changes if _content(c.target) != c.before]:
+    if moved := [plan.name(c) for c in changes if staging.content_of(c.target) != c.before]:
         raise HandrailError(
             "changed-since",
             f"{', '.join(moved)} changed while this command ran, so nothing was written.",
             hint="Run it again.",
         )
-
-
-def _staging_places(repo: Repo, target: str) -> list[str]:
-    """Where new content may wait, nearest first. The name is fixed, so a later run finds it."""
-    key = hashlib.sha256(os.fsencode(f"{repo.root}\0{target}")).hexdigest()[:12]
-    folders = filter(os.path.isdir, PurePath(target).parents)
-    return [os.path.join(folder, files.TEMPORARY.format(key)) for folder in folders]
-
-
-def _drop_staged(repo: Repo, targets: Iterable[str]) -> None:
-    for target in targets:
-        for path in filter(os.path.lexists, _staging_places(repo, target)):
-            files.remove(path)
-
-
-def _stage(repo: Repo, target: str, content: bytes, mode: int) -> str:
-    path = _staging_places(repo, target)[0]
-    try:
-        if mode == LINK:
-            os.symlink(content, path)
-        else:
-            files.write_new(path, content, mode=mode)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, target) from None
-    return path
-
-
-def _carry_out(repo: Repo, changes: list[Change]) -> None:
-    """All is written before anything is replaced, since a full disk has no room to go back."""
-    targets = [change.target for change in changes]
-    _drop_staged(repo, targets)
-    try:
-        written = [(c.target, c.after, c.mode) for c in changes if c.after is not None]
-        _swap_in(repo, changes, {file[0]: _stage(repo, *file) for file in written})
-    except BaseException:
-        _drop_staged(repo, targets)
-        raise
-
-
-def _swap_in(repo: Repo, changes: list[Change], staged: dict[str, str]) -> None:
-    for change in changes:
-        folder = os.path.dirname(change.target)
-        if change.after is not None:
-            os.makedirs(folder, exist_ok=True)
-            os.replace(staged[change.target], change.target)
-            continue
-        files.remove(change.target)
-        while _inside(os.path.dirname(folder), repo.root) and not _inside(folder, repo.git_dir):
-            try:
-                os.rmdir(folder)
-            except OSError:
-                break
-            folder = os.path.dirname(folder)
-
-
-def _store_undo_set(repo: Repo, command: str, changes: list[Change]) -> str:
-    entries = [
-        {
-            "path": _name(repo, change.target),
-            "beforeDigest": digest(change.before),
-            "afterDigest": digest(change.after),
-            "beforeBytes": base64.b64encode(change.before or b"").decode(),
-            "beforeMode": change.mode_before,
-        }
-        for change in changes
-    ]
-    earlier = undo_sets(repo)
-    number = int(os.path.basename(earlier[-1]).partition(".")[0]) + 1 if earlier else 1
-    path = repo.worktree_state("undo", f"{number:08d}.set.json")
-    state.save(path, {"command": command, "at": clock.iso(), "entries": entries})
-    for old in earlier[: 1 - UNDO_SETS_KEPT]:
-        files.remove(old)
-    return path
 
 
 def _diff(name: str, change: Change) -> str:

@@ -49,6 +49,13 @@ def stamp_of(path: StrPath) -> str:
         return ""
 
 
+def digest(data: bytes | None) -> str | None:
+    """Content's name in stored records; None for a file that is absent."""
+    import hashlib
+
+    return None if data is None else f"sha256-{hashlib.sha256(data).hexdigest()}"
+
+
 def decode(data: bytes, name: StrPath) -> str:
     """Text as stored, line ends included, without a byte-order mark."""
     try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from handrail.core import changes, regions, settings
+from handrail.core import files, regions, settings, undo
 from handrail.core.changes import Plan
 from handrail.core.errors import BadConfig, HandrailError
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
@@ -31,13 +31,13 @@ def _restore_originals(plan: Plan) -> None:
     earlier = {change.target: change.before for change in plan.changes}
     earlier |= {path: plan.read_bytes(path) for path in configs if path not in earlier}
     present = dict(earlier)
-    for path in reversed(changes.undo_sets(plan.repo)):
+    for path in reversed(undo.sets(plan.repo)):
         try:
-            command, written = changes.read_undo_set(plan.repo, path)
+            command, written = undo.read(plan.repo, path)
         except HandrailError:
             break
         for file in written if command == "init" or command.endswith("hooks install") else ():
-            if file.target in earlier and changes.digest(earlier[file.target]) == file.after_digest:
+            if file.target in earlier and files.digest(earlier[file.target]) == file.after_digest:
                 earlier[file.target] = file.before
     for target, original in earlier.items():
         is_ours = target not in configs and b"handrail" in (original or b"")

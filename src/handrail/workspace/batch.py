@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from handrail.core import changes
+from handrail.core import changes, undo
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
@@ -79,10 +79,10 @@ def each(
 
 def history(repo: Repo) -> list[str]:
     """The commands that can still be undone, oldest first."""
-    return [changes.read_undo_set(repo, path)[0] for path in changes.undo_sets(repo)]
+    return [undo.read(repo, path)[0] for path in undo.sets(repo)]
 
 
-def undo(repo: Repo, command: str) -> Plan:
+def take_back(repo: Repo, command: str) -> Plan:
     """The plan that takes back a repository's last change, if that command made it."""
     if command not in (made_by := history(repo)):
         raise Skip(f"`{command}` changed nothing here")

@@ -200,12 +200,12 @@ def undo(folder: str, *, apply: bool) -> list[Outcome]:
 
     def back(repo: Repo) -> Plan:
         installs.append(batch.history(repo).count(COMMAND))
-        return batch.undo(repo, COMMAND)
+        return batch.take_back(repo, COMMAND)
 
     def give_up() -> Plan:
         if 0 < batch.history(place := _place(folder)).count(COMMAND) < max(installs):
             raise Skip("an earlier `shared install` still needs it")
-        return batch.undo(place, COMMAND)
+        return batch.take_back(place, COMMAND)
 
     return _withdraw(folder, back, give_up, apply=apply)
 

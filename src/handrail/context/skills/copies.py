@@ -7,7 +7,7 @@ import re
 
 from handrail.context.skills import catalogue, stamp
 from handrail.context.skills.catalogue import FILE, Skill
-from handrail.core import changes, files
+from handrail.core import files
 from handrail.core.changes import Outside, Plan
 from handrail.core.errors import Refused
 from handrail.rules import packs
@@ -48,7 +48,7 @@ def erase(plan: Plan, path: str) -> None:
 
 
 def _fingerprint(data: bytes | None) -> str:
-    return str(changes.digest(data and data.replace(b"\r\n", b"\n")))[-12:]
+    return str(files.digest(data and data.replace(b"\r\n", b"\n")))[-12:]
 
 
 def _erase_resources(plan: Plan, path: str) -> None:

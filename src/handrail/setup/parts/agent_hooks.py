@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from handrail.core import changes, clock, files, git, health, settings
+from handrail.core import clock, files, git, health, settings, undo
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.repo import CONFIG, LOCAL_CONFIG, Repo
@@ -78,10 +78,10 @@ def _original(plan: Plan, place: Place) -> bytes | None:
     """What an untouched file was before the install. Recognition cannot tell `{}` from no file."""
     if entries.whole_files(place):
         return None
-    now = (plan.resolve(place.path), changes.digest(plan.read_bytes(place.path)))
-    for stored in reversed(changes.undo_sets(plan.repo)):
+    now = (plan.resolve(place.path), files.digest(plan.read_bytes(place.path)))
+    for stored in reversed(undo.sets(plan.repo)):
         try:
-            written = changes.read_undo_set(plan.repo, stored)[1]
+            written = undo.read(plan.repo, stored)[1]
         except HandrailError:
             continue
         for file in written:

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from handrail.core import changes, git, settings, stack, state, tomledit
+from handrail.core import git, settings, stack, state, tomledit, undo
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError
 from handrail.core.ledger.writer import Ledger
@@ -96,9 +96,9 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
             f"Run `git rm --cached {LOCAL_CONFIG}`.",
             LOCAL_CONFIG,
         )
-    for path in changes.undo_sets(repo):
+    for path in undo.sets(repo):
         try:
-            changes.read_undo_set(repo, path)
+            undo.read(repo, path)
         except state.Damaged as error:
             yield repairs.damaged(error, "That change can no longer be undone.")
         except HandrailError as error:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from handrail.core import changes, files, git, prose
+from handrail.core import changes, files, git, prose, undo
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 from handrail.setup.options import Finding
@@ -23,7 +23,7 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
     states = (repo.clone_state(), os.path.dirname(repo.worktree_state()))
     for folder in dict.fromkeys(states):
         yield from _folder(folder, "this clone's state", "Make it writable.")
-    if command := changes.interrupted(repo):
+    if command := undo.interrupted(repo):
         yield Finding(
             "error",
             "change-interrupted",
