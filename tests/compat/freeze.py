@@ -1,0 +1,164 @@
+"""`./dev run python -m tests.compat.freeze VERSION` keeps what a release offers and stores.
+
+It adds a folder to `released/`. Never change one that is there: it stands for users' data.
+"""
+
+import json
+import os
+import re
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+from handrail.core import outbox
+from tests.compat import surface
+from tests.goals.goals import CHECK, FIX, OWNER, PRICE, Shop
+from tests.support import clean_environment
+
+RELEASED = Path(__file__).with_name("released")
+PLACE = "/{PLACE}"
+"""Stands for the folder that holds the project and the home folder."""
+
+READS = {
+    "goal status g": ["needs_review", "The price is right"],
+    "goal list": ["warm-up"],
+    "goal recheck warm-up": ['"ok":true'],
+    "show": ["integer cents", "invalidated"],
+    "trace price.txt": ["cents"],
+    "coverage": [],
+    "digest --level team": ["integer cents"],
+    "work status": ["Invoice export"],
+    "work audit --all": [],
+    "chat sessions": ["Make the price right"],
+    "recall streamed": ["Streaming writer"],
+    "resume": ["Add the endpoint"],
+    "why price.txt:1": ['"recorded"', "Make the price right"],
+    "brief price": ["price.txt"],
+    "map --task price": ["price.txt"],
+    "plan status": [],
+    "plan next": ["Coupon codes"],
+    "lessons list": ["Divides by zero"],
+    "evidence": ["sh tests/t.sh"],
+    "lease": ["billing/**"],
+    "allow": [],
+    "rules list": ["money", "tabs"],
+    "pack list": ["house"],
+    "check": [],
+    "secrets": [],
+    "undo": ["0001-discounts"],
+    "status": [],
+}
+"""Commands that read it all back, and words that their JSON must hold."""
+
+_DISPOSABLE = re.compile(r"/index/|\.lock$|/turns/|\.sqlite|/handrail/git-hook$|goal\.schema\.json")
+_EXPIRING = re.compile(r"/(leases|allowed)\.json$")
+
+
+def use(shop):
+    """Leave one of everything that Handrail stores."""
+    rule = "---\npriority: hard\n---\n# Money\n\n- Amounts are integer cents.\n"
+    shop.commit({"price.txt": "wrong\n", "tests/t.sh": CHECK, ".handrail/rules/money.md": rule})
+    shop.write({"handrail.toml": 'workspace = "shop"\n[chat]\nmax_age_days = 36500\n'})
+    shop.run("init", "--harness", "all", "--mcp", "--yes")
+    shop.run("pack", "new", "house", "--yes", cwd="..")
+    shop.write({"../house/rules/tabs.md": "# Tabs\n\n- Indent with spaces.\n"})
+    shop.run("pack", "add", "../house", "--yes")
+    plain = {"PATH": "/usr/bin:/bin"}  # a run keeps its owner's PATH
+    shop.run("goal", "new", "warm up", "--check", "true", "--start", "--force", env=plain)
+    shop.run("goal", "verify")
+    shop.run("work", "new", "Invoice export", "--objective", "Export a year of invoices.")
+    shop.run(
+        "work",
+        "entry",
+        "--title",
+        "Streaming writer",
+        stdin="Rows are streamed.\n## Next Steps\n1. Add the endpoint.\n",
+    )
+    shop.run(
+        "record",
+        "--kind",
+        "decision",
+        "--id",
+        "cents",
+        "--subject",
+        "price.txt",
+        "--question",
+        "Unit?",
+        "--chosen",
+        "integer cents",
+    )
+    shop.run("record", "--kind", "finding", "--id", "floats", "--claim", "Floats are exact")
+    shop.run("invalidate", "floats", "--reason", "They are not")
+    shop.run("decide", "Totals are integer cents", "--affects", "price.txt", "--yes")
+    shop.run("review", "--block", "Divides by zero", "--at", "price.txt:1", code=None)
+    shop.run("lease", "billing/**", "--yes")
+    shop.run("allow", "push")
+    shop.run("plan", "new", "Discounts", "--slice", "Coupon codes", "--yes")
+    shop.draft(PRICE, OWNER, protect=["tests/"])
+    shop.run("goal", "start", "g", env=plain)
+    shop.start()
+    shop.prompt("Make the price right")
+    shop.work(FIX)
+    shop.stop("journal: not needed")
+    outbox.put_request(
+        shop.repo, "goal", "s1", {"goal": "g", "type": "progress", "note": "Queued", "done": False}
+    )
+
+
+def stored(place):
+    def neutral(text):
+        return text.replace(str(place), PLACE).replace(socket.gethostname(), "laptop")
+
+    files = {}
+    for path in sorted(path for path in place.rglob("*") if path.is_file()):
+        name = str(path.relative_to(place))
+        is_gits = name.startswith("shop/.git/") and not name.startswith("shop/.git/handrail/")
+        if not (is_gits or _DISPOSABLE.search(name) or name.startswith("house/")):
+            text = neutral(path.read_bytes().decode())
+            files[neutral(name)] = (
+                re.sub(r"\b1\d{12}\b", "4102444800000", text) if _EXPIRING.search(name) else text
+            )
+    return files
+
+
+def restore(release, place):
+    shop = Shop.create(place / "shop", commit=False)
+    files = json.loads((release / "stored.json").read_text("utf-8"))
+    shop.write({f"../{name}": text.replace(PLACE, str(place)) for name, text in files.items()})
+    shop.commit()
+    return shop
+
+
+def answers(shop):
+    return {line: shop.run("--json", *line.split()).out for line in READS}
+
+
+def interface(replies):
+    shapes = [
+        f"{line} --json {key}"
+        for line, reply in replies.items()
+        for key in surface.keys(json.loads(reply))
+    ]
+    return sorted({*surface.commands(), *surface.settings(), *shapes})
+
+
+def enter(place):
+    (place / "home").mkdir()
+    os.environ.clear()
+    os.environ.update(clean_environment(place / "home"))
+
+
+def main(version):
+    (release := RELEASED / version).mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        enter(Path(first))
+        use(Shop.create(Path(first, "shop"), commit=False))
+        (release / "stored.json").write_text(json.dumps(stored(Path(first)), indent=1) + "\n")
+        enter(Path(second))
+        facts = interface(answers(restore(release, Path(second))))
+        (release / "interface.txt").write_text("\n".join(facts) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
