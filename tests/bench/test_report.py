@@ -3,7 +3,8 @@ import sys
 import pytest
 from pytest import approx
 
-from handrail.bench import extra, report, results, stats, text
+from handrail.bench import report, results, stats, text
+from handrail.core import extras
 from handrail.core.errors import Refused
 from tests.bench.made import add, results_of
 
@@ -108,8 +109,8 @@ def test_shards_are_merged_saved_and_drawn_and_a_scripted_model_is_labelled(proj
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "scipy", None)
     with pytest.raises(Refused, match="needs scipy") as refusal:
-        extra.require("scipy")
-    assert "handrail[bench]" in refusal.value.hint
+        extras.require("bench", "scipy")
+    assert ".[bench]" in refusal.value.hint
 
 
 def test_brief_advises_from_real_trials_only(project):

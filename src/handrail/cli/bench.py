@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from handrail.cli import kit
-from handrail.core import clock, prose
+from handrail.core import clock, extras, prose
 from handrail.core import repo as repos
 from handrail.core.errors import Refused
 
@@ -167,9 +167,9 @@ def report(
     """Rates, costs, intervals and tests. Default: all results in .handrail/bench/."""
     import os
 
-    from handrail.bench import extra, results, text
+    from handrail.bench import results, text
 
-    extra.require("scipy", *["matplotlib"] * bool(picture))
+    extras.require("bench", "scipy", *["matplotlib"] * bool(picture))
     from handrail.bench import report as reports
 
     read = list(paths or results.paths_in(repos.require()))
@@ -257,9 +257,9 @@ def ablate(
     rules: tuple[str, ...], ids: tuple[str, ...], limit: int | None, yes: bool, **given: Any
 ) -> kit.Reply:
     """Drop each rule in turn, and rank the rules by benefit per KB."""
-    from handrail.bench import extra, study, text
+    from handrail.bench import study, text
 
-    extra.require("scipy")
+    extras.require("bench", "scipy")
     from handrail.bench import experiments
 
     repo, house, options = _open(given)
@@ -283,11 +283,11 @@ def variants(
     **given: Any,
 ) -> kit.Reply:
     """Try each slot's other wordings, and lock those that do significantly better."""
-    from handrail.bench import extra, study, text
+    from handrail.bench import study, text
     from handrail.core.changes import Plan
     from handrail.rules import lock, projection
 
-    extra.require("scipy")
+    extras.require("bench", "scipy")
     from handrail.bench import experiments
 
     repo, house, options = _open(given)

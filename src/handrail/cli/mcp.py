@@ -5,8 +5,7 @@ from __future__ import annotations
 import click
 
 from handrail.cli import kit
-from handrail.core import prose
-from handrail.core.errors import HandrailError
+from handrail.core import extras, prose
 
 
 @kit.command("mcp")
@@ -14,7 +13,6 @@ from handrail.core.errors import HandrailError
 def mcp(only_list: bool) -> kit.Reply | None:
     """Serve read-only tools over MCP, on standard input and output."""
     from handrail.mcp import tools
-    from handrail.setup.parts import mcp as part
 
     if only_list:
         rows = [
@@ -23,9 +21,8 @@ def mcp(only_list: bool) -> kit.Reply | None:
         ]
         text = prose.columns([["TOOL", "ANSWERS AS"], *rows])
         return kit.Reply({"schemaVersion": 1, "tools": tools.listing()}, text)
-    try:
-        from handrail.mcp import server
-    except ImportError:
-        raise HandrailError("mcp-missing", part.NO_SDK, hint=part.GET_SDK) from None
+    extras.require("mcp", "mcp")
+    from handrail.mcp import server
+
     server.serve()
     return None

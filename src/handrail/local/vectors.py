@@ -6,9 +6,9 @@ import hashlib
 import os
 from array import array
 from collections.abc import Callable, Mapping
-from importlib.util import find_spec
 
-from handrail.core.errors import HandrailError, Refused
+from handrail.core import extras
+from handrail.core.errors import HandrailError
 from handrail.core.index import Index
 from handrail.core.repo import Repo
 from handrail.local.models import Embedder, Settings
@@ -21,9 +21,7 @@ _SAME = 0.98
 
 
 def require_numpy() -> None:
-    if not find_spec("numpy"):
-        hint = "Install Handrail with its `embed` extra, as `handrail[embed]`."
-        raise Refused("extra-missing", "Embeddings need NumPy.", hint=hint)
+    extras.require("embed", "numpy")
 
 
 class Vectors(Index):

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from handrail.core import fastjson, jsonc, regions, settings
+from handrail.core import extras, fastjson, jsonc, regions, settings
 from handrail.core.changes import Plan
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 from handrail.harnesses.servers import NAME, REGISTRIES, Registry, is_ours
 from handrail.harnesses.sites import SITES
 from handrail.setup.options import Finding, Options
-
-NO_SDK = "The MCP server needs the `mcp` package, which is an extra."
-GET_SDK = "Install Handrail with it: `uv tool install 'handrail[mcp]'`, or the same with pipx."
-
-
-def _has_sdk() -> bool:
-    return importlib.util.find_spec("mcp") is not None
 
 
 def _entry(plan: Plan, path: str, key: str) -> Any:
@@ -46,8 +38,8 @@ def install(plan: Plan, options: Options) -> None:
                 _add(plan, next((p for p in paths if plan.read_bytes(p)), paths[-1]), registry)
         else:
             plan.note(f"{SITES[harness].title}: add `handrail mcp` in its own MCP settings.")
-    if not _has_sdk():
-        plan.note(f"{NO_SDK} {GET_SDK}")
+    if lack := extras.missing("mcp", "mcp"):
+        plan.note(f"The MCP server cannot start yet. {lack.message} {lack.hint}")
 
 
 def _add(plan: Plan, path: str, registry: Registry) -> None:
@@ -114,7 +106,7 @@ def _is_only_change(before: str, after: str, key: str) -> bool:
 def diagnose(repo: Repo) -> Iterator[Finding]:
     if not (paths := [path for path, _ in _registered(Plan(repo, "doctor"))]):
         return
-    if _has_sdk():
-        yield Finding("ok", "mcp", f"The MCP server is registered in {', '.join(paths)}.")
+    if lack := extras.missing("mcp", "mcp"):
+        yield Finding("error", lack.code, f"No MCP server. {lack.message}", lack.hint, paths[0])
     else:
-        yield Finding("error", "mcp-missing", NO_SDK, GET_SDK, paths[0])
+        yield Finding("ok", "mcp", f"The MCP server is registered in {', '.join(paths)}.")
