@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from handrail.core import outbox
+from handrail.lessons import candidates
 from tests.compat import surface
 from tests.goals.goals import CHECK, FIX, OWNER, PRICE, Shop
 from tests.support import clean_environment
@@ -38,8 +39,8 @@ READS = {
     "map --task price": ["price.txt"],
     "plan status": [],
     "plan next": ["Coupon codes"],
-    "lessons list": ["Divides by zero"],
-    "evidence": ["sh tests/t.sh"],
+    "recall zero": ["Guard the divisor"],
+    "evidence": ['"cmd":"sh tests/t.sh"'],
     "lease": ["billing/**"],
     "allow": [],
     "rules list": ["money", "tabs"],
@@ -51,7 +52,9 @@ READS = {
 }
 """Commands that read it all back, and words that their JSON must hold."""
 
-_DISPOSABLE = re.compile(r"/index/|\.lock$|/turns/|\.sqlite|/handrail/git-hook$|goal\.schema\.json")
+_DISPOSABLE = re.compile(
+    r"/index/|\.lock$|/turns/|/handrail/git-hook$|goal\.schema\.json"
+)
 _EXPIRING = re.compile(r"/(leases|allowed)\.json$")
 
 
@@ -61,9 +64,9 @@ def use(shop):
     shop.commit({"price.txt": "wrong\n", "tests/t.sh": CHECK, ".handrail/rules/money.md": rule})
     shop.write({"handrail.toml": 'workspace = "shop"\n[chat]\nmax_age_days = 36500\n'})
     shop.run("init", "--harness", "all", "--mcp", "--yes")
-    shop.run("pack", "new", "house", "--yes", cwd="..")
-    shop.write({"../house/rules/tabs.md": "# Tabs\n\n- Indent with spaces.\n"})
-    shop.run("pack", "add", "../house", "--yes")
+    shop.run("pack", "new", "house", "--yes")
+    shop.write({"house/rules/tabs.md": "# Tabs\n\n- Indent with spaces.\n"})
+    shop.run("pack", "add", "./house", "--yes")
     plain = {"PATH": "/usr/bin:/bin"}  # a run keeps its owner's PATH
     shop.run("goal", "new", "warm up", "--check", "true", "--start", "--force", env=plain)
     shop.run("goal", "verify")
@@ -91,7 +94,8 @@ def use(shop):
     shop.run("record", "--kind", "finding", "--id", "floats", "--claim", "Floats are exact")
     shop.run("invalidate", "floats", "--reason", "They are not")
     shop.run("decide", "Totals are integer cents", "--affects", "price.txt", "--yes")
-    shop.run("review", "--block", "Divides by zero", "--at", "price.txt:1", code=None)
+    candidate = candidates.review_block(shop.ledger(), "Divides by zero", ["price.txt"])
+    shop.run("lessons", "review", candidate.id, "--note", "Guard the divisor.", "--yes")
     shop.run("lease", "billing/**", "--yes")
     shop.run("allow", "push")
     shop.run("plan", "new", "Discounts", "--slice", "Coupon codes", "--yes")
@@ -114,7 +118,7 @@ def stored(place):
     for path in sorted(path for path in place.rglob("*") if path.is_file()):
         name = str(path.relative_to(place))
         is_gits = name.startswith("shop/.git/") and not name.startswith("shop/.git/handrail/")
-        if not (is_gits or _DISPOSABLE.search(name) or name.startswith("house/")):
+        if not (is_gits or _DISPOSABLE.search(name)):
             text = neutral(path.read_bytes().decode())
             files[neutral(name)] = (
                 re.sub(r"\b1\d{12}\b", "4102444800000", text) if _EXPIRING.search(name) else text
@@ -126,12 +130,14 @@ def restore(release, place):
     shop = Shop.create(place / "shop", commit=False)
     files = json.loads((release / "stored.json").read_text("utf-8"))
     shop.write({f"../{name}": text.replace(PLACE, str(place)) for name, text in files.items()})
+    for name in (name for name, text in files.items() if text.startswith("#!")):
+        (place / name).chmod(0o755)
     shop.commit()
     return shop
 
 
 def answers(shop):
-    return {line: shop.run("--json", *line.split()).out for line in READS}
+    return {line: shop.run("--json", *line.split(), code=None).out for line in READS}
 
 
 def interface(replies):

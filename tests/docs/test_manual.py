@@ -9,6 +9,7 @@ import pytest
 from handrail.cli import app
 from handrail.goals import contract
 from scripts import write_reference
+from tests.support import Project
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -28,7 +29,7 @@ PRELUDE = """set -e -o pipefail
 for other in claude gh jq uv pipx; do eval "$other() { cat > /dev/null; }"; done
 handrail() {
     case "$*" in
-        "goal run"* | bench* | *--local* | *--open* | *" c-"* | "pack add"* | "pack publish"*)
+        "goal run"* | bench* | *--local* | *--open* | *" c-"* | *--require-measured* | "pack add"* | "pack publish"*)
             command handrail "$@" --help > /dev/null ;;
         *) command handrail "$@" ;;
     esac
@@ -50,13 +51,17 @@ def with_blocks(language):
 
 
 @with_blocks("sh")
-def test_the_shell_examples_run(project, page):
+def test_the_shell_examples_run(home, page):
+    project = Project.create(home / "code/shop")
+    (home / "code/house-style").mkdir()
     script = "".join(block for block in blocks(page, "sh") if "./dev" not in block)
     project.commit(SHOP | (FAILING if "goal new" in script else {}))
     project.run("init", "--harness", "claude", "--yes")
     project.commit(message="Set up Handrail")
     project.prompt("Why are totals a cent short?")
-    project.execute("bash", "-xc", PRELUDE + script)
+    project.write({"src/cart.py": "share = 1 / 0\n" * 42})
+    project.git("add", "-A")
+    project.execute("bash", "-c", f"{PRELUDE}set -v\n{script}")
 
 
 @with_blocks("toml")
@@ -98,7 +103,7 @@ def test_every_command_that_a_page_a_skill_or_a_message_names_exists():
         (path.name, line)
         for path in PAGES + SOURCES
         for line in re.findall(r"`handrail ([a-z][^`\n]*)`", path.read_text("utf-8"))
-        if not line.startswith("agent-hook ") and line != "agent-hook"
+        if line.split()[0] not in ("agent-hook", "git-hook", "help")  # these bypass click
     }
     assert len(named) > 100
     assert [(name, line) for name, line in sorted(named) if unknown_word(line.split())] == []

@@ -21,7 +21,7 @@ _READ_LIMIT = 4 * 1024 * 1024
 _REGION_FILE_LIMIT = 512 * 1024
 _GOAL_STORES = (".handrail/goals", ".opencode/goals")
 _ASK_OWNER = "Tell the owner what should change there, and why."
-_AMEND = "Propose the change with `handrail goal propose`, or run `handrail goal block`."
+_AMEND = "Ask for the change with `handrail goal amend --file NEW`, or run `handrail goal block`."
 _USE_COMMANDS = "Only `handrail` commands write there; `handrail doctor` names any repair."
 
 
