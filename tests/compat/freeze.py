@@ -11,8 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from handrail.bench import results
 from handrail.core import outbox
 from handrail.lessons import candidates
+from tests.bench import history
 from tests.compat import surface
 from tests.goals.goals import CHECK, FIX, OWNER, PRICE, Shop
 from tests.support import clean_environment
@@ -47,20 +49,24 @@ READS = {
     "pack list": ["house"],
     "check": [],
     "secrets": [],
+    "bench report": ["current", "stand-in"],
     "undo": ["0001-discounts"],
     "status": [],
 }
 """Commands that read it all back, and words that their JSON must hold."""
 
-_DISPOSABLE = re.compile(
-    r"/index/|\.lock$|/turns/|/handrail/git-hook$|goal\.schema\.json"
-)
+_DISPOSABLE = re.compile(r"/index/|\.lock$|/turns/|/handrail/git-hook$|goal\.schema\.json")
 _EXPIRING = re.compile(r"/(leases|allowed)\.json$")
 
 
 def use(shop):
     """Leave one of everything that Handrail stores."""
     rule = "---\npriority: hard\n---\n# Money\n\n- Amounts are integer cents.\n"
+    task = history.mined(shop, "tea")[0]
+    trials = results.Results()
+    setup = results.Setup(id="s", arm="current", harness="claude", model="stand-in", scripted=True)
+    trials.add(setup, results.Trial(task=task, setup="s", outcome="resolved", tokens=1000))
+    shop.write({".handrail/bench/results.json": trials.dumps()})
     shop.commit({"price.txt": "wrong\n", "tests/t.sh": CHECK, ".handrail/rules/money.md": rule})
     shop.write({"handrail.toml": 'workspace = "shop"\n[chat]\nmax_age_days = 36500\n'})
     shop.run("init", "--harness", "all", "--mcp", "--yes")
@@ -146,7 +152,7 @@ def interface(replies):
         for line, reply in replies.items()
         for key in surface.keys(json.loads(reply))
     ]
-    return sorted({*surface.commands(), *surface.settings(), *shapes})
+    return sorted({*surface.commands(), *surface.mcp_tools(), *surface.settings(), *shapes})
 
 
 def enter(place):

@@ -5,6 +5,7 @@ import msgspec.inspect as schema
 
 from handrail.cli.commands import MODULES
 from handrail.core.config import Config
+from handrail.mcp import tools
 from scripts import write_reference
 
 
@@ -27,6 +28,15 @@ def commands():
                         if option.is_flag
                         else (f"{path} {flag}={value}" for value in values)
                     )
+
+
+def mcp_tools():
+    for tool in tools.listing():
+        for name, shape in tool["inputSchema"]["properties"].items():
+            yield from (
+                f"mcp {tool['name']} {name}={value}" for value in shape.get("enum", ["VALUE"])
+            )
+        yield f"mcp {tool['name']}"
 
 
 def settings(struct=None, prefix="handrail.toml "):
