@@ -91,10 +91,11 @@ class House:
         for path, data in written.items():
             if place.relative(path):
                 files.write_atomic(place.path(path), data, mode=0o644, durable=False)
-        for path, target in () if arm.bare else self._links.items():  # a copy would load twice
-            if place.relative(path):
-                os.makedirs(folder := os.path.dirname(place.path(path)), exist_ok=True)
-                os.symlink(os.path.relpath(place.path(str(target)), folder), place.path(path))
+        if not arm.bare:
+            for path, target in self._links.items():  # a copy would load twice
+                if place.relative(path):
+                    os.makedirs(folder := os.path.dirname(place.path(path)), exist_ok=True)
+                    os.symlink(os.path.relpath(place.path(str(target)), folder), place.path(path))
 
     def project(self, place: Repo, arm: Arm) -> None:
         choice = Choice(harnesses=[self.harness], rules=[] if arm.bare else None)

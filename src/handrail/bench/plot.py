@@ -33,7 +33,7 @@ def draw(report: Json, path: str) -> None:
     panels[0].xaxis.set_major_formatter(PercentFormatter(1))
     panels[1].set_xlim(-0.03, 1.03)
     panels[2].set_xlim(left=0)
-    warning = "SCRIPTED MODEL: no real model was measured. " * report["scripted"]
+    warning = "SCRIPTED MODEL: no real model was measured. " if report["scripted"] else ""
     figure.suptitle(f"{warning}Means over n tasks, with 95% bootstrap intervals", fontsize=10)
     os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
     figure.savefig(path, dpi=150)

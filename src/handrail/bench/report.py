@@ -27,8 +27,8 @@ def names(setups: list[Setup]) -> dict[str, str]:
     agents, kinds = {s.agent for s in setups}, {s.scripted for s in setups}
     return {
         s.id: s.arm
-        + f"@{s.agent}" * (len(agents) > 1)
-        + "(scripted)" * (s.scripted and len(kinds) > 1)
+        + (f"@{s.agent}" if len(agents) > 1 else "")
+        + ("(scripted)" if s.scripted and len(kinds) > 1 else "")
         for s in setups
     }
 

@@ -86,7 +86,7 @@ def _details(file: dict[str, Any]) -> list[str]:
         lines[-1] += f" (and {more} more)"
     if file["importers"]:
         others = file["importerCount"] - len(shown := file["importers"][:3])
-        lines.append(f"imported by {', '.join(shown)}" + f" and {others} more" * bool(others))
+        lines.append(f"imported by {', '.join(shown)}" + (f" and {others} more" if others else ""))
     if file["tests"]:
         lines.append(f"tested by {', '.join(file['tests'][:3])}")
     return [line for line in lines if line]

@@ -61,10 +61,12 @@ def _text(result: Result, base: str | None) -> str:
         remedies = dict.fromkeys(one["remedy"] for one in found[:_SHOWN])
         lines += [*(f"  → {remedy}" for remedy in remedies), ""]
     errors, warnings = len(result.errors), len(result.findings) - len(result.errors)
-    said = [prose.count(errors, "error")] * bool(errors)
-    said += [prose.count(warnings, "warning")] * bool(warnings)
+    said = [prose.count(errors, "error")] if errors else []
+    if warnings:
+        said.append(prose.count(warnings, "warning"))
     said = said or [prose.count(result.rules, "rule"), prose.count(result.checkers, "checker")]
-    said += [f"{result.excused} already in {base}"] * bool(result.excused)
+    if result.excused:
+        said.append(f"{result.excused} already in {base}")
     more = " `handrail explain CODE` says more." if result.findings else ""
     return "\n".join([*lines, f"{'PASS' if result.ok else 'FAIL'}: {', '.join(said)}.{more}"])
 

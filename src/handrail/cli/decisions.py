@@ -51,7 +51,7 @@ def field_options(table: Mapping[str, Sequence[str]]) -> Callable[[Any], Any]:
             kebab = "".join(f"-{char.lower()}" if char.isupper() else char for char in name)
             owners = ", ".join(describe(kind, name) for kind in table if name in table[kind])
             repeats = name in kinds.REPEATABLE
-            text = f"For {owners}{'; repeatable' * repeats}."
+            text = f"For {owners}{'; repeatable' if repeats else ''}."
             flags = dict.fromkeys([f"--{name}", f"--{kebab}"])
             function = click.option(*flags, name, multiple=repeats, help=text)(function)
         return function

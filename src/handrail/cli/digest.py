@@ -44,10 +44,12 @@ def digest(
     data = {"schemaVersion": 1, "ok": True, "level": level, "entries": shown, "withheld": total}
     classes = ", ".join(f"{count} {name}" for name, count in withheld.items())
     note = f"{prose.count(total, 'entry', 'entries')} withheld at level {level} ({classes})."
+    if "team" in withheld:
+        note += " `--level team` shows the team's."
     return kit.Reply(
         data | ({"out": out} if out else {"markdown": text}),
         f"wrote {out}" if out else text,
-        warnings=[note + " `--level team` shows the team's." * ("team" in withheld)] * bool(total),
+        warnings=[note] if total else [],
     )
 
 

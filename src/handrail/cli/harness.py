@@ -47,8 +47,9 @@ def _totals(found: list[Item]) -> str:
             sum(item["loadedBytes"] for item in one["items"] if item["kind"] == kind)
             for kind in ("instructions", "skill", "agent")
         ]
-        remarks = [f"{one['cutBytes']:,} bytes are cut off"] * bool(one["cutBytes"])
-        remarks += ["from its documentation"] * (not one["observed"])
+        remarks = [f"{one['cutBytes']:,} bytes are cut off"] if one["cutBytes"] else []
+        if not one["observed"]:
+            remarks.append("from its documentation")
         figures = (f"{n:,}" for n in (*sizes, one["bytes"], one["estimatedTokens"]))
         rows.append([one["id"], *figures, "; ".join(remarks)])
     return prose.columns(rows)
@@ -68,7 +69,7 @@ def detect(user: bool) -> kit.Reply:
     found = presence.survey(repos.find_or_folder(), user=user)
     rows = []
     for one in found:
-        signs = [*one["repository"], *(one["user"] or []), *["on PATH"] * bool(one["program"])]
+        signs = [*one["repository"], *(one["user"] or []), *(["on PATH"] if one["program"] else [])]
         if signs or one["configured"]:
             rows.append([one["id"], one["title"], ", ".join(signs) or "named in handrail.toml"])
     detected = [row[0] for row in rows]

@@ -118,7 +118,9 @@ def repair(dry_run: bool, newer: bool, workspace: str) -> kit.Reply:
         verb = "Would set aside" if dry_run else "Set aside"
         lines.append(f"{verb} {prose.count(report.lines, 'damaged line')}:")
     for file in report.files:
-        lines += [f"  from {file['path']}"] + [f"    to {file['savedTo']}"] * (not dry_run)
+        lines.append(f"  from {file['path']}")
+        if not dry_run:
+            lines.append(f"    to {file['savedTo']}")
     if report.recovered:
         lines.append(f"{prose.count(report.recovered, 'whole event')} in them stay in the ledger.")
     left = [f"{path} cannot be read. Check its permissions." for path in report.unreadable]

@@ -40,7 +40,7 @@ def _listing(everything: bool) -> kit.Reply:
         sections.append("Lessons\n" + prose.columns(rows, "  "))
     if waiting:
         shown = waiting if everything else waiting[:_LISTED]
-        more = f"\n  and {len(waiting) - len(shown)} more (--all)" * (shown != waiting)
+        more = f"\n  and {len(waiting) - len(shown)} more (--all)" if shown != waiting else ""
         sections.append("Candidates\n" + prose.columns(list(map(_row, shown)), "  ") + more)
         sections.append("`handrail lessons review ID` shows the lesson that one would become.")
     else:

@@ -35,7 +35,8 @@ def _answer(
 
 def _listing(data: Item) -> str:
     lines = [prose.columns([[one["name"], one["description"]] for one in data["skills"]])]
-    lines += [f"{data['omitted']} more did not fit. Raise --budget."] * bool(data["omitted"])
+    if data["omitted"]:
+        lines.append(f"{data['omitted']} more did not fit. Raise --budget.")
     return "\n".join(filter(None, lines)) or "No skill matches. `handrail skills index` lists them."
 
 

@@ -67,9 +67,8 @@ def _heading(found: Item) -> str:
     line = found["line"]
     name = prose.one_line(found["path"]) + (f":{line['number']}" if line else "")
     notes = [] if found["exists"] else ["no such path yet"]
-    notes += [f"was {prose.one_line(', '.join(found['earlierNames']))}"] * bool(
-        found["earlierNames"]
-    )
+    if found["earlierNames"]:
+        notes.append(f"was {prose.one_line(', '.join(found['earlierNames']))}")
     heading = click.style(name, bold=True) + (_dim(f"  ({'; '.join(notes)})") if notes else "")
     return (
         f"{heading}\n  {click.style(line['text'], fg='cyan')}" if line and line["text"] else heading
@@ -104,7 +103,7 @@ def _story(found: Item) -> Iterator[str]:
             "Proved by", "not recorded: no check is known to have run on this line", colour="yellow"
         )
     for commit in by_kind["commit"]:
-        shallow = "; this clone is shallow, so the line may be older" * commit["shallow"]
+        shallow = "; this clone is shallow, so the line may be older" if commit["shallow"] else ""
         note = f"{commit['author']}, {_when(commit)}{shallow}"
         yield _row("Commit", f"{commit['id'][:8]} {commit['detail']}", note)
     if not by_kind["commit"]:
@@ -131,7 +130,8 @@ def _recorded(item: Item) -> str:
         )
     ]
     if item["live"]:
-        rows += [_row("  because", item["rationale"])] * bool(item["rationale"])
+        if item["rationale"]:
+            rows.append(_row("  because", item["rationale"]))
         rows += [_row("  not", text) for text in item["rejected"][:3]]
     return "\n".join(rows)
 

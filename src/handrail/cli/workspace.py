@@ -38,7 +38,8 @@ def compare(folder: str, since: str, jobs: int | None) -> kit.Reply:
     head = ["REPOSITORY", "STATUS", "VERSION", "DRIFT", "GATES", "≈TOKENS", "DENIALS"]
     blocks = [prose.columns([head, *map(_cells, found)])]
     details = [f"{row['name']}: {line}" for row in found for line in _details(row)]
-    blocks += ["\n".join(map(prose.one_line, details))] * bool(details)
+    if details:
+        blocks.append("\n".join(map(prose.one_line, details)))
     counts = ", ".join(f"{n} {status}" for status, n in report["totals"].items() if n)
     lines = [f"{prose.count(len(found), 'repository', 'repositories')}: {counts}."]
     if denials := ", ".join(f"{policy} {n}" for policy, n in report["denials"].items()):
@@ -79,12 +80,14 @@ def _cells(row: Row) -> list[str]:
 def _details(row: Row) -> list[str]:
     lines = [f"{problem['detail']} {problem['remedy']}" for problem in row["problems"]]
     files: dict[str, list[str]] = {}
-    for finding in row["check"]["findings"] if row["check"] else ():
-        if finding["level"] == "error":
-            files.setdefault(finding["code"], []).append(finding["file"])
+    if row["check"]:
+        for finding in row["check"]["findings"]:
+            if finding["level"] == "error":
+                files.setdefault(finding["code"], []).append(finding["file"])
     lines += [f"{code} in {prose.some([*dict.fromkeys(at)], 3)}" for code, at in files.items()]
-    for gate, why in row["gates"]["unrunnable"].items() if row["gates"] else ():
-        lines.append(f"the gate `{gate}` cannot run: {why}")
+    if row["gates"]:
+        for gate, why in row["gates"]["unrunnable"].items():
+            lines.append(f"the gate `{gate}` cannot run: {why}")
     for rule, readers in (row["notLoaded"] or {}).items():
         lines.append(
             f"the shared rule `{rule}` does not reach {', '.join(readers)}."
@@ -164,7 +167,7 @@ def _found(sharing: Sharing) -> tuple[Row, str]:
     for rule in rules:
         names = [held["name"] for held in rule["repositories"]]
         kept = [held["name"] for held in rule["repositories"] if not held["moves"]]
-        moves = "yes" + f", but {prose.some(kept, 3)} keeps its own" * bool(kept)
+        moves = "yes" + (f", but {prose.some(kept, 3)} keeps its own" if kept else "")
         where = f"all {total}" if len(set(names)) == total > 1 else prose.some(names, 3)
         cells = [
             rule["id"],

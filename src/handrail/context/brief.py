@@ -213,4 +213,7 @@ def _line(item: Item) -> str:
 
 def _printable(line: str) -> str:
     """A line end in a title or a path must not start a line of its own."""
-    return line if line.isprintable() else "  " * line.startswith(" ") + prose.one_line(line)
+    if line.isprintable():
+        return line
+    indent = "  " if line.startswith(" ") else ""
+    return indent + prose.one_line(line)

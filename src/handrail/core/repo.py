@@ -62,9 +62,10 @@ class Repo:
         """Every worktree of this clone that still exists, this one first."""
         roots = [self.root, os.path.dirname(self.common_dir)]
         linked = os.path.join(self.common_dir, "worktrees")
-        for name in sorted(os.listdir(linked)) if self.git_dir and os.path.isdir(linked) else ():
-            link = _first_line(os.path.join(linked, name, "gitdir"))
-            roots.append(os.path.dirname(os.path.join(linked, name, link)))
+        if self.git_dir and os.path.isdir(linked):
+            for name in sorted(os.listdir(linked)):
+                link = _first_line(os.path.join(linked, name, "gitdir"))
+                roots.append(os.path.dirname(os.path.join(linked, name, link)))
         found = [at(os.path.realpath(root)) for root in roots]
         ours = {r.root: r for r in found if r and r.common_dir == self.common_dir}
         return list(ours.values()) or [self]

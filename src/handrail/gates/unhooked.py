@@ -92,7 +92,9 @@ def _message(call: Call) -> str:
             return call.command.stdin
         path = os.path.join(call.folder, name)
         return claims.read_message(path) if os.path.isfile(path) else UNKNOWN
-    reused = call.options.values("-C --reuse-message") or ["HEAD"] * call.options.has("--amend")
+    reused = call.options.values("-C --reuse-message")
+    if not reused and call.options.has("--amend"):
+        reused = ["HEAD"]
     if reused:
         return call.ask("log", "-1", "--format=%B", "--end-of-options", reused[-1]) or UNKNOWN
     return UNKNOWN

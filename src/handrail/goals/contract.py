@@ -106,7 +106,9 @@ class Field:
         known = [key for key in self._read if isinstance(key, str)]
         for field in list(self._read.values()):
             field.warn_of_misspellings()
-        for key in self.value if known and isinstance(self.value, dict) else ():
+        if not (known and isinstance(self.value, dict)):
+            return
+        for key in self.value:
             if key not in known and (close := difflib.get_close_matches(key, known, 1, 0.75)):
                 self[key].fault("unknown key, ignored", f"Did you mean `{close[0]}`?", "warning")
 
@@ -120,7 +122,9 @@ class Field:
         return str(self.value or "").strip()
 
     def items(self) -> list[Field]:
-        values = self.value if isinstance(self.value, list) else [self.value] * bool(self.value)
+        if not self.value:
+            return []
+        values = self.value if isinstance(self.value, list) else [self.value]
         return [self._child(index, value) for index, value in enumerate(values)]
 
     def texts(self, missing: str = "") -> list[str]:

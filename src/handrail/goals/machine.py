@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from handrail.core.errors import Refused
-from handrail.goals import budget
+from handrail.goals import budget, proof
 from handrail.goals.terms import ACTIVE, STOPPED, TERMINAL, checked, judge_of, untimed_checks
 
 if TYPE_CHECKING:
@@ -88,27 +88,6 @@ def step(run: Run, event: Event) -> Run:
     return after
 
 
-def unproven(run: Run, tree: str) -> list[dict[str, Any]]:
-    """The essential criteria that stand between the run and completion on `tree`."""
-    return [c for c in checked(run["contract"]) if c["essential"] and not _is_proven(run, c, tree)]
-
-
-def _is_proven(run: Run, criterion: dict[str, Any], tree: str) -> bool:
-    state, judge = run["criteria"][criterion["id"]], judge_of(run["contract"], criterion)
-    if state["status"] != "pass":
-        return False
-    if state["by"] == "human":
-        return judge != "host"
-    strict = run["contract"]["verification"]["mode"] == "strict"
-    return bool(state["tree"] == tree and (judge != "host" or not strict or state.get("seconded")))
-
-
-def stands_for(run: Run, tree: str) -> bool:
-    """Whether the last verdict is about this tree and this contract."""
-    verdict = run["verdict"]
-    return bool(verdict and verdict["tree"] == tree and verdict["lock"] == run["lock"])
-
-
 def _move(run: Run, status: str, reason: str | None = None) -> None:
     run["status"], run["reason"] = status, reason
 
@@ -131,7 +110,9 @@ def _align(run: Run, terms: dict[str, Any]) -> None:
 
 def _activate_next_step(run: Run) -> None:
     steps = run["steps"]
-    for item in () if "active" in steps.values() else run["contract"]["plan"]:
+    if "active" in steps.values():
+        return
+    for item in run["contract"]["plan"]:
         if steps[item["id"]] == "pending" and all(steps[s] == "done" for s in item["depends_on"]):
             steps[item["id"]] = "active"
             return
@@ -208,39 +189,25 @@ def _verified(run: Run, event: Event) -> None:
 
 
 def _sum_up(run: Run) -> None:
-    if not (verdict := run["verdict"]):
-        return
-    lines = [f"INTEGRITY: {line}" for line in verdict["integrity"]]
-    for criterion in () if lines else checked(run["contract"]):
-        id, state, said = criterion["id"], run["criteria"][criterion["id"]], criterion["statement"]
-        if state["status"] == "fail":
-            how = f"FAILED [{state['by']}]" if criterion["essential"] else "not met (optional)"
-            lines.append(f"{id} {how} {said}")
-    open_ = unproven(run, verdict["tree"])
-    if not verdict["integrity"] and _only_sign_offs(run, open_):
-        lines += [f"{c['id']} awaits the owner's sign-off: {c['check']['ask']}" for c in open_]
-    verdict["passed"] = not (open_ or verdict["integrity"])
-    verdict["lines"] = lines + ["All required criteria passed."] * verdict["passed"]
-
-
-def _only_sign_offs(run: Run, criteria: list[dict[str, Any]]) -> bool:
-    return all(
-        judge_of(run["contract"], c) == "human" and run["criteria"][c["id"]]["status"] != "fail"
-        for c in criteria
-    )
+    if run["verdict"]:
+        run["verdict"] |= proof.summary(run, run["verdict"])
 
 
 def _settle(run: Run, event: Event) -> None:
     """Draw the conclusion from the last verdict. `tree` and `integrity` are as of now."""
-    if not stands_for(run, event["tree"]) or event["integrity"] or run["verdict"]["integrity"]:
+    if (
+        not proof.stands_for(run, event["tree"])
+        or event["integrity"]
+        or run["verdict"]["integrity"]
+    ):
         return
-    open_ = unproven(run, event["tree"])
+    open_ = proof.unproven(run, event["tree"])
     most = run["contract"]["verification"]["max_rejections"]
     rejected = [c["id"] for c in open_ if run["criteria"][c["id"]]["rejections"] >= most]
     if not open_:
         _move(run, "complete")
         run["blocker"] = None
-    elif _only_sign_offs(run, open_):
+    elif proof.only_sign_offs(run, open_):
         _move(run, "needs_review", f"{', '.join(c['id'] for c in open_)} awaits your sign-off")
     elif rejected and run["status"] in ACTIVE:
         _move(

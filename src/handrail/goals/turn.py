@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from handrail.core import clock, tree
-from handrail.goals import briefing, budget, machine, runner, running, store, verification
+from handrail.goals import briefing, budget, proof, runner, running, store, verification
 from handrail.goals.engine import Context
 from handrail.goals.terms import ACTIVE, TERMINAL, checked
 
@@ -71,7 +71,7 @@ def _is_settled(run: Run, present: str, broken: list[str], calls: int) -> bool:
     `live` check looks at more than the files, so it runs at every stop.
     """
     verdict = run["verdict"]
-    if run["status"] == "verifying" or not machine.stands_for(run, present):
+    if run["status"] == "verifying" or not proof.stands_for(run, present):
         return False
     live = any(criterion["check"].get("live") for criterion in checked(run["contract"]))
     awaited = verdict["calls"] >= 0 and run.get("awaited")
@@ -112,5 +112,5 @@ def verify_now(context: Context, run: Run, *, conclude: bool) -> Run:
 
 def is_proven(context: Context, run: Run) -> bool:
     present = tree.current(context.repo)
-    passed = machine.stands_for(run, present) and run["verdict"]["passed"]
+    passed = proof.stands_for(run, present) and run["verdict"]["passed"]
     return bool(passed) and not verification.integrity(context.repo, run)

@@ -89,7 +89,8 @@ class Loop:
             self.report("activity", line)
 
         name, lock = member.agent.name, self.run["lock"]
-        self.harnesses += [name] * (name not in self.harnesses)
+        if name not in self.harnesses:
+            self.harnesses.append(name)
         self.report("step", f"turn {self.run['turn'] + 1} with {name}")
         charge = "" if member.session and member.told == lock else briefing.contract(self.run)
         task = Task(

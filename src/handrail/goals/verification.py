@@ -25,7 +25,8 @@ def integrity(repo: Repo, run: Run) -> list[str]:
     """What has changed that must not."""
     changed = protect.changes(repo, run)
     lines = [f"{path} is protected and was {what}" for path, what in changed.items()]
-    lines[_NAMED:] = [f"and {len(lines) - _NAMED} more protected paths"] if lines[_NAMED:] else []
+    if len(lines) > _NAMED:
+        lines[_NAMED:] = [f"and {len(lines) - _NAMED} more protected paths"]
     on_disk = files.read_bytes(repo.path(run["file"]))
     if on_disk is None or hashlib.sha256(on_disk).hexdigest() != run["lock"]:
         lines.append(

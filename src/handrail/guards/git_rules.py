@@ -162,8 +162,9 @@ def breaches(command: Command) -> Iterator[tuple[str, str]]:
     call = Call(command)
     name = f"`git {call.verb}`"
     if UNKNOWN in call.verb:
-        for policy in ("push", "rewrite", "no-verify") if is_git(command) else ():
-            yield policy, "the git subcommand comes from text that cannot be read beforehand"
+        if is_git(command):
+            for policy in ("push", "rewrite", "no-verify"):
+                yield policy, "the git subcommand comes from text that cannot be read beforehand"
         return
     if _pushes(call):
         yield "push", f"{name} sends commits to a remote"

@@ -40,7 +40,7 @@ def _reaches(command: re.Match[str], lines: list[str], region: range, extended: 
     chosen = [n for n in _addressed(command, lines, extended) if n in inside]
     if verb != "s":
         return bool(chosen)
-    any_case = "(?i)" * ("i" in command["flags"].lower())
+    any_case = "(?i)" if "i" in command["flags"].lower() else ""
     pattern = patterns.compile_user(any_case + _translated(command["pattern"], extended))
     return any(pattern.search(lines[n]) for n in chosen)
 

@@ -114,11 +114,12 @@ def read_simt(path: str) -> list[Lease]:
     except ValueError:
         raise _unreadable(path) from None
     listed = stored.get("leases") if isinstance(stored, dict) else None
-    for lease in listed if isinstance(listed, list) else ():
-        if isinstance(lease, dict):
-            resource = lease.get("resource")
-            lease.setdefault("path", resource.get("id") if isinstance(resource, dict) else None)
-            lease.setdefault("session", lease.get("holder"))
+    if isinstance(listed, list):
+        for lease in listed:
+            if isinstance(lease, dict):
+                resource = lease.get("resource")
+                lease.setdefault("path", resource.get("id") if isinstance(resource, dict) else None)
+                lease.setdefault("session", lease.get("holder"))
     return _live_in(stored, path)
 
 

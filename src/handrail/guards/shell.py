@@ -276,7 +276,7 @@ class _Reader:
         for at, node in enumerate(nodes):
             word = self._word(node, scope)
             if at and not _gap(nodes, at):
-                marked[-1] = marked[-1].removesuffix("$" * (node.type == "string")) + word
+                marked[-1] = marked[-1].removesuffix("$" if node.type == "string" else "") + word
             else:
                 marked.append(word)
         return [word for text in marked for word in syntax.words(text)]

@@ -179,5 +179,6 @@ def _paths(folder: str, words: list[str]) -> list[str]:
             import itertools
 
             matches = glob.iglob(os.path.join(glob.escape(folder), word), recursive=True)
-            found += list(itertools.islice(matches, MOST_FILES)) or [path] * ("*" not in word)
+            unmatched = [] if "*" in word else [path]
+            found += list(itertools.islice(matches, MOST_FILES)) or unmatched
     return found

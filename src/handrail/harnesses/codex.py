@@ -32,10 +32,11 @@ def parse(kind: str, payload: dict[str, Any]) -> Event:
 
 def _exit_code(transcript: str, call: str) -> int | None:
     """The payload has none, but the transcript has it by the time that the hook runs."""
-    for record in transcripts.newest_first(transcript, call, limit=500_000) if call else ():
-        item = tools.part(record, "payload", "item")
-        if item.get("id") == call:
-            return transcripts.total([item], "exit_code")
+    if call:
+        for record in transcripts.newest_first(transcript, call, limit=500_000):
+            item = tools.part(record, "payload", "item")
+            if item.get("id") == call:
+                return transcripts.total([item], "exit_code")
     return None
 
 

@@ -238,7 +238,9 @@ def stop_seconds(harness: str, folders: Iterable[str]) -> float:
     ]
     given = [limit / site.ticks for limit in limits if isinstance(limit, int | float)]
     # Without one the harness's own default applies, and the shortest of those is 30 seconds.
-    return min(given + [30] * (len(given) < len(limits)), default=seconds("stop"))
+    if len(given) < len(limits):
+        given.append(30)
+    return min(given, default=seconds("stop"))
 
 
 def hooks_in(path: str) -> dict[str, Any]:

@@ -139,8 +139,9 @@ def _not_reviewed(
         yield "Behaviour: no check has run on the staged content."
     if scan.unread:
         yield f"Not scanned for secrets, being binary: {prose.some(scan.unread)}"
-    for path, why in reading.unread.items() if reading else ():
-        yield f"The model did not read all of {path}: {why}"
+    if reading:
+        for path, why in reading.unread.items():
+            yield f"The model did not read all of {path}: {why}"
 
 
 def render(review: Item) -> str:

@@ -152,14 +152,15 @@ def _state(text: str, more: dict[str, list[str]]) -> str:
 
 def _dependencies(text: str) -> tuple[str, ...]:
     found: list[str] = []
-    for part in [] if text.casefold() in _NOTHING else re.split(r"[,;&+]|\band\b", text):
-        part = re.sub(r"\(.*\)", "", part).strip()
-        if span := _RANGE.fullmatch(part):
-            found += [f"{span[1]}{n}" for n in range(int(span[2]), int(span[3]) + 1)]
-        elif all(_ID.fullmatch(word) for word in part.split()):
-            found += part.split()
-        else:
-            found.append(part)
+    if text.casefold() not in _NOTHING:
+        for part in re.split(r"[,;&+]|\band\b", text):
+            part = re.sub(r"\(.*\)", "", part).strip()
+            if span := _RANGE.fullmatch(part):
+                found += [f"{span[1]}{n}" for n in range(int(span[2]), int(span[3]) + 1)]
+            elif all(_ID.fullmatch(word) for word in part.split()):
+                found += part.split()
+            else:
+                found.append(part)
     return tuple(found)
 
 

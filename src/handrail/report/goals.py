@@ -101,7 +101,7 @@ def _moments(states: list[dict[str, Any]]) -> list[Moment]:
     moments = [_moment(str(turn or "start"), state) for turn, state in by_turn.items()]
     latest = _moment("last", states[-1])
     is_judged = set(latest.results.values()) != {"unknown"} or _turn(states[-1])
-    return moments + [latest] * bool(is_judged and latest.results != moments[-1].results)
+    return moments + ([latest] if is_judged and latest.results != moments[-1].results else [])
 
 
 def _moment(label: str, state: dict[str, Any]) -> Moment:

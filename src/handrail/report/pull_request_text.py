@@ -95,7 +95,10 @@ def _goals(goals: list[Facts]) -> list[str]:
 def _criterion(criterion: Facts) -> str:
     result = "**not met**" if criterion["status"] == "fail" else "**not judged**"
     if criterion["status"] == "pass":
-        notes = [_JUDGES.get(criterion["by"], ""), "failed at the start" * criterion["redAtStart"]]
+        notes = [
+            _JUDGES.get(criterion["by"], ""),
+            "failed at the start" if criterion["redAtStart"] else "",
+        ]
         result = ", ".join(filter(None, ["passed", *notes]))
     said = _text(criterion["statement"])
     if generated := _ABOUT_A_COMMAND.fullmatch(criterion["statement"]):

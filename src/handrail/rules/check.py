@@ -70,7 +70,8 @@ def run(
         for finding in standing:
             key = _key(finding, change.origins.get(finding.file, finding.file))
             old[key] -= 1
-            fresh += [finding] * (old[key] < 0)
+            if old[key] < 0:
+                fresh.append(finding)
     checkers = Checkers(change, found)
     findings = [*fresh, *checkers.findings()]
     return Result(

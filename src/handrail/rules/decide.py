@@ -87,7 +87,8 @@ def _text(name: str, draft: Draft, supersedes: list[dict[str, object]]) -> str:
         return "\n".join(f"- {prose.markdown(item)}" for item in items) or f"- {prompt}"
 
     head = [f"affects: {yamlio.flow([*draft.affects])}", f"supersedes: {yamlio.flow(supersedes)}"]
-    head += [f"entry: {yamlio.flow(draft.entry)}"] * bool(draft.entry)
+    if draft.entry:
+        head.append(f"entry: {yamlio.flow(draft.entry)}")
     context = "\n\n".join(map(prose.markdown, draft.context))
     ruling = prose.markdown(draft.ruling) if draft.ruling else ""
     blocks = [

@@ -56,9 +56,11 @@ class Designer:
                 self._place(rule, "left out: every line is inferable")
             elif rule.scope and (package := self._package_of(rule)):
                 inline[package].append(section)
-                pointers += [section] * any(not r.subfolders_on_read for r in self.readers)
+                if any(not r.subfolders_on_read for r in self.readers):
+                    pointers.append(section)
             elif rule.scope and any(reader.rule_folders for reader in self.readers):
-                pointers += [section] * (not self._scoped(section))
+                if not self._scoped(section):
+                    pointers.append(section)
             else:
                 for folder in folders:
                     inline[folder].append(section)
@@ -229,7 +231,8 @@ class Designer:
             others = [other for other in served if other is not reader]
             # Started in a package, such a reader would skip the root's import. A copy it reads.
             skips = has_packages and folder == "." and not reader.imports_above_start
-            for name in filter(None, (reader.private_bridge,) * self.local + reader.bridges):
+            private = [reader.private_bridge] if self.local else []
+            for name in filter(None, [*private, *reader.bridges]):
                 path = join(folder, name)
                 is_read = any(globs.matches_any(other.files, name) for other in others)
                 is_followed = any(globs.matches_any(other.imports_in, name) for other in others)
@@ -239,7 +242,8 @@ class Designer:
                 line = "@" + os.path.relpath(join(folder, AGENTS), os.path.dirname(path) or ".")
                 # A new file of this kind hides an AGENTS.md that the reader had found by itself.
                 hides = not in_agents and any(_is_direct(way) for way in ways[reader.id])
-                self._add(Output(path, f"{line}\n\n" * hides + text if copy else line))
+                copied = f"{line}\n\n{text}" if hides else text
+                self._add(Output(path, copied if copy else line))
                 served += [r for r in self.readers if copy and globs.matches_any(r.files, name)]
                 if skips and not copy:
                     detail = f"started in a package, {reader.id} skips this import of {AGENTS}"

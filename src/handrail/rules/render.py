@@ -108,7 +108,8 @@ def _may_be_folder(glob: str) -> bool:
 def editorconfig(*, is_root: bool) -> str:
     """`root` counts only above the first section, so a file's own is repeated there."""
     lines = ["# Defaults from `handrail sync`. Settings below this region win."]
-    lines += ["root = true"] * is_root
+    if is_root:
+        lines.append("root = true")
     lines += ["[*]", "insert_final_newline = true", "[{Makefile,*.mk,*.go}]", "indent_style = tab"]
     return "\n".join(lines)
 

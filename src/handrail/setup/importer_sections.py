@@ -75,7 +75,8 @@ def _states(found: Converted, states: Any, ready: Any) -> None:
             continue
         words = texts([state.get("write"), *_items(state.get("read")), state.get("id")])
         found.values[f"plans.states.{ours}"] = [*dict.fromkeys(words)]
-        unblocks += [ours] * bool(state.get("satisfies"))
+        if state.get("satisfies"):
+            unblocks.append(ours)
     found.values["plans.unblocks"] = unblocks
 
 

@@ -113,7 +113,7 @@ class Conversion:
             )
         # simt's own rules always checked the length of files.
         built_in = {rule.id for rule in catalogue.built_in()}
-        enable = ["file-size"] * bool(_at(manifest, ["limits", "fileLines"]))
+        enable = ["file-size"] if _at(manifest, ["limits", "fileLines"]) else []
         enable += [name for name in texts(manifest.get("profiles")) if name in built_in]
         done.append(self._put(["rules", "enable"], enable))
         done.append(self._put(["rules", "surfaces"], [s for s in surfaces if s == "antigravity"]))

@@ -36,7 +36,9 @@ def _restore_originals(plan: Plan) -> None:
             command, written = undo.read(plan.repo, path)
         except HandrailError:
             break
-        for file in written if command == "init" or command.endswith("hooks install") else ():
+        if command != "init" and not command.endswith("hooks install"):
+            continue
+        for file in written:
             if file.target in earlier and files.digest(earlier[file.target]) == file.after_digest:
                 earlier[file.target] = file.before
     for target, original in earlier.items():

@@ -50,8 +50,9 @@ class Listing:
             elif about[0] != "H":
                 self.unwatched[path] = _stat(self._repo.path(path))
         found |= self.unwatched | self.edited
-        for path in self._list("--cached", "--ignored") if self._ignoring else ():
-            found.pop(path, None)
+        if self._ignoring:
+            for path in self._list("--cached", "--ignored"):
+                found.pop(path, None)
         return {path: version for path, version in found.items() if version}
 
     def _list(self, *flags: str) -> list[str]:

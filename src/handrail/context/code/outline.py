@@ -163,7 +163,8 @@ class _Walk:
             names = [self.text(name.child_by_field_name("name") or name) for name in imported]
             if not (package := self.text(field("module_name"))):
                 return names
-            return [package, *(package + "." * (package[-1] != ".") + name for name in names)]
+            prefix = package if package.endswith(".") else f"{package}."
+            return [package, *(prefix + name for name in names)]
         if self.language == "java":
             name = self.text(node.named_children[0])
             return [name.rpartition(".")[0] if " static " in self.text(node) else name]

@@ -73,9 +73,13 @@ def _earlier_work(ledger: Ledger, text: str) -> Iterator[tuple[str, list[str]]]:
             for event in records.find("goal_event", subject=goal, limit=1):
                 paths = {path for *_, served, path in touched if served == goal}
                 yield str(event["data"].get("title", "")), sorted(paths)
-    for said in previews.search(ledger, text, _MATCHES) if touched else ():
-        own = (row for row in touched if row[0] == said["session"])
-        yield said["text"], sorted({path for _, *span, _, path in own if is_prompt_of(said, *span)})
+    if touched:
+        for said in previews.search(ledger, text, _MATCHES):
+            own = (row for row in touched if row[0] == said["session"])
+            yield (
+                said["text"],
+                sorted({path for _, *span, _, path in own if is_prompt_of(said, *span)}),
+            )
 
 
 def is_prompt_of(preview: dict[str, str], prompted: str, recorded: str) -> bool:

@@ -117,8 +117,9 @@ def load(
     found: dict[str, Skill] = {}
     for skill in _of_repository(repo, [] if warnings is None else warnings, stamped=False):
         found.setdefault(skill.name, skill)
-    for skill in built_in() if with_built_in else ():
-        found.setdefault(skill.name, skill)
+    if with_built_in:
+        for skill in built_in():
+            found.setdefault(skill.name, skill)
     ours = names_in(os.path.join(_ASSETS, "skills"))
     for skill in _of_repository(repo, [], stamped=True, but=(*ours, *found)):
         found.setdefault(skill.name, skill)

@@ -124,7 +124,8 @@ def _recent(records: Records, turns: list[Record]) -> Iterator[Item]:
     for turn in turns:
         by_prompt.setdefault((turn["session"], turn["data"]["prompt"]), turn)
     for turn in list(by_prompt.values())[:_MOST_TURNS]:
-        yield stories.turn_item("turn", records, turn) | {"mark": "ambiguous" * turn["ambiguous"]}
+        mark = "ambiguous" if turn["ambiguous"] else ""
+        yield stories.turn_item("turn", records, turn) | {"mark": mark}
 
 
 def _notices(repo: Repo, path: str) -> Iterator[Item]:
@@ -141,18 +142,19 @@ def _notices(repo: Repo, path: str) -> Iterator[Item]:
             yield item(notice.kind, notice.id, detail, mark=notice.retired, **about)
 
 
+def _mark_of(entry: entries.Entry) -> str:
+    if entry.in_force:
+        return "stale" if entry.stale else ""
+    if entry.live:
+        return "expired"
+    return "retracted" if entry.outcome == "invalidated" else "superseded"
+
+
 def _entries(ledger: Ledger, names: list[str]) -> Iterator[Item]:
     found = {e.id: e for name in reversed(names) for e in reversed(entries.for_path(ledger, name))}
     newest = sorted(found.values(), key=lambda entry: (entry.in_force, entry.time), reverse=True)
     for entry in newest[:_MOST_ENTRIES]:
-        gone = (
-            "expired"
-            if entry.live
-            else "retracted"
-            if entry.outcome == "invalidated"
-            else "superseded"
-        )
-        mark = "stale" * entry.stale if entry.in_force else gone
+        mark = _mark_of(entry)
         chosen = entry.text("chosen")
         said = f"{entry.title} → {chosen}" if chosen not in ("", entry.title) else entry.title
         note = f"{mark}: {entry.staleness}" if mark == "stale" else mark
@@ -179,7 +181,7 @@ def _work(repo: Repo, names: list[str]) -> Iterator[Item]:
     with WorkIndex(repo) as index:
         rows = {row["id"]: row for name in names for row in index.for_path(name, _MOST_ENTRIES)}
     for row in rows.values():
-        mark = "superseded" * bool(row["supersededBy"])
+        mark = "superseded" if row["supersededBy"] else ""
         detail = row["title"] + (f" [{mark}]" if mark else "")
         about = {key: row[key] for key in ("work", "type", "relation", "supersededBy")}
         yield item("work", row["id"], detail, mark=mark, source=row["path"], **about)
@@ -189,9 +191,10 @@ def _unresolved(repo: Repo) -> Iterator[Item]:
     """What ADRs in force say they affect, where that is no file."""
     present = git.fields(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for notice in governing.load(repo):
-        for glob in notice.scope if notice.kind == "adr" and not notice.retired else ():
-            start = re.split(r"[*?\[]", "/".join(globs.parts(glob)))[0]
-            near = (path for path in present if path.startswith(start))
-            if not any(globs.matches(glob, p) and os.path.lexists(repo.path(p)) for p in near):
-                detail = f"affects `{glob}`, which matches no file"
-                yield item("unresolved", notice.id, detail, token=glob, source=notice.source)
+        if notice.kind == "adr" and not notice.retired:
+            for glob in notice.scope:
+                start = re.split(r"[*?\[]", "/".join(globs.parts(glob)))[0]
+                near = (path for path in present if path.startswith(start))
+                if not any(globs.matches(glob, p) and os.path.lexists(repo.path(p)) for p in near):
+                    detail = f"affects `{glob}`, which matches no file"
+                    yield item("unresolved", notice.id, detail, token=glob, source=notice.source)

@@ -123,8 +123,9 @@ def _is_neighbour_link(path: str) -> bool:
 
 
 def _sweep(folder: str) -> None:
-    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
-        if _is_neighbour_link(entry.path):
-            os.unlink(entry.path)
+    if os.path.isdir(folder):
+        for entry in list(os.scandir(folder)):
+            if _is_neighbour_link(entry.path):
+                os.unlink(entry.path)
     if os.path.isdir(folder) and not os.listdir(folder):
         os.rmdir(folder)

@@ -25,7 +25,9 @@ def compact(event: Event) -> None:
 
 def after_tool(event: Event) -> None:
     if options.frequency(event.repo, event.settings["chat"]) == "per_tool":
-        outcome = f" (exit {event.exit_code})" if event.exit_code else " (failed)" * event.failed
+        outcome = " (failed)" if event.failed else ""
+        if event.exit_code:
+            outcome = f" (exit {event.exit_code})"
         _log(event, "tool", f"{event.tool}: {event.command or ', '.join(event.paths)}{outcome}")
 
 

@@ -55,8 +55,9 @@ def sessions(ledger: Ledger, limit: int = 10) -> list[dict[str, Any]]:
             break
         if session := _from_activity(activity.lines(entry.path), since):
             found.setdefault(session["id"], session)
-    for session in _from_log(ledger.repo) if ledger.repo and since else ():
-        found.setdefault(session["id"], session)
+    if ledger.repo and since:
+        for session in _from_log(ledger.repo):
+            found.setdefault(session["id"], session)
     return sorted(found.values(), key=lambda session: session["lastActive"], reverse=True)[:limit]
 
 

@@ -162,8 +162,9 @@ def _forget_copies(ledger: Ledger) -> None:
         for suffix in ("", "-journal"):
             if os.path.exists(path := os.path.join(folder, "index", f"{INDEX}.sqlite{suffix}")):
                 files.remove(path)
-    for worktree in ledger.repo.worktrees() if ledger.repo else ():
-        _drop_undelivered(worktree)
+    if ledger.repo:
+        for worktree in ledger.repo.worktrees():
+            _drop_undelivered(worktree)
 
 
 def _drop_undelivered(repo: Repo) -> None:

@@ -158,8 +158,9 @@ def pull(repo: Repo, ledger: Ledger, remote: str | None = None, *, apply: bool =
     with recording.claiming_ids(ledger):
         with Records(ledger) as records:
             arriving = sharing.incoming(sharing.Local(records), ref.entries, ledger.workspace)
-        for event in arriving if apply else ():
-            ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
+        if apply:
+            for event in arriving:
+                ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
     if apply and arriving:
         reminders.refresh(ledger)
     return Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings())

@@ -136,7 +136,9 @@ class _Repairs:
         path = str(link.get("targetPath"))
         leads_there = self.graph.at_path(entry, link) is targets[0] and "\\" not in path
         wrong = [key for key in ("id", "toEntryId") if not link.get(key)]
-        wrong += ["fromEntryId"] * (link.get("fromEntryId") != entry.id)
-        wrong += ["targetPath"] * (not leads_there)
+        if link.get("fromEntryId") != entry.id:
+            wrong.append("fromEntryId")
+        if not leads_there:
+            wrong.append("targetPath")
         link |= {key: right[key] for key in wrong}
         return [f"set a link's {key} to {right[key]}" for key in wrong]

@@ -129,7 +129,7 @@ class Standing:
         trusted = {True: "trusted", False: "not trusted", None: "trust unknown"}[self.trusted]
         ago = self.last_fired and clock.span((clock.now_ms() - self.last_fired) / 1000)
         words = ["installed", trusted, f"last fired {ago} ago" if ago else "never fired here"]
-        return ", ".join(words + ["untested adapter"] * (not SITES[self.harness].tested))
+        return ", ".join(words + ([] if SITES[self.harness].tested else ["untested adapter"]))
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -183,7 +183,7 @@ def will_not_fire(repo: Repo) -> list[str]:
         if s.problem and (s.files or detect.on_path(s.harness))
     ]
     if any(standing.files for standing in found):
-        return lines + [f"{_NO_PROGRAM} {_GET_PROGRAM}"] * (not shutil.which(PROGRAM))
+        return lines + ([] if shutil.which(PROGRAM) else [f"{_NO_PROGRAM} {_GET_PROGRAM}"])
     return lines or ["No agent has Handrail's hooks here. Run `handrail init --harness ID --yes`."]
 
 
@@ -238,6 +238,7 @@ def status(repo: Repo) -> tuple[dict[str, Any], list[str]]:
     ready = ", ".join(s.harness for s in found if s.files and not s.problem)
     held_up = ", ".join(s.harness for s in found if s.files and s.problem)
     parts = [ready and f"on for {ready}", held_up and f"will not fire in {held_up}"]
-    parts += ["see `handrail doctor`"] * bool(held_up)
+    if held_up:
+        parts.append("see `handrail doctor`")
     line = f"Agent hooks: {'; '.join(filter(None, parts)) or 'none installed'}"
     return {"harnesses": [standing.as_json() for standing in found]}, [line]

@@ -81,7 +81,7 @@ def _is_template(data: bytes) -> bool:
 
 def diagnose(repo: Repo) -> Iterator[Finding]:
     if not repo.is_initialised():
-        first = "`handrail import --yes`, then " * os.path.exists(repo.path("simt.json"))
+        first = "`handrail import --yes`, then " if os.path.exists(repo.path("simt.json")) else ""
         remedy = f"Run {first}`handrail init --yes`."
         yield Finding("warning", "not-set-up", f"There is no {CONFIG}.", remedy)
     else:

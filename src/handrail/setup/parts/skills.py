@@ -32,11 +32,12 @@ def _is_compiled(skill: Skill) -> bool:
 
 
 def add(plan: Plan, skills: list[Skill], harnesses: Sequence[str]) -> None:
-    for skill in skills if harnesses else ():
-        if skill.file == catalogue.OPERATOR:
-            _add_agent(plan, skill, harnesses)
-        else:
-            _add_skill(plan, skill, harnesses)
+    if harnesses:
+        for skill in skills:
+            if skill.file == catalogue.OPERATOR:
+                _add_agent(plan, skill, harnesses)
+            else:
+                _add_skill(plan, skill, harnesses)
 
 
 def _add_skill(plan: Plan, skill: Skill, harnesses: Sequence[str]) -> None:

@@ -125,7 +125,9 @@ class Upload:
     def send(self) -> None:
         # The registry is named outright, so that it is the one that the preview showed.
         scope = self.manifest["name"].rpartition("/")[0]
-        options = [f"--{scope}{':' * bool(scope)}registry={self.registry}"]
+        options = [
+            f"--{scope}:registry={self.registry}" if scope else f"--registry={self.registry}"
+        ]
         is_early = "-" in self.pack.version.partition("+")[0]
         settings = ({"tag": "next"} if is_early else {}) | self.settings
         options += [f"--{key}={settings[key]}" for key in ("access", "tag") if key in settings]

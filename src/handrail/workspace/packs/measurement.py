@@ -33,13 +33,16 @@ class Measurement:
             return f"Not measured: {self.why_not}."
         said = f"ΔR {found['deltaResolved'] * 100:+.1f} points against no rules, over "
         said += f"{prose.count(found['tasks'], 'task')} with {found['agent']}"
-        said += f", together with {prose.some(found['otherRules'])}" * bool(found["otherRules"])
+        if found["otherRules"]:
+            said += f", together with {prose.some(found['otherRules'])}"
         return f"{said}. `handrail bench report {BENCH}` says how sure that is."
 
     def problems(self, *, required: bool) -> list[Problem]:
         if self.damage:
             return [self.damage]
-        return [Problem("unmeasured", BENCH, self.why_not, _HOW)] * (required and not self.result)
+        if required and not self.result:
+            return [Problem("unmeasured", BENCH, self.why_not, _HOW)]
+        return []
 
 
 def of(pack: Pack, rules: Sequence[Rule]) -> Measurement:

@@ -39,10 +39,10 @@ class Source:
     def written(self, root: str) -> str:
         """As `parse` takes it back from `root`, in any clone."""
         if self.kind == "npm":
-            return f"npm:{self.place}" + f"@{self.ref}" * bool(self.ref)
+            return f"npm:{self.place}" + (f"@{self.ref}" if self.ref else "")
         if self.kind == "git":
-            inner = self.ref + f":{self.folder}" * bool(self.folder)
-            return f"git+{self.place}" + f"#{inner}" * bool(inner)
+            inner = self.ref + (f":{self.folder}" if self.folder else "")
+            return f"git+{self.place}" + (f"#{inner}" if inner else "")
         path = os.path.relpath(self.place, root)
         return path if path.startswith("../") else f"./{path}"
 
@@ -121,7 +121,8 @@ def _in_archive(archive: tarfile.TarFile, origin: str) -> Iterator[Entry]:
     for member in archive:
         if member.offset_data + member.size > _MOST_UNPACKED:
             raise content.too_large(origin)
-        members += [member] * (not member.isdir())
+        if not member.isdir():
+            members.append(member)
     is_flat = any(member.name.removeprefix("./") == content.MANIFEST for member in members)
     for member in members:
         name = member.name.removeprefix("./")
