@@ -83,6 +83,14 @@ def test_ignored_binary_huge_and_secret_files_stay_out(shop, tmp_path):
     assert ranked(shop, "zeppelin") == ["kept.py"]
 
 
+def test_an_installed_skill_is_no_file_for_a_task_until_it_is_edited(shop):
+    shop.run("skills", "install", "write-goal", "--harness", "claude", "--yes")
+    path = ".claude/skills/write-goal/SKILL.md"
+    assert path not in ranked(shop, "write a goal")
+    shop.write({path: "Our way.\n" + shop.read(path)})
+    assert path in ranked(shop, "write a goal")
+
+
 def test_a_cold_index_is_reported_and_not_built(shop, monkeypatch):
     with pytest.raises(Cold, match="not been built"):
         brief.for_task(shop.repo, "round the total", build=False)

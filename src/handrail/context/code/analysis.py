@@ -8,6 +8,7 @@ from collections.abc import Generator
 from typing import NamedTuple
 
 from handrail.context.code import paths, terms
+from handrail.context.skills import stamp
 
 LARGEST_FILE = 1024 * 1024
 _LARGEST_PARSED = 512 * 1024
@@ -19,7 +20,7 @@ class Analysis(NamedTuple):
     """What depends on content and extension alone, so that it can be kept by blob."""
 
     left_out: str = ""
-    """`binary`, `huge`, `secret` or `unreadable`; empty for a file that is indexed."""
+    """`binary`, `huge`, `installed`, `secret` or `unreadable`; empty for one that is indexed."""
     body: str = ""
     names: str = ""
     defined: str = ""
@@ -42,6 +43,8 @@ def of_content(path: str, data: bytes) -> Analysis:
         return Analysis("huge")
     if b"\0" in data:
         return Analysis("binary")
+    if stamp.is_on(data):
+        return Analysis("installed")
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     if suspects := detector.scan(text):
         if not paths.is_code(path) or detector.scan(text, certain=True):

@@ -19,6 +19,8 @@ def put(text: str, *, markdown: bool = True) -> str:
 
 def is_on(data: bytes | None) -> bool:
     """Line ends and a byte-order mark are no edit: git and editors change them unasked."""
-    clean = (data or b"").removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip()
+    if not data or _MARK not in data:
+        return False
+    clean = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip()
     content, _, last = clean.rpartition(b"\n")
     return last == _line(content.rstrip(), markdown=last.startswith(b"<"))
