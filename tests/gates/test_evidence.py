@@ -34,6 +34,17 @@ def test_a_claim_without_a_record_warns_by_default(shop):
     assert "no passing run is recorded" in shop.try_commit(message=CLAIM)
 
 
+@pytest.mark.parametrize("line", ["echo one", "cd . && echo 'a b'", "A=1 true"])
+def test_the_remedy_records_the_whole_test_command(shop, line):
+    shop.write({"handrail.toml": f'test = "{line}"', "../msg": CLAIM})
+    shop.git("add", "-A")
+    remedy = shop.json("evidence", "check", "../msg")["remedy"]
+
+    shop.execute("sh", "-c", remedy.split("`")[1])
+
+    assert listed(shop) == [(line, 0)]
+
+
 def test_a_commit_is_judged_on_what_is_staged(shop):
     shop.declare('evidence = "block"')
     shop.stage({"a.py": "broken\n"})

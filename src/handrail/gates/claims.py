@@ -97,7 +97,7 @@ def judge(repo: Repo, ledger: Ledger, message: str) -> Verdict:
     failed = [run for run in evidence.standing(runs) if not run["passed"]]
     watched = backing(claim, runs, "warn")
     command = watched[0]["cmd"] if watched else stack.test_command(repo) or "COMMAND"
-    remedy = f"Run `handrail evidence run -- {command}`, or take the claim out of the message."
+    remedy = f"Run `{evidence.invocation(command)}`, or take the claim out of the message."
     if watched:
         why = f"`{command}` was only observed, and here Handrail must run it itself"
     elif failed:

@@ -57,3 +57,9 @@ def folder(repo: Repo, path: str) -> str:
     """A run's folder as it is recorded: from the root, and empty for the root itself."""
     relative = repo.relative(path)
     return "" if relative in (None, ".") else str(relative)
+
+
+def invocation(line: str) -> str:
+    """What to type to record a shell line. Unquoted, the shell would split one at its `&&`."""
+    is_plain = shlex.join(line.split()) == line and "=" not in line.partition(" ")[0]
+    return f"handrail evidence run -- {line if is_plain else shlex.quote(line)}"

@@ -10,6 +10,7 @@ from handrail.core.errors import HandrailError, Refused
 from handrail.core.ledger.records import Records
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
+from handrail.gates import evidence
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Proof:
         run = f"run of `{self.test}`" if self.test else "run"
         return (
             f"There is no recorded {run} on the content of {self.sha}. "
-            f"`handrail evidence run -- {self.test or 'COMMAND'}` records one."
+            f"`{evidence.invocation(self.test or 'COMMAND')}` records one."
         )
 
 
