@@ -152,3 +152,18 @@ def test_the_start_names_protected_files_that_the_check_itself_writes(shop):
     shop.draft({"kind": "command", "run": "echo $$ >tests/run.log; false"}, protect=["tests/"])
 
     assert "tests/run.log" in shop.run("goal", "start", "g").err
+
+
+def test_a_refused_command_changes_nothing(shop):
+    shop.hold(priority="high", protect=["tests/"])
+    shop.run("goal", "abort")
+    shop.hold(id="next")
+    shop.write({"tests/new.sh": ""})
+    stored = sorted((shop.root / ".git/handrail/worktree/goals").iterdir())
+    before = [path.read_bytes() for path in stored]
+
+    shop.run("goal", "resume", "g", code=2)
+    shop.run("goal", "amend", "g", "--baseline", code=2)
+    shop.run("goal", "amend", "g", "--budget", "turns=9", "--confirm", code=2)
+
+    assert [path.read_bytes() for path in stored] == before

@@ -228,3 +228,12 @@ def test_checks_run_in_the_owners_environment_and_not_the_agents(shop, tmp_path)
     shop.hold()
     shop.run("goal", "verify", env={"PATH": f"{fake.parent}:{BIN}:{os.environ['PATH']}"}, code=1)
     assert shop.states == {"C1": "fail"}
+
+
+def test_moving_to_another_worktree_does_not_release_the_agent(shop, tmp_path):
+    shop.hold()
+    shop.git("worktree", "add", "-q", tmp_path / "aside")
+    moved = {"cwd": str(tmp_path / "aside"), "env": {"CLAUDE_PROJECT_DIR": str(shop.root)}}
+
+    assert f"The checks ran in {shop.root}" in shop.stop(**moved).block
+    assert not shop.stop(session="s2", **moved).block

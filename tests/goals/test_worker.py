@@ -125,7 +125,7 @@ def test_only_the_baseline_option_accepts_changed_protected_files(shop):
     shop.commit(FIX | {"tests/pulled.sh": ""})
     shop.run("goal", "amend", "--budget", "turns=9", "--confirm")
     assert "tests/pulled.sh is protected and was added" in shop.stop().block
-    shop.run("goal", "amend", "--baseline")
+    assert "tests/pulled.sh" in shop.run("goal", "amend", "--baseline").out
     assert "complete" in shop.stop().notice
 
 

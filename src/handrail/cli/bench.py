@@ -169,7 +169,7 @@ def report(
 
     from handrail.bench import results, text
 
-    extras.require("bench", "scipy", *["matplotlib"] * bool(picture))
+    extras.require("bench", "scipy", *(["matplotlib"] if picture else []))
     from handrail.bench import report as reports
 
     read = list(paths or results.paths_in(repos.require()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from handrail.cli import goal_view, kit
+from handrail.core import prose
 
 _id = click.argument("id", required=False)
 
@@ -152,9 +153,10 @@ def amend(
     data |= {"outcome": result.outcome, "change": result.change}
     data |= {key: result.run[key] for key in ("generation", "lock")}
     if result.outcome == "amended":
-        return kit.Reply(
-            data, f"Amended {result.change}. This is generation {result.run['generation']}."
-        )
+        text = f"Amended {result.change}. This is generation {result.run['generation']}."
+        if result.accepted:
+            text += f"\nAccepted as they are now: {prose.some(list(result.accepted), 20)}"
+        return kit.Reply(data, text)
     next_step = "The owner applies it with `handrail goal amend --confirm`."
     return kit.Reply(data, f"Proposed, not applied: {result.change}. {next_step}")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import selectors
 import signal
@@ -11,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from handrail.core import failures, tree
+from handrail.core import failures, files, tree
 from handrail.core.ledger.writer import Ledger
 from handrail.core.repo import Repo
 
@@ -173,7 +172,7 @@ def record(ledger: Ledger, result: Result, origin: str, **extra: object) -> None
         "tree": result.tree,
         "ms": result.ms,
         "origin": origin,
-        "outputDigest": f"sha256-{hashlib.sha256(result.output.encode()).hexdigest()}",
+        "outputDigest": files.digest(result.output.encode()),
         "summary": failures.last_line(result.output),
     }
     if not result.passed and (line := failures.error_line(result.output)):

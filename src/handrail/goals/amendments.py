@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from handrail.core import files, globs, prose, yamlio
+from handrail.core import files, globs, prose, state, yamlio
 from handrail.core.errors import Refused
 from handrail.core.secrets.redaction import redact
-from handrail.goals import contract, drafts, lifecycle, protect, store
+from handrail.goals import contract, drafts, lifecycle, machine, protect, store
 from handrail.goals.engine import Context
 from handrail.goals.terms import checked
 
@@ -36,6 +36,8 @@ class Result:
     outcome: str
     """`amended` or `proposed`."""
     change: str
+    accepted: tuple[str, ...] = ()
+    """The protected paths whose changes a new baseline took in."""
 
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
@@ -80,6 +82,7 @@ def amend(
     why: str,
     confirm: bool,
 ) -> Result:
+    machine.require_fit(run, "amend")
     repo = context.repo
     on_disk = (
         drafts.text_of(repo, run["file"]) if os.path.isfile(repo.path(run["file"])) else run["text"]
@@ -148,13 +151,15 @@ def _extend_baseline(context: Context, run: Run, terms: dict[str, Any]) -> None:
 
 def move_baseline(context: Context, run: Run) -> Result:
     """After a pull: the protected and watched files as they are now become the baseline."""
+    machine.require_fit(run, "amend")
+    try:
+        accepted = tuple(protect.changes(context.repo, run))
+    except state.Damaged:  # which a new baseline repairs
+        accepted = ()
     store.save_baseline(context.repo, run, lifecycle.take_baseline(context.repo, run["contract"]))
     facts = {"change": "the baseline", "rationale": "", "text": run["text"], "by": "owner"}
-    return Result(
-        context.apply(run, "amend", terms=run["contract"], lock=run["lock"], **facts),
-        "amended",
-        "the baseline",
-    )
+    run = context.apply(run, "amend", terms=run["contract"], lock=run["lock"], **facts)
+    return Result(run, "amended", "the baseline", accepted)
 
 
 def restore(context: Context, run: Run) -> str | None:

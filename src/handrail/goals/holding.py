@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _UNIDENTIFIED = "Handrail cannot tell which session this is, so it is not held to the goal `{}`."
 _UNTAKEN = "Handrail: no session is held to the goal `{}` yet. The next prompt here takes it."
+_AWAY = "The checks ran in {}, which is where the work has to be."
 _STILL_OPEN = "Handrail: the goal `{}` is still open. If you edit a file, its checks must pass."
 
 
@@ -119,9 +120,9 @@ def _judge(event: Event, run: Run) -> Verdict | None:
     if not event.can_hold:
         again = " This agent cannot be sent back now; prompt it again, or use `handrail goal run`."
         return Verdict(notice=briefing.for_owner(context.apply(ending.run, "rest")) + again)
-    return Verdict(
-        block="\n\n".join(filter(None, [ending.send_back, told])), notice=_unmeasured(ending.run)
-    )
+    away = _AWAY.format(repo.root) if repo.relative(event.cwd) is None else ""
+    said = "\n\n".join(filter(None, [ending.send_back, away, told]))
+    return Verdict(block=said, notice=_unmeasured(ending.run))
 
 
 def _release(context: Context, run: Run) -> Verdict:

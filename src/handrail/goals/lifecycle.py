@@ -204,6 +204,7 @@ def resume(context: Context, id: str | None, session: str = "") -> Run:
         carried = earlier.carried(left[0], drafts.read(repo, left[0]["slug"]).require_valid().terms)
         return start(context, left[0]["slug"], session=session, force=True, carried=carried)[0]
     run = store.require(repo, id)
+    machine.step(run, {"type": "resume", "at": 0})  # if it is refused, no other goal is paused
     if outranked := _make_way(repo, run["contract"], None):
         context.apply(outranked, "pause", reason=f"outranked by {run['slug']}")
     run = context.apply(run, "resume", release=worker.is_free(repo, run))

@@ -68,15 +68,20 @@ def begin(terms: dict[str, Any], lock: str, run_id: str, at: int, tree: str) -> 
     return run
 
 
-def step(run: Run, event: Event) -> Run:
-    """The run after the event. An event that does not fit the run's status raises `Refused`."""
-    handler, statuses = _EVENTS[event["type"]]
-    if run["status"] not in statuses:
+def require_fit(run: Run, type: str) -> None:
+    """Refuse an event that does not fit the run's status."""
+    if run["status"] not in _EVENTS[type][1]:
         raise Refused(
             "goal-state",
-            f"The goal {run['slug']} is {run['status']}, so `{event['type']}` does not apply.",
+            f"The goal {run['slug']} is {run['status']}, so `{type}` does not apply.",
             hint="`handrail goal status` shows where it stands.",
         )
+
+
+def step(run: Run, event: Event) -> Run:
+    """The run after the event. An event that does not apply raises `Refused`."""
+    require_fit(run, event["type"])
+    handler = _EVENTS[event["type"]][0]
     after = copy.deepcopy(run)
     if (since := after["activeSince"]) is not None:
         after["activeMs"] += max(0, event["at"] - since)

@@ -125,9 +125,19 @@ def _repository(event: Event) -> repo.Repo | None:
     if not event.project or (here and here.root == event.project):
         return here
     project = repo.find(event.project)
-    if here and (project is None or here.common_dir == project.common_dir):
-        return here
-    return project
+    if here is None or project is None:
+        return here or project
+    if here.common_dir != project.common_dir or (event.kind == "stop" and _is_held(event, project)):
+        return project
+    return here
+
+
+def _is_held(event: Event, project: repo.Repo) -> bool:
+    """A session may move on to another worktree of its clone, but not out of its goal."""
+    from handrail.goals import running
+
+    goal = running.current(project)
+    return bool(goal and goal.active and goal.session == event.session)
 
 
 def _dispatch(event: Event, handlers: dict[str, tuple[str, ...]] = HANDLERS) -> Verdict:
