@@ -140,3 +140,11 @@ def test_a_check_typed_in_a_subfolder_runs_there_and_the_start_shows_why_it_fail
     shop.prompt("go")
     shop.write({"my app/done": ""})
     assert "complete" in shop.stop().notice
+
+
+def test_after_a_crash_agent_and_owner_are_told_how_to_move_the_goal(shop):
+    shop.hold()
+    assert "`handrail goal resume` as a prompt" in shop.start(session="s2").context
+    assert "It stays with the session s1" in shop.run("goal", "resume").out
+    assert "holds this session" in shop.prompt("handrail goal resume", session="s2").context
+    assert "wrong price" in shop.stop(session="s2").block

@@ -45,3 +45,17 @@ def test_handrails_own_files_come_last_in_a_brief(shop):
     shop.commit({"notes.md": "Each decision has a constraint.\n"})
     files = shop.json("brief", "record a decision, finding or constraint")["files"]
     assert files[0]["path"] == "notes.md"
+
+
+@pytest.mark.parametrize(
+    ("output", "summary"),
+    [
+        ("Test Files 1 passed (1)\nTests 38 passed (38)\nDuration 1.6s", "Tests 38 passed (38)"),
+        ("Tests: 4 passed, 4 total\nTime: 1 s\nRan all test suites.", "Tests: 4 passed, 4 total"),
+        ("building\nok example.com/shop", "ok example.com/shop"),
+    ],
+)
+def test_a_run_is_summed_up_by_its_count_of_tests(project, output, summary):
+    project.write({"output": output})
+    project.run("evidence", "run", "--", "cat", "output")
+    assert project.records("check_run")[0]["data"]["summary"] == summary

@@ -107,10 +107,16 @@ def test_decisions_on_the_changed_files_at_the_level(branch):
         "1 entry withheld at level `published` on these files (2 in the whole ledger)"
         in found["markdown"]
     )
+    assert "--level team" in run(branch, "pr-body").err
     assert "**ADR-001 Use cents** (accepted, changed here;" in found["markdown"]
     assert len(body(branch, "--level=team")["decisions"]) == 3
     run(branch, *found["digestCommand"].split()[1:])
     assert run(branch, "digest", "--check").out.startswith("whole")
+
+
+def test_with_no_decision_a_reviewer_reads_nothing_of_digests_or_levels(branch):
+    text = body(branch)["markdown"]
+    assert "None to show" in text and "digest" not in text and "withheld" not in text
 
 
 def test_a_goal_blocks_then_is_proven_and_a_bare_receipt_is_only_a_statement(branch, tmp_path):

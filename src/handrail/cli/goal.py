@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import click
@@ -106,6 +107,8 @@ def _start(id: str, session: str | None, force: bool, supersede: bool) -> kit.Re
 
     context = goal_view.context(session)
     held = goal_view.session_of(context)
+    if sys.stderr.isatty():
+        click.echo("Running each check once, to see where it stands…", err=True)
     errors: dict[str, str] = {}
     run, warnings = lifecycle.start(
         context, id, session=held, force=force, supersede=supersede, on_red=errors.__setitem__

@@ -41,7 +41,13 @@ def resume(id: str | None, session: str | None) -> kit.Reply:
 
     context = goal_view.context(session)
     run = lifecycle.resume(context, id, goal_view.session_of(context))
-    return goal_view.reply(context.repo, run, outputs=False)
+    reply = goal_view.reply(context.repo, run, outputs=False)
+    if run["sessionID"] and run["sessionID"] != goal_view.session_of(context):
+        reply.text += (
+            f"\nIt stays with the session {run['sessionID']}. To move it, send "
+            "`handrail goal resume` as a prompt in another."
+        )
+    return reply
 
 
 @kit.command("approve")

@@ -27,4 +27,6 @@ def pr_body(base: str | None, level: str) -> kit.Reply:
     text = pull_request_text.render(facts, judged)
     data = {"schemaVersion": 1, "ok": True, "verdict": judged.word, "markdown": text}
     reasons = {"failures": judged.failures, "notChecked": judged.unchecked}
-    return kit.Reply(data | reasons | facts, text)
+    is_partial = facts["withheld"] and level == "published" and not kit.wants_json()
+    notes = ["Entries were withheld. `--level team` adds your team's."] if is_partial else []
+    return kit.Reply(data | reasons | facts, text, warnings=notes)

@@ -173,7 +173,7 @@ def record(ledger: Ledger, result: Result, origin: str, **extra: object) -> None
         "ms": result.ms,
         "origin": origin,
         "outputDigest": files.digest(result.output.encode()),
-        "summary": failures.last_line(result.output),
+        "summary": failures.summary(result.output),
     }
     if not result.passed and (line := failures.error_line(result.output)):
         data |= {"errorLine": line, "signature": failures.signature(line)}

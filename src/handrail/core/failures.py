@@ -12,6 +12,7 @@ _ERROR = re.compile(
 )
 _ASSERTION = re.compile(r"^(?:E +)?(?:assert\b|AssertionError\b)")
 _NAMES_TEST = re.compile(r"^(?:--- )?FAIL(?:ED)?:? +[^\s(]|^not ok\b")
+_TALLY = re.compile(r"\b\d+ (?:passed|failed|passing|failing|failures?)\b")
 _LINE_LIMIT = 300
 # What differs from one run of the same failure to the next, most particular first.
 _CHANGING = re.compile(
@@ -34,6 +35,12 @@ def _lines(output: str) -> list[str]:
 
 def last_line(output: str) -> str:
     return "".join(_lines(output[-4096:])[-1:])
+
+
+def summary(output: str) -> str:
+    """The runner's closing count of tests, where timings follow it; else the last line."""
+    ending = _lines(output[-4096:])[-6:]
+    return next(filter(_TALLY.search, reversed(ending)), "".join(ending[-1:]))
 
 
 def error_lines(output: str) -> list[str]:

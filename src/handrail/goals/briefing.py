@@ -155,5 +155,8 @@ def for_resume(repo: Repo, session: str) -> str:
     )
     lines = [f"- `{run['slug']}`, {_line(run['title'])}: {standing}, {clock.span(age / 1000)} ago"]
     if run["status"] in ACTIVE and run["sessionID"] and not run["vacant"]:
-        lines[0] += ". Another session is held to it; this one is not."
+        lines[0] += (
+            ". Another session is held to it; this one is not. If that one has died, the owner "
+            "moves the goal here by sending `handrail goal resume` as a prompt."
+        )
     return "\n".join(lines + _standing(run))

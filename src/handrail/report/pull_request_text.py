@@ -134,12 +134,16 @@ def _gates(facts: Facts) -> str:
 def _decisions(facts: Facts) -> list[str]:
     lines = [*map(_adr, facts["adrs"]), *map(_entry, facts["decisions"])]
     withheld = prose.count(facts["withheld"], "entry", "entries")
-    return [
-        _list(lines) or "None to show for the changed files.",
-        f"{withheld} withheld at level `{facts['level']}` on these files"
-        f" ({facts['withheldInAll']} in the whole ledger). To add the digest to this pull request:",
-        f"```sh\n{facts['digestCommand']}\n```",
-    ]
+    blocks = [_list(lines) or "None to show for the changed files."]
+    if facts["withheld"]:
+        blocks.append(
+            f"{withheld} withheld at level `{facts['level']}` on these files"
+            f" ({facts['withheldInAll']} in the whole ledger)."
+        )
+    if facts["decisions"]:
+        command = f"```sh\n{facts['digestCommand']}\n```"
+        blocks += ["To add the digest to this pull request:", command]
+    return blocks
 
 
 def _adr(record: Facts) -> str:
