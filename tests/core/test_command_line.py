@@ -1,13 +1,15 @@
 """What holds for every command: one JSON document, usage errors, previews and exit codes."""
 
 import json
+import re
 
 import click
 import pytest
 
 from handrail.cli import app
+from handrail.cli.commands import MODULES
 from handrail.core.version import VERSION
-from tests.support import BIN
+from tests.support import BIN, Project
 
 ERROR_KEYS = {"schemaVersion", "ok", "error", "code", "remedy", "exitCode"}
 
@@ -126,3 +128,22 @@ def test_a_long_answer_reaches_a_slow_reader_whole(project):
     line = f"'{BIN}/handrail' rules show long --json --pretty | (sleep 1; cat)"
     done = project.execute("sh", "-c", line)
     assert (done.out[:4], done.json["body"].count("brief")) == ("{\n  ", 15_000)
+
+
+@pytest.mark.parametrize(("shell", "position"), [("zsh", "1"), ("fish", "")])
+def test_completions_offer_exactly_the_commands(project, shell, position):
+    assert f"_HANDRAIL_COMPLETE={shell}_complete" in project.run("completions", shell).out
+    asked = {"_HANDRAIL_COMPLETE": f"{shell}_complete", "COMP_WORDS": "handrail "}
+    offered = project.run(env=asked | {"COMP_CWORD": position}).out
+    assert re.findall(r"^plain[,\n]([\w-]+)", offered, re.M) == list(MODULES)
+
+
+def test_flags_for_another_view(project, call, tmp_path):
+    other = Project.create(tmp_path / "other")
+    other.write({"go.mod": "", ".codex/config.toml": "", "AGENTS.md": "Be brief.\n"})
+    listed = call("rules", "list", "--root", str(other.root), "--json")[1]["rules"]
+    assert "go" in [rule["id"] for rule in listed if rule["active"]]
+    assert other.run("harness", "loaders", "--table").out.split("\n")[1].split()[:2] == [
+        "codex",
+        "10",
+    ]

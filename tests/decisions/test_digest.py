@@ -162,6 +162,10 @@ def test_out_replaces_a_digest_that_an_editor_saved(journal, encoding):
     assert Path("d.md").read_bytes().startswith(b"# Decision digest\n")
 
 
+def test_out_may_be_a_pipe(project):
+    assert project.run("digest", "--out", "/dev/stdout").out.startswith("# Decision digest\n")
+
+
 def test_damaged_activity_never_blocks_a_digest(journal):
     (journal.folder / "activity").mkdir(parents=True)
     (journal.folder / "activity/s1.jsonl").write_text("torn")

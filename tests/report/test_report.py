@@ -172,3 +172,11 @@ def test_the_axis_fits_the_sessions(project, start, end, axis):
     text = Path(project.json("report", env={"TZ": "UTC"})["path"]).read_text()
     ticks = re.findall(r"<span>(\d\d:\d\d)</span>", text)
     assert [ticks[0], ticks[-1]] == axis
+
+
+def test_out_replaces_only_an_earlier_report(project):
+    project.write({"index.html": "<title>Shop</title>", "mine.html": ""})
+    assert "another path" in project.run("report", "--out", "index.html", code=2).err
+    assert project.read("index.html") == "<title>Shop</title>"
+    for _ in range(2):
+        project.run("report", "--out", "mine.html")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 
 import click
@@ -36,7 +37,7 @@ def digest(
     level = level or "published"
     destination = document.destination(out, level) if out else None
     if out and destination:
-        digest_check.refuse_other_document(Path(destination), out)
+        document.refuse_other_file(destination, out, "digest", partial(digest_check.is_digest, ""))
     text, shown, withheld = document.render(open_ledger(workspace), level)
     if destination:
         document.write(destination, text)

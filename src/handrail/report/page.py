@@ -23,6 +23,8 @@ from handrail.report import checks, decisions, facts, goals, sessions
 
 _ASSETS = Path(__file__).parent.parent / "assets" / "report"
 
+_TITLE_END = "Handrail report</title>"
+
 
 class Written(NamedTuple):
     path: str
@@ -34,6 +36,8 @@ def write(repo: Repo, ledger: Ledger, level: str, out: str | None = None) -> Wri
     """By default into `.handrail/local`, which git ignores."""
     facts.require_shareable(level)
     chosen = out and digest.destination(out, level)
+    if out and chosen:
+        digest.refuse_other_file(chosen, out, "report", lambda text: _TITLE_END in text)
     content = _gather(repo, ledger, level)
     path = chosen or os.path.join(outbox.local_dir(repo), "report.html")
     digest.write(path, _render(content))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
 import html
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from handrail.memory.decisions import coverage, damage, entries
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.outcomes import Outcomes
 
+LARGEST = 256 * 1024 * 1024
 HEADING = "# Decision digest"
 NOTICE = "This is a rendered artifact, never the source of truth."
 COVERAGE = "## Coverage"
@@ -126,12 +129,32 @@ def destination(out: str, level: str) -> str:
                     f"--out leads inside {folder}, where the file would become journal input.",
                     hint="Write it elsewhere, such as docs/decisions/digest.md.",
                 )
-    return str(real)
+    return out if _is_device(out) else str(real)
+
+
+def _is_device(path: str) -> bool:
+    """`/dev/stdout` on a pipe has no real path."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def refuse_other_file(path: str, name: str, kind: str, is_ours: Callable[[str], bool]) -> None:
+    """`write` cannot be undone, so it may replace only an empty file or an earlier `kind`."""
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        data = file.read(LARGEST)
+    text = data.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
+    if data.removeprefix(codecs.BOM_UTF8).strip() and not (text.strip() and is_ours(text)):
+        raise Refused(
+            "out-exists",
+            f"{name} exists and is not a {kind}, so it was not replaced.",
+            hint="Give --out another path, or move that file away first.",
+        )
 
 
 def write(path: str, text: str) -> None:
     data = text.encode(errors="replace")  # JSON can hold half of a surrogate pair
-    if os.path.exists(path) and not os.path.isfile(path):  # a device must not be replaced
+    if _is_device(path):  # it must not be replaced
         Path(path).write_bytes(data)
     else:
         os.makedirs(os.path.dirname(path), exist_ok=True)

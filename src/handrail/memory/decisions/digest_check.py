@@ -11,7 +11,6 @@ from handrail.core.errors import Refused
 from handrail.memory.decisions import coverage, digest
 
 FOLDER = "docs/decisions"
-_LIMIT = 256 * 1024 * 1024
 _ADR_NAME = re.compile(r"(?:adr[-_]?\d+|0\d{2,3}[-_]|readme\.|template\.)", re.IGNORECASE)
 _FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
 _CONFLICT = re.compile(r"<{7}|={7}|$")
@@ -36,7 +35,7 @@ def check(paths: list[Path]) -> list[Checked]:
         found = sorted(p for p in given.rglob("*.md") if p.is_file()) if given.is_dir() else [given]
         for path in found:
             try:
-                text = files.read_text(path, _LIMIT)
+                text = files.read_text(path, digest.LARGEST)
             except Refused as error:
                 with path.open("rb") as file:
                     if digest.HEADING.encode() in file.read(64).replace(b"\0", b""):
@@ -45,20 +44,6 @@ def check(paths: list[Path]) -> list[Checked]:
             if is_digest(path.name, text):
                 results.append(Checked(path, problem(text)))
     return results
-
-
-def refuse_other_document(path: Path, name: str) -> None:
-    """Writing a digest cannot be undone, so it replaces only what is left of one, or nothing."""
-    if not path.is_file():
-        return
-    with path.open("rb") as file:
-        text = file.read(_LIMIT).replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
-    if text.strip() and not is_digest("", text):
-        raise Refused(
-            "out-not-a-digest",
-            f"{name} exists and is not a digest, so it was not replaced.",
-            hint="Give --out another path, or move that file away first.",
-        )
 
 
 def is_digest(name: str, text: str) -> bool:
