@@ -130,3 +130,15 @@ def test_brief_advises_from_real_trials_only(project):
     )
     project.write({FILE: "damaged"})
     assert project.json("brief", "fix the shop")["advice"] is None
+
+
+def test_compare_takes_the_first_arm_as_the_baseline(project):
+    add(made := results.Results(), "bare", "0 0")
+    add(made, "current", "1 0")
+    project.write({"a.json": made.dumps()})
+
+    [change] = project.json("bench", "report", "a.json", "--compare", "current", "bare")[
+        "comparisons"
+    ]
+
+    assert change["resolvedRate"]["value"] == -0.5

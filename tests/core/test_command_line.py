@@ -147,3 +147,9 @@ def test_flags_for_another_view(project, call, tmp_path):
         "codex",
         "10",
     ]
+
+
+def test_the_mcp_tools_can_be_listed_without_a_server(call):
+    tools = call("mcp", "--list", "--json")[1]["tools"]
+    assert {"brief", "why", "recall", "resume"} < {tool["name"] for tool in tools}
+    assert len(json.dumps({"tools": tools}, separators=(",", ":"))) <= 2048
