@@ -128,6 +128,8 @@ def _take(run: Run, event: Event) -> None:
         run["meter"] = event.get("meter", {})
     run |= {"sessionID": event["session"], "harness": event["harness"], "vacant": False}
     run |= {"prompts": 1, "askedOn": None}
+    if "unattended" in event:  # in the same write, so that a killed loop's hold is known as one
+        run["unattended"] = event["unattended"]
     run["activeSince"] = event["at"]
 
 

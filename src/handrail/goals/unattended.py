@@ -196,11 +196,10 @@ class Loop:
         member.session = session or member.session
         name, holder = member.agent.name, member.session or _UNNAMED
         facts = {"harness": name, "session": member.session, "holder": holder}
-        self.context.amend_stored(self.run, unattended=facts)
         if not self._holder:  # the time since a loop was killed was not spent on the goal
             self.context.amend_stored(self.run, activeSince=None)
         with suppress(Refused):
-            self.run = worker.take(self.context, self.run, holder, name, {})
+            self.run = worker.take(self.context, self.run, holder, name, {}, unattended=facts)
         self._holder = holder
 
     def _is_ours(self) -> bool:

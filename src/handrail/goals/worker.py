@@ -39,9 +39,11 @@ def is_free(repo: Repo, run: Run) -> bool:
     return time.time() - heard > SILENCE_SECONDS and not runner.is_alive(repo)
 
 
-def take(context: Context, run: Run, session: str, harness: str, meter: dict[str, Any]) -> Run:
+def take(
+    context: Context, run: Run, session: str, harness: str, meter: dict[str, Any], **more: Any
+) -> Run:
     running.note_call(context.repo, tool=False)
-    return context.apply(run, "take", session=session, harness=harness, meter=meter)
+    return context.apply(run, "take", session=session, harness=harness, meter=meter, **more)
 
 
 def send(context: Context, id: str | None, type: str, **fields: Any) -> Run | None:
