@@ -102,6 +102,8 @@ def use(shop):
     shop.run("decide", "Totals are integer cents", "--affects", "price.txt", "--yes")
     candidate = candidates.review_block(shop.ledger(), "Divides by zero", ["price.txt"])
     shop.run("lessons", "review", candidate.id, "--note", "Guard the divisor.", "--yes")
+    (lesson,) = shop.root.glob("docs/lessons/*.md")
+    lesson.write_text(re.sub("expires: .*", "expires: 2100-01-01", lesson.read_text()))
     shop.run("lease", "billing/**", "--yes")
     shop.run("allow", "push")
     shop.run("plan", "new", "Discounts", "--slice", "Coupon codes", "--yes")
