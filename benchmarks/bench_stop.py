@@ -2,8 +2,8 @@
 
 The repository has 10,000 committed files, 200 of them protected tests, and is set up with `init`.
 Before each stop a prompt is sent and one file is edited. The check is `false`, so all of the time
-is Handrail's. The allowance is three times `git status` plus one start of the command line. Times
-are medians of wall time, which includes the detached runner.
+is Handrail's. The allowance is three times `git status` plus one start of the command line. Both
+CPU time and wall time include the detached runner.
 """
 
 import itertools
@@ -35,6 +35,7 @@ def run(scratch):
         }
     )
     assert project.json("goal", "status")["turn"] > 20
-    allowance = 3 * costs["git"].wall + costs["start"].wall
-    name = "A stop under a goal, 10,000 files, over three `git status` plus a command start"
-    yield Figure(name, costs["stop"].wall / allowance, "x", 1)
+    for clock, label in (("cpu", "CPU"), ("wall", "wall")):
+        stop, git, start = (getattr(costs[name], clock) for name in ("stop", "git", "start"))
+        name = f"A stop under a goal, over three `git status` plus a command start ({label})"
+        yield Figure(name, stop / (3 * git + start), "x", 1)

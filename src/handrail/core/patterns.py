@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-import re2
-
 from handrail.core.errors import Refused
 
 
 def compile_user(pattern: str) -> Any:
     """Compile with `^` and `$` matching at each line. The result works like an `re.Pattern`."""
+    import re2
+
     options = re2.Options()
     options.log_errors = False
     try:

@@ -50,6 +50,7 @@ _RECORD = "|".join(map(re.escape, RECORDS))
 _CACHE = "|".join(map(re.escape, CACHES))
 _LEFT_OUT = re.compile(rf"^(?:{_RECORD})(?:/|$)|(?:^|/)(?:{_CACHE})(?:/|$)")
 _GITLINK = "160000"
+_NOT_PLAINLY_TRACKED = re.compile(r"\0(?!H 1[02])([^\0]+)")
 # Each of these settings would let git believe that a changed file is unchanged.
 _DISTRUST = [
     word
@@ -135,9 +136,7 @@ def _listing(repo: Repo, env: dict[str, str]) -> str:
 def _stale_paths(repo: Repo, listing: str, env: dict[str, str]) -> tuple[list[str], list[str]]:
     """The paths whose content the index may not hold, and the submodules."""
     new, stale, assumed, skipped, submodules = [], [], [], [], []
-    for entry in listing.split("\0")[:-1]:
-        if entry.startswith("H 1") and entry[3] != "6":
-            continue
+    for entry in _NOT_PLAINLY_TRACKED.findall(f"\0{listing}"):
         if entry[0] == "?":
             if not entry.endswith("/"):  # a repository of its own, such as a nested worktree
                 new.append(entry[2:])

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 
-from handrail.core import clock, fastjson, files, state
+from handrail.core import clock, files, state
 from handrail.core.errors import HandrailError, Refused
 from handrail.goals import running
 from handrail.goals.terms import ACTIVE, TERMINAL
@@ -30,7 +31,7 @@ def lock(repo: Repo) -> files.Lock:
 
 def _seal(value: dict[str, Any]) -> str:
     content = {key: item for key, item in value.items() if key not in ("seal", "version")}
-    return hashlib.sha256(fastjson.dumps(content).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _read(file: str) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from handrail.core import files, yamlio
+from handrail.core import files
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 
@@ -61,6 +61,8 @@ def read(repo: Repo) -> tuple[list[Lesson], list[tuple[str, str]]]:
 
 
 def parse(text: str, path: str) -> Lesson:
+    from handrail.core import yamlio  # a project without lessons never loads YAML at a stop
+
     document, rest = yamlio.split_front_matter(text, path)
     stored = document.value if document else {}
     keys = {key.removeprefix("simt-").removeprefix("handrail-"): v for key, v in stored.items()}
