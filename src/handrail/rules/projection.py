@@ -102,9 +102,15 @@ class Projection:
         }
 
     def new_lock(self) -> lock.Lock:
-        settings = self.catalogue.settings
+        chosen = self.catalogue.settings.rules
         digests = {path: lock.sha(out.content) for path, out in sorted(self.layout.outputs.items())}
-        inputs = [self.rules, settings.rules, self.catalogue.stacks, self.harnesses, self.winners]
+        # Named one by one, so that a field added in a later release leaves users' locks valid.
+        rules = [
+            [r.id, r.title, r.priority, r.scope, r.body, [[c.name, c.argument] for c in r.checks]]
+            for r in self.rules
+        ]
+        settings = [chosen.mode, chosen.budget, chosen.shared, chosen.substitutions]
+        inputs = [rules, settings, self.catalogue.stacks, self.harnesses, self.winners]
         return msgspec.structs.replace(
             self.locked,
             handrail=self.locked.handrail if self.locked.inputs else VERSION,
