@@ -6,6 +6,8 @@ import tomllib
 
 import pytest
 
+from tests.support import Project
+
 MONOREPO = {"scripts": {"test:all": "pnpm -r test"}, "devDependencies": {"typescript": "5"}}
 
 
@@ -70,3 +72,14 @@ def test_a_groups_help_cuts_no_description_short(project):
 def test_a_word_that_is_no_command_leads_to_one_that_exists(project, word):
     meant = project.run(word, code=2).err.split("`")[3]
     project.run(*meant.split(), "--help")
+
+
+def test_in_a_new_clone_the_doctor_names_each_cause_once_and_init_settles_them(project, tmp_path):
+    project.run("init", "--yes", "--harness", "claude")
+    project.commit()
+    project.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    assert [f["code"] for f in clone.json("doctor")["findings"]] == ["git-hook-off", "index-cold"]
+    clone.run("init", "--yes")
+    assert clone.json("doctor")["findings"] == []
+    assert clone.git("status", "--short") == ""

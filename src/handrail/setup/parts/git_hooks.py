@@ -72,12 +72,15 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
         routes.install(plan, local=True)
 
     found = survey(repo)
+    is_fresh = not found["installed"] and not all(stage["active"] for stage in found["stages"])
+    if is_fresh:  # turning gates on is the owner's choice, never a repair
+        detail = "Git hooks are off in this clone, so no gate runs."
+        yield Finding("warning", "git-hook-off", detail, "Run `handrail hooks install --yes`.")
     for stage in found["stages"]:
-        if not stage["active"]:
-            # Turning gates on in a fresh clone is the owner's choice, never a repair.
-            is_safe = found["installed"] and ".git/hooks/" in stage["file"]
+        if not (stage["active"] or is_fresh):
+            is_safe = ".git/hooks/" in stage["file"]
             yield Finding(
-                "error" if stage["gates"] and found["installed"] else "warning",
+                "error" if stage["gates"] else "warning",
                 "git-hook-off",
                 f"The {stage['stage']} hook does not reach Handrail, so its gates do not run.",
                 stage["remedy"],
