@@ -201,15 +201,7 @@ def _are_nested(one: str, other: str) -> bool:
 
 def _report(error: HandrailError, *, as_json: bool, pretty: bool) -> int:
     if as_json:
-        document = {
-            "schemaVersion": 1,
-            "ok": False,
-            "error": error.message,
-            "code": error.code,
-            "remedy": error.hint,
-            "exitCode": error.exit_code,
-        }
-        kit.print_json(document, pretty=pretty)
+        kit.print_json(error.as_json(), pretty=pretty)
     else:
         click.echo(f"{click.style(error.message, fg='red')}\n{error.hint}".rstrip(), err=True)
     return error.exit_code

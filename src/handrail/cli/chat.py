@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -92,20 +91,6 @@ def _off(log: Log) -> kit.Reply | None:
     return kit.Reply({"action": "disabled", "reason": reason}, warnings=[note]) if reason else None
 
 
-@contextmanager
-def _outside_sandbox(command: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if not files.is_forbidden(error):
-            raise
-        raise HandrailError(
-            "read-only",
-            f"`chat {command}` did not finish: {error.filename} cannot be changed from here.",
-            hint=f"Run `handrail chat {command}` in your own terminal, outside any sandbox.",
-        ) from None
-
-
 @kit.group("chat")
 def chat() -> None:
     """See and control the previews of sessions.
@@ -142,7 +127,7 @@ def sessions(limit: int) -> kit.Reply:
 def off() -> kit.Reply:
     """Stop logging and showing previews in this clone, at once."""
     log = _log()
-    with _outside_sandbox("off"):
+    with kit.outside_sandbox("Run `handrail chat off` in your own terminal."):
         retention.switch_off(_ledger(log), log.repo)
     text = "Chat previews are off in this clone. `handrail chat clear` deletes those already kept."
     return kit.Reply({"schemaVersion": 1, "enabled": False}, text)
@@ -152,7 +137,7 @@ def off() -> kit.Reply:
 def on() -> kit.Reply:
     """Take back `chat off`."""
     log = _log()
-    with _outside_sandbox("on"):
+    with kit.outside_sandbox("Run `handrail chat on` in your own terminal."):
         options.switch(log.repo, on=True)
     reason = Options(log.repo).why_off
     text = f"Chat previews are still off: {reason}." if reason else "Chat previews are on."
@@ -168,7 +153,7 @@ def clear(session: str | None) -> kit.Reply:
     if session == "":
         raise click.UsageError("--session is empty. Leave it out to clear every session.")
     log = _log()
-    with _outside_sandbox("clear"):
+    with kit.outside_sandbox("Run `handrail chat clear` in your own terminal."):
         removed = log.clear() if session is None else []
         count = log.drop(lambda entry: reports.is_of(entry, session)) if session else 0
         count += retention.clear(_ledger(log), session)

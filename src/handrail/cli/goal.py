@@ -78,7 +78,7 @@ def new(
     if not (protect or protect_existing):
         lines.append("No file is protected, so the agent may change the tests. See --protect.")
     if covered:
-        lines.append(f"Also protected, since they steer the checks: {prose.some(covered, 4)}")
+        lines.append(f"Also protected, since they steer the checks: {', '.join(covered)}")
     if not start_now:
         return kit.Reply(
             data, "\n".join([*lines, f"Read it, then run `handrail goal start {id}`."])
@@ -205,7 +205,7 @@ def verify(id: str | None, session: str | None) -> kit.Reply:
         reply.exit_code = int(not turn.is_proven(context, latest))
         return reply
     run = store.require(context.repo, id)
-    with goal_view.outside_sandbox("End your turn: the stop hook runs the checks."):
+    with kit.outside_sandbox("End your turn: the stop hook runs the checks."):
         run = turn.verify_now(context, run, conclude=not goal_view.is_agent(context))
     reply = goal_view.reply(context.repo, run)
     reply.exit_code = int(not (reply.data["verdict"] or {}).get("passed"))

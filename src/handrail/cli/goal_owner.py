@@ -140,7 +140,7 @@ def amend(
         kept = amendments.restore(context, run)
         text = f"Restored {run['file']}." + (f" The edited text is in {kept}." if kept else "")
         return kit.Reply(data | {"outcome": "restored", "kept": kept}, text)
-    with goal_view.outside_sandbox('Ask the owner with `handrail goal block "REASON"`.'):
+    with kit.outside_sandbox('Ask the owner with `handrail goal block "REASON"`.'):
         if decline:
             context.apply(run, "decline")
             return kit.Reply(data | {"outcome": "declined"}, "No proposal is open now.")

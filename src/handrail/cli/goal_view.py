@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from handrail.cli import kit
-from handrail.core import files, prose
+from handrail.core import prose
 from handrail.core import repo as repos
-from handrail.core.errors import HandrailError
 from handrail.goals import budget
 
 if TYPE_CHECKING:
@@ -43,18 +40,6 @@ def is_agent(context: Context) -> bool:
         or context.ledger.actor.harness != "other"
         or os.environ.get("HANDRAIL_ROLE")
     )
-
-
-@contextmanager
-def outside_sandbox(hint: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if not files.is_forbidden(error):
-            raise
-        raise HandrailError(
-            "sandboxed", "This shell may not write Handrail's state.", hint=hint
-        ) from None
 
 
 def criterion_lines(row: dict[str, Any], output: str | None = None) -> list[str]:

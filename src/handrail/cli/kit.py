@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from handrail.core import fastjson
+from handrail.core import fastjson, files
+from handrail.core.errors import HandrailError
 
 if TYPE_CHECKING:
     from handrail.core.changes import Plan
@@ -176,6 +178,18 @@ def conclude(
         "notes": plan.notes,
     }
     return Reply(document | shown | (data or {}), "\n".join(lines))
+
+
+@contextmanager
+def outside_sandbox(hint: str) -> Iterator[None]:
+    """For work that cannot wait in the outbox."""
+    try:
+        yield
+    except OSError as error:
+        if not files.is_forbidden(error):
+            raise
+        message = f"This did not finish: {error.filename} cannot be changed from this shell."
+        raise HandrailError("read-only", message, hint=hint) from None
 
 
 def actor(repo: Repo | None, session: str | None = None) -> Actor:

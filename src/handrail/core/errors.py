@@ -14,6 +14,16 @@ class HandrailError(Exception):
         self.message = message
         self.hint = hint
 
+    def as_json(self) -> dict[str, object]:
+        return {
+            "schemaVersion": 1,
+            "ok": False,
+            "error": self.message,
+            "code": self.code,
+            "remedy": self.hint,
+            "exitCode": self.exit_code,
+        }
+
 
 class Refused(HandrailError):
     """The input or the usage is wrong, and nothing was changed."""

@@ -51,14 +51,7 @@ async def _call(_context: object, params: types.CallToolRequestParams) -> types.
         session = dict(params.meta or {}).get("sessionId")
         data = await _answer(params.name, params.arguments or {}, session)
     except HandrailError as error:
-        data = {
-            "schemaVersion": 1,
-            "ok": False,
-            "error": error.message,
-            "code": error.code,
-            "remedy": error.hint,
-            "exitCode": error.exit_code,
-        }
+        data = error.as_json()
     # A check that has findings is an answer, and not an error.
     return types.CallToolResult(
         content=[types.TextContent(text=fastjson.dumps(data))],
