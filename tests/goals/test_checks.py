@@ -148,3 +148,8 @@ def test_after_a_crash_agent_and_owner_are_told_how_to_move_the_goal(shop):
     assert "It stays with the session s1" in shop.run("goal", "resume").out
     assert "holds this session" in shop.prompt("handrail goal resume", session="s2").context
     assert "wrong price" in shop.stop(session="s2").block
+
+
+def test_a_command_that_exits_0_with_the_wrong_output_is_no_evidence(shop):
+    shop.hold(command("echo 0 tests ran", expect={"stdout_contains": "12 tests ran"}))
+    assert [run["passed"] for run in shop.json("evidence")["runs"]] == [False]

@@ -186,6 +186,7 @@ def test_recorded_text_stays_text(branch):
     assert html.count("<h") == 5
     assert "<img" not in html
     assert "<a " not in html
+    assert "@team" not in html
 
 
 def test_long_lists_are_cut_and_say_so(branch):

@@ -93,6 +93,15 @@ def test_no_command_outgrows_the_guard(project, text, policy):
     assert f"policy `{policy}`" in said(project, *call)
 
 
+@pytest.mark.parametrize("start", ["*/../" * 30, "**/" * 60], ids=["up-again", "any-depth"])
+def test_a_glob_that_multiplies_is_still_judged(project, start):
+    project.write({"handrail.toml": "", "a/b/c/d/e/f/g/h": "", "i/j": "", "k/l": ""})
+    arguments = {"command": f"sed -i s/a/b/ {start}handrail.tom?"}
+    call = forked.hook("pre-tool-use", tool_name="Bash", tool_input=arguments)
+
+    assert "policy `self`" in said(project, *call)
+
+
 def test_an_oversized_payload_or_entry_is_refused(project):
     hook = "agent-hook stop --harness claude"
     assert "payload is larger" in said(project, hook, b" " * (main.PAYLOAD_LIMIT + 1))

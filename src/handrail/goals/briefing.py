@@ -133,8 +133,9 @@ def for_owner(run: Run) -> str:
         if run["status"] in TERMINAL
         else steps.get(run["status"], "`handrail goal resume` continues it.")
     )
-    reason = _line(run["reason"] or "").rstrip(".")
-    return f"{said.replace('is needs', 'needs')}: {reason}. {step}".rstrip()
+    reason = _line(run["reason"] or "")
+    reason += "" if reason.endswith((".", "?", "!")) else "."
+    return f"{said.replace('is needs', 'needs')}: {reason} {step}".rstrip()
 
 
 def for_resume(repo: Repo, session: str) -> str:

@@ -43,10 +43,9 @@ def checker(context: Context, run: Run, present: str) -> host.Checker:
         return [*protect.differences(before, host.watched(context.repo, run["contract"], before))]
 
     def record(criterion: dict[str, Any], result: checks.Result, met: bool) -> None:
-        with suppress(OSError):
-            checks.record(
-                context.ledger, result, "goal", goal=run["slug"], criterion=criterion["id"], met=met
-            )
+        about = {"goal": run["slug"], "criterion": criterion["id"], "met": met}
+        with suppress(OSError):  # exit status 0 with the wrong output is no pass to any reader
+            checks.record(context.ledger, result, "goal", passed=result.passed and met, **about)
 
     return host.Checker(context.repo, present, changed, record)
 

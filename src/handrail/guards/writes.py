@@ -178,6 +178,10 @@ def _paths(folder: str, words: list[str]) -> list[str]:
             import glob
             import itertools
 
+            if word.count("..") + word.count("**") > 3:  # each one multiplies the folders to list
+                word = os.path.normpath(word)
+                while "**/**" in word:
+                    word = word.replace("**/**", "**")
             matches = glob.iglob(os.path.join(glob.escape(folder), word), recursive=True)
             unmatched = [] if "*" in word else [path]
             found += list(itertools.islice(matches, MOST_FILES)) or unmatched

@@ -7,7 +7,7 @@ from typing import Any
 
 from handrail.core import clock, prose
 from handrail.report import facts as vocabulary
-from handrail.report.verdict import APPROVE, BLOCK, RISK, Verdict
+from handrail.report.verdict import APPROVE, BLOCK, RISK, Verdict, inert
 
 Facts = dict[str, Any]
 
@@ -50,7 +50,7 @@ def render(facts: Facts, verdict: Verdict) -> str:
 
 
 def _text(words: str) -> str:
-    return prose.markdown(prose.one_line(words, 160))
+    return inert(prose.one_line(words, 160))
 
 
 def _code(words: str) -> str:

@@ -80,4 +80,9 @@ def _about_decisions(facts: dict[str, Any]) -> Iterator[str]:
 
 
 def _quoted(titles: list[str]) -> str:
-    return prose.some([f"“{prose.markdown(prose.one_line(title, 80))}”" for title in titles])
+    return prose.some([f"“{inert(prose.one_line(title, 80))}”" for title in titles])
+
+
+def inert(text: str) -> str:
+    """Markdown in which `@name` notifies nobody. A forge looks for those after it unescapes."""
+    return prose.markdown(text).replace("@", "@&#8288;")
