@@ -1,3 +1,4 @@
+import inspect
 import os
 
 import pytest
@@ -7,6 +8,28 @@ from tests.support import Project, clean_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+# These always start the installed programs. Elsewhere a fork runs the same entry point far sooner.
+INSTALLED = (
+    "compat/",
+    "docs/",
+    "harnesses/",
+    "setup/",
+    "goals/test_loop",
+    "robustness/test_places",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--installed", action="store_true", help="never stand a fork in for handrail")
+
+
+@pytest.fixture(autouse=True)
+def forks_where_allowed(request, monkeypatch):
+    always = request.node.nodeid.removeprefix("tests/").startswith(INSTALLED)
+    always |= "monkeypatch" in inspect.signature(request.function).parameters  # a fork inherits it
+    monkeypatch.setattr(Project, "may_fork", not (always or request.config.getoption("installed")))
 
 
 @pytest.fixture(autouse=True)

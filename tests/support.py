@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,6 +66,9 @@ class HookReply:
 
 
 class Project:
+    may_fork = False
+    """`run` and `hook` may use a fork of this process in place of the installed program."""
+
     def __init__(self, root):
         self.root = Path(root)
 
@@ -124,13 +128,28 @@ class Project:
         assert code in (None, done.returncode), f"{done.returncode}\n{done.stdout}\n{done.stderr}"
         return Done(done.returncode, done.stdout, done.stderr)
 
+    def _handrail(self, program, args, *, code=0, stdin="", env=None, cwd="."):
+        read_at_start = any(
+            name.startswith(("LANG", "LC_", "PYTHON", "TZ", "TMP")) for name in env or ()
+        )
+        if not self.may_fork or read_at_start or threading.active_count() > 1:
+            return self.execute(BIN / program, *args, code=code, stdin=stdin, env=env, cwd=cwd)
+        from tests import forks
+
+        argv = [BIN / "handrail", *["agent-hook"] * (program == "handrail-hook"), *args]
+        done = Done(
+            *forks.start(self.root / cwd, argv, stdin, lambda: os.environ.update(env or {}))()
+        )
+        assert code in (None, done.code), f"{done.code}\n{done.out}\n{done.err}"
+        return done
+
     def git(self, *args, **options):
         return self.execute("git", *args, **options).out.strip()
 
     def run(self, *args, env=None, **options):
         """Run `handrail`. An exception that it did not expect fails the test."""
         environment = {"HANDRAIL_DEBUG": "1"} | (env or {})
-        done = self.execute(BIN / "handrail", *args, env=environment, **options)
+        done = self._handrail("handrail", args, env=environment, **options)
         assert "Traceback (most recent call last)" not in done.err, done.err
         return done
 
@@ -140,8 +159,8 @@ class Project:
     def hook(self, event, *, session="s1", env=None, **payload):
         """Call the hook as Claude Code does. A handler that failed fails the test."""
         payload = {"session_id": session, "cwd": str(self.root)} | payload
-        argv = (BIN / "handrail-hook", event, "--harness", "claude")
-        done = self.execute(*argv, stdin=json.dumps(payload), env=env)
+        args = (event, "--harness", "claude")
+        done = self._handrail("handrail-hook", args, stdin=json.dumps(payload), env=env)
         assert done.err == ""
         return HookReply.decode(json.loads(done.out or "{}"))
 

@@ -8,7 +8,7 @@ import pytest
 from tests.rig import HARNESSES, Rig
 from tests.support import Project
 
-pytestmark = pytest.mark.harness
+pytestmark = [pytest.mark.harness, pytest.mark.thorough]
 
 INSTRUCTIONS = (
     "AGENTS.md",

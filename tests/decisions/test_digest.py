@@ -163,7 +163,9 @@ def test_out_replaces_a_digest_that_an_editor_saved(journal, encoding):
 
 
 def test_out_may_be_a_pipe(project):
-    assert project.run("digest", "--out", "/dev/stdout").out.startswith("# Decision digest\n")
+    assert project.execute("handrail", "digest", "--out", "/dev/stdout").out.startswith(
+        "# Decision digest\n"
+    )
 
 
 def test_damaged_activity_never_blocks_a_digest(journal):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.rig import Rig
 
-pytestmark = pytest.mark.harness
+pytestmark = [pytest.mark.harness, pytest.mark.thorough]
 
 INTERRUPTED = """opencode serve --port 4096 > ../served &
 until grep -q listening ../served; do sleep 0.2; done

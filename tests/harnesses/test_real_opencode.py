@@ -6,7 +6,7 @@ import pytest
 
 from tests.rig import Rig
 
-pytestmark = pytest.mark.harness
+pytestmark = [pytest.mark.harness, pytest.mark.thorough]
 
 # It refuses the first stop, and crashes before every tool call.
 HOOK = """#!/bin/sh

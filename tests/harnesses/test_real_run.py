@@ -105,6 +105,7 @@ def test_a_limited_harness_hands_over_in_a_worktree_and_a_verifier_proves_the_wo
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.thorough
 def test_a_killed_run_leaves_nothing_and_its_conversation_goes_on(project, harness):
     draft(project, harness)
     command = f"handrail goal run g --harness {harness} --json"

@@ -1,79 +1,23 @@
-"""Running the command or the hook in a fork of the test process, with a fault put in its way.
-
-A fork skips the interpreter's start, which makes it affordable to try every write step.
-"""
+"""Running the command or the hook with a fault put in its way. Forks make every step affordable."""
 
 import ctypes
 import errno
-import importlib
 import json
 import os
-import pkgutil
 import shlex
 import signal
-import sys
-import tempfile
-import traceback
-import warnings
-from functools import cache
 
-import handrail
-from handrail.cli import entry
+from tests import forks
 from tests.support import Done
 
 KILLED = -signal.SIGKILL
-CRASHED = 99
 _STEPS = ("write", "replace", "rename", "link", "symlink", "unlink")
-
-
-@cache
-def _load_everything():
-    for module in pkgutil.walk_packages(handrail.__path__, "handrail."):
-        if module.name.split(".")[1] not in ("__main__", "bench", "local", "mcp"):
-            importlib.import_module(module.name)
 
 
 def start(folder, line, stdin="", fault=None):
     """Start `handrail LINE`. Calling the result waits for it."""
-    _load_everything()
-    streams = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
-    streams[0].write(stdin if isinstance(stdin, bytes) else stdin.encode())
-    streams[0].seek(0)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        if (child := os.fork()) == 0:
-            os._exit(_run_here(folder, line, streams, fault))
-
-    def wait():
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        texts = [os.pread(s.fileno(), 1 << 26, 0).decode(errors="replace") for s in streams[1:]]
-        for stream in streams:
-            stream.close()
-        return Done(code, *texts)
-
-    return wait
-
-
-def _run_here(folder, line, streams, fault):
-    try:
-        for number, stream in enumerate(streams):
-            os.dup2(stream.fileno(), number)
-        sys.stdin, sys.stdout, sys.stderr = (open(n, m, closefd=False) for n, m in enumerate("rww"))  # noqa: SIM115
-        os.chdir(folder)
-        os.environ["HANDRAIL_DEBUG"] = "1"
-        sys.argv = ["handrail", *shlex.split(line)]
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(120)
-        if fault:
-            fault()
-        entry.main()
-    except SystemExit as exit:
-        return exit.code or 0
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    return CRASHED
+    wait = forks.start(folder, ["handrail", *shlex.split(line)], stdin, fault)
+    return lambda: Done(*wait())
 
 
 def run(folder, line, stdin="", fault=None):

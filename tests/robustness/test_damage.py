@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from tests import forks
 from tests.robustness import forked, story
 
 
@@ -40,7 +41,7 @@ def test_with_every_state_file_damaged_nothing_crashes_and_doctor_leads_back(use
     assert story.is_guarded(used.root)
     for line, stdin in [*story.HOOKS, *story.READERS]:
         done = forked.run(used.root, line, stdin)
-        assert done.code != forked.CRASHED, (line, done.err)
+        assert done.code != forks.CRASHED, (line, done.err)
         assert not re.search(r"(Type|Key|Attribute|Value|Database)Error", done.err), line
     forked.run(used.root, "doctor --fix")
     assert "delete it" in story.troubles(used.root)["leases-unreadable"]

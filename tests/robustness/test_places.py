@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests import forks
 from tests.robustness import forked, story
 from tests.support import BIN, Project
 
@@ -61,7 +62,7 @@ def test_every_command_works_or_names_what_is_missing(shop, home, monkeypatch, m
 
     for line in story.every_command():
         done = forked.run(shop.root, f"{line} --json", fault=forked.bound_by_permissions)
-        assert done.code != forked.CRASHED, (line, done.err)
+        assert done.code != forks.CRASHED, (line, done.err)
         assert not done.code or done.out.startswith("{"), (line, done)
     assert story.is_guarded(shop.root, forked.bound_by_permissions) == (missing != "repository")
 

@@ -39,6 +39,7 @@ def test_each_rule_arrives_once(project, harness):
     ("harness", "mine"),
     [*((harness, {}) for harness in HARNESSES), ("claude", {"CLAUDE.md": "Notes.\n"})],
 )
+@pytest.mark.thorough
 def test_an_agent_started_in_a_package_gets_the_root_s_rules_too(project, harness, mine):
     project.write({name: text for name, text in RULES.items() if "/" in name} | mine)
     configure(project, *([harness] if mine else FIVE), more='packages = ["web"]')

@@ -6,7 +6,7 @@ from tests.rig import HARNESSES, Rig
 from tests.support import Project
 from tests.workspace.helpers import governed
 
-pytestmark = pytest.mark.harness
+pytestmark = [pytest.mark.harness, pytest.mark.thorough]
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
