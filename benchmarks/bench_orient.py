@@ -131,5 +131,10 @@ def run(scratch):
             "x",
             15,
         ),
-        Figure("A stop, over 3 `git status` and a start", after["stop"].cpu / allowance, "x", 1),
+        Figure(
+            "A stop with no goal, over 3 `git status` and a start",
+            after["stop"].cpu / allowance,
+            "x",
+            1,
+        ),
     ]
