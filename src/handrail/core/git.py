@@ -68,6 +68,11 @@ def fields(where: Repo | str, *args: str, env: dict[str, str] | None = None) -> 
     return os.fsdecode(run(where, *args, env=env)).split("\0")[:-1]
 
 
+def working_files(where: Repo | str) -> list[str]:
+    """The tracked paths, and the new ones that git does not ignore."""
+    return fields(where, "ls-files", "-zco", "--exclude-standard")
+
+
 def maybe(where: Repo | str, *args: str) -> str | None:
     """Git's answer, or None when it has none, as for an unset config key."""
     done = call(where, *args)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from handrail.core import fastjson, files
+import os
+
+from handrail.core import clock, fastjson, files
 from handrail.core.errors import HandrailError
 
 TYPE_CHECKING = False
@@ -20,6 +22,10 @@ class Damaged(HandrailError):
             hint="Run `handrail doctor`, which names the repair.",
         )
         self.path = path
+
+    def set_aside(self) -> None:
+        """Rename the file, so that none of its bytes are lost."""
+        os.replace(self.path, f"{self.path}.damaged-{clock.now_ms()}")
 
 
 def refuse_newer(path: str, found: int, known: int) -> None:

@@ -56,7 +56,7 @@ def watched(
     """The files that the contract's `diff` checks are about. Ignored files are not among them."""
     diffs = [c["check"] for c in checked(terms) if c["check"]["kind"] == "diff"]
     wanted = [pattern for check in diffs for pattern in check["paths"]]
-    listed = git.fields(repo, "ls-files", "-zco", "--exclude-standard") if wanted else []
+    listed = git.working_files(repo) if wanted else []
     paths = [p for p in listed if globs.matches_any(wanted, p) and not protect.is_exempt(p)]
     return protect.of_files(repo, paths, earlier)
 
@@ -126,7 +126,7 @@ class Checker:
         if outside := [path for path in check["paths"] if self.repo.relative(path) is None]:
             return f"{outside[0]} is outside the project"
         pattern, places = patterns.compile_user(check["pattern"]), []
-        for path in git.fields(self.repo, "ls-files", "-zco", "--exclude-standard"):
+        for path in git.working_files(self.repo):
             if not (_is_searched(path, check["paths"]) and os.path.isfile(self.repo.path(path))):
                 continue
             if found := pattern.search(text := _text_of(self.repo.path(path))):

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 
-from handrail.core import clock, files, state
+from handrail.core import files, state
 from handrail.core.errors import HandrailError, Refused
 from handrail.goals import running
 from handrail.goals.terms import ACTIVE, TERMINAL
@@ -50,7 +50,7 @@ def load_or_set_aside(repo: Repo, id: str) -> Run | None:
     try:
         return load(repo, id)
     except state.Damaged as error:
-        os.replace(error.path, f"{error.path}.damaged-{clock.now_ms()}")
+        error.set_aside()
         return None
 
 

@@ -55,7 +55,7 @@ def first_goal(repo: Repo) -> str:
     """The command that starts a goal on this project's tests, and protects them."""
     words = ["handrail", "goal", "new", "what you want done"]
     words += ["--check", stack.test_command(repo) or "YOUR TEST COMMAND"]
-    if tests := stack.test_glob(git.fields(repo, "ls-files", "-zco", "--exclude-standard")):
+    if tests := stack.test_glob(git.working_files(repo)):
         words += ["--protect", tests]
     return shlex.join([*words, "--start"])
 
