@@ -5,6 +5,10 @@ set -eu
 
 HUSKY=9.1.7
 LEFTHOOK=2.3.3
+PRETTIER=3.10.3
+LINT_STAGED=16.1.6
+PRE_COMMIT=4.7.0
+PREK=0.6.2
 ACTIONLINT=1.7.12
 JEST=29.7.0
 VITEST=3.2.7
@@ -34,6 +38,23 @@ if [ ! -e "$node_tools/complete" ]; then
     touch "$node_tools/complete"
 fi
 ln -sf "$node_tools/node_modules/.bin/husky" "$node_tools/node_modules/.bin/lefthook" "$target/bin"
+
+formatters=$target/prettier-$PRETTIER-lint-staged-$LINT_STAGED
+if [ ! -e "$formatters/complete" ]; then
+    npm install --silent --prefix "$formatters" --ignore-scripts --no-audit --no-fund \
+        "prettier@$PRETTIER" "lint-staged@$LINT_STAGED"
+    touch "$formatters/complete"
+fi
+ln -sf "$formatters/node_modules/.bin/prettier" "$formatters/node_modules/.bin/lint-staged" \
+    "$target/bin"
+
+managers=$target/pre-commit-$PRE_COMMIT-prek-$PREK
+if [ ! -x "$managers/bin/prek" ]; then
+    python3 -m venv "$managers"
+    "$managers/bin/pip" install --quiet --disable-pip-version-check \
+        "pre-commit==$PRE_COMMIT" "prek==$PREK"
+fi
+ln -sf "$managers/bin/pre-commit" "$managers/bin/prek" "$target/bin"
 
 actionlint=$target/actionlint-$ACTIONLINT
 if [ ! -x "$actionlint/bin/actionlint" ]; then
