@@ -190,10 +190,12 @@ class Chat(Section):
     frequency: Literal["per_turn", "per_phase", "per_tool"] | None = None
     """`per_turn` logs prompts and replies, `per_phase` adds compactions, and `per_tool` adds
     commands and edits. Default: as in `.agent-settings.yml`, else `per_phase`."""
-    preview_chars: Annotated[int, Meta(ge=40, le=20_000)] = 600
-    """The longest preview. A longer message keeps its start and its end."""
-    max_size_kb: Annotated[int, Meta(ge=1)] = 256
-    """The most that one session's previews may take. The oldest go, except the first prompt."""
+    preview_chars: Annotated[int, Meta(ge=40, le=20_000)] | None = None
+    """The most characters of a message that are kept and shown: its start and its end. Default:
+    20,000 are kept for `recall`, and 600 are shown."""
+    max_size_kb: Annotated[int, Meta(ge=1)] | None = None
+    """The most that one session's messages may take. The oldest go, except the first prompt.
+    Default: 2048, and 256 for `.agent-chat-history`."""
     max_sessions: Annotated[int, Meta(ge=1)] = 2000
     """How many of the latest sessions keep their previews."""
     max_age_days: Annotated[int, Meta(ge=1, le=36_500)] = 90

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 ROLE_VARIABLE = "HANDRAIL_ROLE"
 _ROLES: dict[str, Role] = {"worker": "worker", "verifier": "verifier"}
+_CODEX_EDITOR_HEADINGS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 
 
 def current_role() -> Role | None:
@@ -213,6 +214,8 @@ class Verdict:
 
 def without_editor_context(prompt: str) -> str:
     """The person's words, after the blocks in which an editor tells of its selection or file."""
+    if prompt.lstrip().startswith(_CODEX_EDITOR_HEADINGS):
+        return prompt.rpartition("## My request for Codex:")[2].lstrip()
     if not prompt.lstrip().startswith(
         ("<ide_selection>", "<ide_opened_file>", "<ide_diagnostics>")
     ):

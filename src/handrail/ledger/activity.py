@@ -6,12 +6,15 @@ A damaged line is skipped, since nothing is proven by one.
 from __future__ import annotations
 
 import os
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from handrail.core import clock, files
 from handrail.ledger import citations, envelope
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
+
+if TYPE_CHECKING:
+    from handrail.ledger.kinds import TestCounts
 
 KEPT_DAYS = 90
 
@@ -22,6 +25,17 @@ class ToolCallData(TypedDict):
     tool: str
     action: str
     paths: list[str]
+
+
+class PastRunData(TypedDict):
+    """A `past_run`: a test run that an imported transcript shows.
+
+    Handrail did not see it and knows no tree for it, so it is no `check_run` and proves nothing.
+    """
+
+    cmd: str
+    passed: bool
+    tests: TestCounts | None
 
 
 class ToolCall(NamedTuple):

@@ -149,7 +149,7 @@ def _check_run(record: Record) -> CheckRun:
         exit=status,
         ok=passed or met is True,
         passed=passed,
-        tests=_test_counts(data.get("tests")),
+        tests=test_counts(data.get("tests")),
         partial=data.get("partial") is True,
         summary=text(data, "summary"),
         error_line=_exact(data, "errorLine"),
@@ -162,7 +162,7 @@ def _check_run(record: Record) -> CheckRun:
     )
 
 
-def _test_counts(stated: object) -> TestCounts | None:
+def test_counts(stated: object) -> TestCounts | None:
     if not isinstance(stated, dict):
         return None
     passed, failed, skipped = (count(stated, key) for key in ("passed", "failed", "skipped"))

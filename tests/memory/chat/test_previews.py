@@ -5,7 +5,9 @@ import pytest
 
 from handrail.core import clock, settings, state
 from handrail.harnesses.events import Event
-from handrail.memory.chat import hooks, previews, search, sessions
+from handrail.ledger import activity
+from handrail.ledger.records import Records
+from handrail.memory.chat import exchanges, hooks, previews, search, sessions
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -176,3 +178,59 @@ def test_activity_expires_at_a_session_start_unless_previews_are_kept_longer(pro
     os.utime(path, (long_ago, long_ago))
     project.start()
     assert os.path.exists(path) is stays
+
+
+def exchanges_of(project, session="s1"):
+    ledger = project.ledger()
+    found = exchanges.in_activity(activity.lines(ledger.activity_file(session)))
+    with Records(ledger) as records:
+        exchanges.add_observed(found, records)
+    return found
+
+
+@pytest.mark.parametrize(("config", "kept"), [("", 1), ("preview_chars = 600", 0)])
+def test_the_middle_of_a_reply_is_kept_unless_the_user_set_a_limit(
+    project, fire, home, config, kept
+):
+    project.write({"handrail.toml": f"[chat]\n{config}"})
+    fire("stop", message=f"{'x ' * 2000} The cause is a zebra. {'y ' * 2000}")
+    assert "zebra" not in texts(project)[0]
+    assert exchanges_of(project)[0].replies[0].count("zebra") == len(holding("zebra", home)) == kept
+
+
+def test_the_widest_message_fits_in_a_record(project, fire):
+    fire("prompt", prompt="🦓" * 200_000)
+    assert len(exchanges_of(project)[0].prompt) == previews.WHOLE_CHARS
+
+
+def test_an_exchange_has_its_files_and_the_last_run_of_each_check(project):
+    project.prompt("Round the prices")
+    project.before_write("src/vat.py")
+    project.write({"src/vat.py": "", "made.txt": "by a command"})
+    for passed in (True, False):
+        project.ledger().append("check_run", {"cmd": "pytest", "passed": passed})
+    project.stop("Rounded.")
+    project.prompt("Thanks")
+    first, second = exchanges_of(project)
+    assert (first.prompt, first.replies, first.branch) == ("Round the prices", ["Rounded."], "main")
+    assert first.files == ["src/vat.py", "made.txt"]
+    assert first.checks == [("pytest", False, None)]
+    assert (second.prompt, second.replies, second.files, second.checks) == ("Thanks", [], [], [])
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "<ide_opened_file>The user opened a.py</ide_opened_file>\n",
+        "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\n",
+    ],
+)
+def test_an_editors_context_is_not_part_of_the_prompt(project, context):
+    project.prompt(f"{context}Round the prices")
+    assert texts(project) == ["Round the prices"]
+
+
+def test_an_unattended_turn_was_asked_for_the_goal(project, fire, handrail):
+    handrail("goal", "new", "Round the prices", "--check", "false", "--start")
+    fire("prompt", prompt="The goal is not met. Carry on.", role="worker")
+    assert texts(project) == ["Round the prices"]

@@ -11,8 +11,16 @@ if TYPE_CHECKING:
 
 
 def prompt(event: Event) -> None:
-    if not (event.synthetic or event.for_handrail):
+    if event.synthetic or event.for_handrail:
+        return
+    if event.role != "worker":
         _log(event, "user", event.prompt)
+        return
+    from handrail.goals import open_goal
+
+    # Handrail wrote this prompt. What the person asked for is the goal.
+    if goal := open_goal.current(event.repo):
+        _log(event, "user", goal.title)
 
 
 def stop(event: Event) -> None:

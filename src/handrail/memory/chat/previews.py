@@ -1,7 +1,7 @@
 """A preview is a short, redacted copy of something said in a session.
 
-Hooks keep previews in the session's activity, and the cooperative log's entries are read as
-previews too. While logging is off, no text is given out.
+Hooks keep previews in the session's activity, beside the whole of a longer prompt or reply. The
+cooperative log's entries are read as previews too. While logging is off, no text is given out.
 """
 
 from __future__ import annotations
@@ -22,11 +22,12 @@ Role = Literal["user", "agent", "phase", "tool", "decision"]
 
 INDEX = "chat"
 """The name of the previews' search index."""
-_KIND = "chat"
+PREVIEW_CHARS = 600
+WHOLE_CHARS = 20_000
+KIND = "chat"
 _DAY_MS = 86_400_000
 _SCANNED = 64 * 1024
 _GAP = " … "
-_LOG_PREVIEW_CHARS = 600
 
 
 class Preview(TypedDict):
@@ -40,11 +41,27 @@ class Preview(TypedDict):
     """Where a prompt was given."""
 
 
-def shorten(text: str, limit: int = _LOG_PREVIEW_CHARS) -> str:
-    """One redacted line. The end is kept too, since that is where a reply says what comes next."""
+class MessageData(TypedDict):
+    """A `chat` record of a session's activity."""
+
+    role: Role
+    text: str
+    """The preview."""
+    whole: NotRequired[str]
+    """A prompt or a reply that is longer than its preview."""
+    worktree: NotRequired[str]
+    branch: NotRequired[str]
+
+
+def shorten(text: str, limit: int = PREVIEW_CHARS) -> str:
+    """One redacted line."""
     if len(text) > 2 * _SCANNED:
         text = f"{text[:_SCANNED]}\n{text[-_SCANNED:]}"
-    flat = strings.one_line(redact(text))  # before the cut, which could halve a secret
+    return _cut(strings.one_line(redact(text)), limit)  # a cut could halve a secret, so it is last
+
+
+def _cut(flat: str, limit: int) -> str:
+    """The end is kept too, since that is where a reply says what comes next."""
     if len(flat) <= limit:
         return flat
     tail = limit // 3
@@ -64,11 +81,23 @@ def shown_since(ledger: Ledger) -> str | None:
     return None if options.why_off(ledger.repo, chat) else clock.iso(oldest_ms(chat.max_age_days))
 
 
-def write(ledger: Ledger, role: Role, text: str, limit: int) -> None:
-    data = {"role": role, "text": shorten(text, limit)}
+def message(role: Role, text: str, limit: int | None) -> MessageData:
+    """What is kept of a text. `limit` is the user's own `preview_chars`."""
+    if limit or role not in ("user", "agent"):
+        return {"role": role, "text": shorten(text, limit or PREVIEW_CHARS)}
+    whole = shorten(text, WHOLE_CHARS)
+    data: MessageData = {"role": role, "text": _cut(whole, PREVIEW_CHARS)}
+    if len(whole) > PREVIEW_CHARS:
+        data["whole"] = whole
+    return data
+
+
+def write(ledger: Ledger, role: Role, text: str, limit: int | None) -> None:
+    data = message(role, text, limit)
     if ledger.repo and role == "user":
         data["worktree"] = ledger.repo.root
-    ledger.log(_KIND, data, redact=False)
+        data["branch"] = ledger.repo.branch() or ""
+    ledger.log(KIND, data, redact=False)
 
 
 def may_be_in(line: bytes) -> bool:
@@ -79,7 +108,7 @@ def may_be_in(line: bytes) -> bool:
 def parse(line: bytes) -> Preview | None:
     """The preview in a line of activity, if it holds one."""
     record = activity.parsed(line) if may_be_in(line) else None
-    if record is None or record["kind"] != _KIND:
+    if record is None or record["kind"] != KIND:
         return None
     data = record["data"]
     text, worktree = data.get("text"), data.get("worktree")

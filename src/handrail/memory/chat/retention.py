@@ -16,6 +16,8 @@ from handrail.memory.chat import options, previews
 if TYPE_CHECKING:
     from handrail.core.config_schema import Chat
 
+_SESSION_KB = 2048
+
 
 class _Swept(TypedDict):
     upTo: int
@@ -29,7 +31,10 @@ def add(ledger: Ledger, chat: Chat, role: previews.Role, text: str) -> None:
         return  # the limits are applied at the end of the turn
     path = ledger.activity_file(ledger.actor.session)
     held = [line for line in activity.lines(path) if b'"kind":"chat"' in line]
-    budget, oldest = chat.max_size_kb * 1024, clock.iso(previews.oldest_ms(chat.max_age_days))
+    budget, oldest = (
+        (chat.max_size_kb or _SESSION_KB) * 1024,
+        clock.iso(previews.oldest_ms(chat.max_age_days)),
+    )
     first = previews.parse(held[0]) if held else None
     dropped = 0
     if sum(map(len, held)) > budget or (first and first["time"] < oldest):

@@ -63,7 +63,7 @@ class LogOptions:
             and not self.why_off
         )
         self.frequency = options.frequency(repo, chat, path)
-        self.max_kb = given["max_size_kb"] or chat.max_size_kb
+        self.max_kb = given["max_size_kb"] or chat.max_size_kb or 256
         self.overflow: Overflow = "compress" if given["on_overflow"] == "compress" else "rotate"
         self.heartbeat = _HEARTBEAT_MODES[given["heartbeat"]]
 

@@ -100,7 +100,7 @@ def _hook_session(ledger: Ledger, log: Log, first_message: str | None = None) ->
         return None
     recent = [s for s in sessions.latest(ledger, _RECENT) if s["source"] == "hooks" and s["count"]]
     if first_message is not None:
-        limit = settings.last_good(log.repo)[0].chat.preview_chars
+        limit = settings.last_good(log.repo)[0].chat.preview_chars or previews.PREVIEW_CHARS
         recent = [s for s in recent if s["firstPrompt"] == previews.shorten(first_message, limit)]
     return recent[0]["id"] if recent else None
 
