@@ -278,6 +278,9 @@ class Config(Section):
     """The project's stacks, such as `python` or `node`. Detected when empty."""
     test: str = ""
     """The command that runs the tests. Detected when empty."""
+    setup: str = ""
+    """The command that makes a fresh checkout able to run its checks, in a new worktree and in CI.
+    Detected from the lock files when empty."""
     federation: Any = None
     """Kept by `import` and not used."""
     policies: Policies = msgspec.field(default_factory=Policies)

@@ -36,7 +36,20 @@ def detect(folder: str) -> list[str]:
     return [stack for stack, marks in _MARKS.items() if names.intersection(marks)]
 
 
+def declared_node_manager(folder: str) -> tuple[str, str]:
+    """The name and the version in `packageManager`, or two empty strings."""
+    declared = _field(folder, "packageManager")
+    name, _, version = declared.partition("@") if isinstance(declared, str) else ("", "", "")
+    return name, version
+
+
+def has_node_dependencies(folder: str) -> bool:
+    return any(_field(folder, key) for key in ("dependencies", "devDependencies", "workspaces"))
+
+
 def node_manager(folder: str) -> str:
+    if (declared := declared_node_manager(folder)[0]) in ("npm", *_NODE_LOCKS.values()):
+        return declared
     names = _names(folder)
     return next((tool for lock, tool in _NODE_LOCKS.items() if lock in names), "npm")
 
@@ -46,11 +59,15 @@ def node_scripts(folder: str) -> dict[str, str]:
 
 
 def _manifest(folder: str, key: str) -> dict[str, str]:
-    try:
-        table = json.loads(_text(folder, "package.json")).get(key)
-    except (ValueError, AttributeError, RecursionError):
-        return {}
+    table = _field(folder, key)
     return table if isinstance(table, dict) else {}
+
+
+def _field(folder: str, key: str) -> object:
+    try:
+        return json.loads(_text(folder, "package.json")).get(key)
+    except (ValueError, AttributeError, RecursionError):
+        return None
 
 
 def has_python_tests(folder: str) -> bool:

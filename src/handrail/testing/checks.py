@@ -76,6 +76,21 @@ class _Bounded:
         return (self.data[:half] + gap + self.data[half:]).decode(errors="replace")
 
 
+class _Shown(_Bounded):
+    """Also hands on each line as it arrives."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__()
+        self._show, self._unfinished = show, b""
+
+    def add(self, chunk: bytes) -> None:
+        super().add(chunk)
+        *lines, rest = (self._unfinished + (chunk or b"\n")).replace(b"\r", b"\n").split(b"\n")
+        self._unfinished = rest[-OUTPUT_LIMIT:]
+        for line in filter(bytes.strip, lines):
+            self._show(line.decode(errors="replace"))
+
+
 def run(
     cmd: str,
     cwd: str,
@@ -85,21 +100,23 @@ def run(
     login: bool = False,
     stop: Callable[[], bool] = lambda: False,
     tests: bool = False,
+    show: Callable[[str], None] | None = None,
 ) -> Result:
     """Run a shell line and leave none of its processes behind, even if this one is killed.
 
     `env` sets variables, or removes them with None; every `GIT_*` one is cleared. With `login` the
     user's login shell reads their profile first. When `stop` says so, it ends as at its time-out.
     With `tests`, the result holds what the test runners reported, and passes only if they did.
+    `show` is given each line of output as it comes.
     """
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
     environment = {k: v for k, v in {**inherited, **(env or {})}.items() if v is not None}
     if not tests:
-        return _run(cmd, cwd, environment, login, timeout, stop)
+        return _run(cmd, cwd, environment, login, timeout, stop, show)
     from handrail.testing import collector
 
     with collector.collecting(cmd, cwd, environment) as collecting:
-        result = _run(collecting.line, cwd, environment, login, timeout, stop)
+        result = _run(collecting.line, cwd, environment, login, timeout, stop, show)
         return replace(result, cmd=cmd, tests=collecting.report(result.output, result.exit))
 
 
@@ -110,6 +127,7 @@ def _run(
     login: bool,
     timeout: float,
     stop: Callable[[], bool],
+    show: Callable[[str], None] | None,
 ) -> Result:
     argv = [_SHELL, "-c", cmd]
     shell = environment.get("SHELL", "")
@@ -118,7 +136,7 @@ def _run(
         environment = environment | {"HANDRAIL_PATH": environment.get("PATH", os.defpath)}
         argv = [shell, "-lc", 'export PATH="$HANDRAIL_PATH:$PATH"; exec "$@"', shell, *argv]
     started = time.monotonic()
-    stdout, output = _Bounded(), _Bounded()
+    stdout, output = _Bounded(), _Shown(show) if show else _Bounded()
     watched, held = os.pipe()
     with (
         open(watched, "rb"),
