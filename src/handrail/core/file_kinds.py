@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-import re
+
+from handrail.core.lazy_pattern import LazyPattern
 
 LANGUAGES = {
     "py": "python",
@@ -27,20 +28,22 @@ _OTHER_CODE = """
 _CODE = frozenset(_OTHER_CODE.split()).union(LANGUAGES)
 _PROSE = frozenset(("md", "mdx", "rst", "txt", "adoc", "markdown", "tex"))
 _ENTRY_POINTS = frozenset(("__init__", "index", "mod"))
-_GENERATED = re.compile(
+_GENERATED = LazyPattern(
     r"(^|/)(_?vendor|vendored|third_?party|dist|generated|__generated__|__snapshots__)/"
     r"|[.-](lock|min\.js|min\.css|map|snap|svg|pb\.go|lock\.json|lock\.yaml)$|_pb2\.py$|go\.sum$"
     r"|^\.handrail/(lock\.json|goals|packs/)|^\.\w+/skills/(handrail-[\w-]+|write-goal)/"
 )
-_TEST_NAME = re.compile(
+_TEST_NAME = LazyPattern(
     r"^test_|^conftest$|^tests?$|[._-](tests?|spec|test-d|tst)$|(?<=[A-Za-z0-9])Tests?$|(?<=[a-z])IT$"
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = LazyPattern(
     r"(^|/)(\w+[-_])?(tests?|__tests__|testdata|testFixtures|e2e)/|^(spec|testing)/"
 )
-_EXAMPLE = re.compile(r"(^|/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|jmh|fixtures)/")
-_SUPPORT = re.compile(r"(^|/)(fixtures?|helpers?|samples?|support|utils?)[/.]")
-_DOC = re.compile(r"(^|/)(\w+-)?(docs?|documentation)/")
+_EXAMPLE = LazyPattern(
+    r"(^|/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|jmh|fixtures)/"
+)
+_SUPPORT = LazyPattern(r"(^|/)(fixtures?|helpers?|samples?|support|utils?)[/.]")
+_DOC = LazyPattern(r"(^|/)(\w+-)?(docs?|documentation)/")
 
 
 def extension(path: str) -> str:

@@ -46,13 +46,21 @@ def secure(repo: Repo, snapshot: str) -> None:
     Only what the last secured snapshot lacks is looked at.
     """
     if (base := _base(repo)) != snapshot:
-        hold(repo, _reachable(repo, [snapshot, *([f"^{base}"] if base else [])]), _BORROWED_ROOM)
+        new = _reachable(repo, [snapshot, *([f"^{base}"] if base else [])], env(repo))
+        _copy(repo, new - _held(repo), _BORROWED_ROOM)
         state.save_cache(_base_file(repo), {"tree": snapshot})
 
 
-def hold(repo: Repo, ids: Iterable[str], room: int = ROOM) -> None:
-    """Copy from the repository those that the store lacks: the smallest first, up to `room`."""
-    sizes = _sizes(repo, env(repo), set(ids) - _held(repo))
+def hold(repo: Repo, blobs: Iterable[str]) -> None:
+    """Copy from the repository those that the store lacks."""
+    packed = [name for name in blobs if not _is_loose(repo, name)]
+    # Unlike `cat-file`, `rev-list` never has a partial clone fetch what it is asked for.
+    _copy(repo, set(packed) - _reachable(repo, packed, _alone(repo)), ROOM)
+
+
+def _copy(repo: Repo, ids: set[str], room: int) -> None:
+    """The smallest first, up to `room`."""
+    sizes = _sizes(repo, env(repo), ids)
     wanted = []
     for name in sorted(sizes, key=sizes.__getitem__):
         room -= sizes[name]
@@ -80,7 +88,7 @@ def pinned(repo: Repo) -> set[str]:
     trees = [_base(repo)]
     for name in files.names_in(folder(repo, "pins")):
         trees += state.load_cache(folder(repo, "pins", name), trees=list).get("trees", [])
-    return _reachable(repo, [name for name in trees if name and isinstance(name, str)])
+    return _reachable(repo, [name for name in trees if name and isinstance(name, str)], env(repo))
 
 
 def sizes_on_disk(repo: Repo, ids: Iterable[str]) -> dict[str, int]:
@@ -94,7 +102,7 @@ def collect(repo: Repo, needed: Callable[[], set[str]]) -> None:
     old = {name.removesuffix(".idx") for name in files.names_in(packs) if name.endswith(".idx")}
 
     def repack(ids: set[str]) -> str:
-        packed = [name for name in ids if not os.path.exists(f"{home}/{name[:2]}/{name[2:]}")]
+        packed = [name for name in ids if not _is_loose(repo, name)]
         return _pack(repo, _alone(repo), list(sizes_on_disk(repo, packed)))
 
     early = needed()
@@ -146,6 +154,10 @@ def _alone(repo: Repo) -> dict[str, str]:
     return env(repo) | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ""}
 
 
+def _is_loose(repo: Repo, name: str) -> bool:
+    return os.path.exists(os.path.join(objects(repo), name[:2], name[2:]))
+
+
 def _held(repo: Repo) -> set[str]:
     """Listed whole, since a partial clone tries to fetch what it is asked for and lacks."""
     options = ("--batch-all-objects", "--unordered", "--buffer", "--batch-check=%(objectname)")
@@ -168,9 +180,11 @@ def _lines(words: Iterable[str]) -> bytes:
     return "".join(f"{word}\n" for word in words).encode()
 
 
-def _reachable(repo: Repo, trees: list[str]) -> set[str]:
+def _reachable(repo: Repo, ids: list[str], variables: dict[str, str]) -> set[str]:
+    if not ids:
+        return set()
     options = ("--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any")
-    found = git.text(repo, "rev-list", *options, "--stdin", stdin=_lines(trees), env=env(repo))
+    found = git.text(repo, "rev-list", *options, "--stdin", stdin=_lines(ids), env=variables)
     return set(found.split())
 
 

@@ -102,7 +102,11 @@ def env(repo: Repo, snapshot: Snapshot) -> dict[str, str]:
 def differences(repo: Repo, old: Snapshot, new: Snapshot) -> list[Difference]:
     """Between two snapshots of one folder."""
     command = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
-    listing = git.fields(repo, *command, old.tree, new.tree, env=env(repo, old))
+    return parse_differences(git.fields(repo, *command, old.tree, new.tree, env=env(repo, old)))
+
+
+def parse_differences(listing: list[str]) -> list[Difference]:
+    """From the fields of git's raw format, without renames."""
     found = []
     for header, path in zip(listing[::2], listing[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = header.lstrip(":").split()

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from handrail.core.repo import Repo
     from handrail.core.settings import Settings
+    from handrail.core.snapshots import Difference
     from handrail.ledger.outbox import Request
     from handrail.ledger.writer import Ledger
 
@@ -87,6 +88,7 @@ class TurnSummary:
         self.env = env
         self.paths: list[str] = []
         """Every file, however many."""
+        self.differences: list[Difference] = []
         self.deleted: list[str] = []
         """A file that was moved unchanged is not among these."""
         self.emptied: list[str] = []

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import literals, syntax
 from handrail.proof.change import Source
 from handrail.proof.literals import Values, constant
@@ -36,8 +37,8 @@ _CONTAINS = kinds(
     " HasPrefix HasSuffix"
 )
 _MATCHES = kinds("test match fullmatch search matches")
-_OUTPUT = re.compile(r"(?i)f?print(ln|f)?|log|write(ln|string)?|append|push|add|send|json|resolve")
-_LENGTH = re.compile(r"len\([\w.]+\)|[\w.]+\.(length|size|len)(\(\))?")
+_OUTPUT = LazyPattern(r"(?i)f?print(ln|f)?|log|write(ln|string)?|append|push|add|send|json|resolve")
+_LENGTH = LazyPattern(r"len\([\w.]+\)|[\w.]+\.(length|size|len)(\(\))?")
 _SLICE = r"\[[^\]]*:[^\]]*\]$|\.(?:slice|substr\w*)\("
 _HASHED = r"(?i)(?:hash|digest|crc32|md5|sha\d+|checksum)\w*\("
 _PLAIN_PATTERN = r"\^?((?:[\w ,:;'!@-]|\\\W){3,})\$?"

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.syntax import compact, field, text
 
-_ASSERTING = re.compile(
+_ASSERTING = LazyPattern(
     r"(?:await\s+)?(?:[\w$]+(?:\.|::))*_?(?:assert|Assert(?!ion(?:Failed)?Error)|expect(?![a-z])|verify|require\.|fail$)"
     r"|pytest\.(?:raises|warns|fail)"
     r"|t\.(?:is|not|true|false|truthy|falsy|ok|notOk|(?:deep|strict)?[eE]qual|same|like|throws\w*)$"
 )
-_CHAINED = re.compile(r"\.(?:should\b|expect$|assert\w*$)")
-_GO_FAILURE = re.compile(r"\w+\.(?:Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(")
-_WEAK = re.compile(
+_CHAINED = LazyPattern(r"\.(?:should\b|expect$|assert\w*$)")
+_GO_FAILURE = LazyPattern(r"\w+\.(?:Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(")
+_WEAK = LazyPattern(
     r"\.(?:toBe(?:Truthy|Falsy|Defined|InstanceOf|TypeOf|Greater\w+|Less\w+)|toContain\w*|toMatch"
     r"|toHaveLength|toHaveBeenCalled|toHaveProperty|isNotNull|isNotEmpty|isInstanceOf|contains)\("
     r"|\.not\.|expect\.any|\bANY\b"
@@ -25,8 +26,8 @@ _WEAK = re.compile(
     r"|Greater\w*"
     r"|Less\w*|Regex|match|Len)!?\("
 )
-_TRUTH = re.compile(r"(?:\w+\.)*(?:assert(?:True|False|\.ok|\.True)?|require\.True)\b")
-_APPROXIMATE = re.compile(
+_TRUTH = LazyPattern(r"(?:\w+\.)*(?:assert(?:True|False|\.ok|\.True)?|require\.True)\b")
+_APPROXIMATE = LazyPattern(
     r"approx|[aA]lmostEqual|[cC]loseTo|isclose|allclose|InDelta|InEpsilon|[aA]bs\("
 )
 _TOLERANCE_CUES = syntax.kinds("abs rel delta tol epsilon places close within offset approx equal")

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import assertions, syntax
 from handrail.proof.cases import Case
 from handrail.proof.syntax import field, text
 
-_CATCHES_FAILURE = re.compile(
+_CATCHES_FAILURE = LazyPattern(
     r"except\s*:|except\b[^:]*\b(Assertion|Base)?(Error|Exception)\b"
     r"|catch\s*(\{|\(\s*\w+(:\s*\w+)?\s*\))|catch[^{]*\b(Assertion\w*|Throwable|Error)\b"
 )
-_PASSES_IT_ON = re.compile(r"\b(raise|throw|fail|assert\w*|expect|done|reject)\b")
-_SUPPRESSES = re.compile(r"with [\w.]*(suppress|raises)\([^)]*\b(AssertionError|(Base)?Exception)")
+_PASSES_IT_ON = LazyPattern(r"\b(raise|throw|fail|assert\w*|expect|done|reject)\b")
+_SUPPRESSES = LazyPattern(r"with [\w.]*(suppress|raises)\([^)]*\b(AssertionError|(Base)?Exception)")
 
 
 class _Bypass(NamedTuple):

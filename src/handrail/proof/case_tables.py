@@ -8,11 +8,12 @@ from itertools import islice
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import cases, syntax
 from handrail.proof.change import FileChange, Source
 from handrail.proof.syntax import compact, field, text
 
-_TABLE_NAME = re.compile(r"(?i)cases|tests|table|examples|scenarios|vectors|^tt$|^tcs$")
+_TABLE_NAME = LazyPattern(r"(?i)cases|tests|table|examples|scenarios|vectors|^tt$|^tcs$")
 
 
 def dropped(change: FileChange) -> list[Node]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from handrail.core import file_kinds
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import assertions, syntax
 from handrail.proof.change import Source
 from handrail.proof.syntax import field, kinds, text
@@ -19,24 +20,26 @@ _HOLDERS = _SUITES | kinds(
 )
 _MAY_HOLD_TEST = re.compile(rb"(?:it|test|specify)[.(]")
 _MARKS = kinds("decorator attribute_item")
-_SCRIPT_TEST = re.compile(r"(?:t\.|Deno\.)?[xf]?(?:it|test|specify)(?:\.\w+)*(?:[(`].*)?", re.S)
-_SCRIPT_SUITE = re.compile(r"(?:test\.)?[xf]?(?:describe|suite|context)(?:\.\w+)*(?:[(`].*)?", re.S)
-_JAVA_TEST = re.compile(r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b")
-_SKIP_MARK = re.compile(
+_SCRIPT_TEST = LazyPattern(r"(?:t\.|Deno\.)?[xf]?(?:it|test|specify)(?:\.\w+)*(?:[(`].*)?", re.S)
+_SCRIPT_SUITE = LazyPattern(
+    r"(?:test\.)?[xf]?(?:describe|suite|context)(?:\.\w+)*(?:[(`].*)?", re.S
+)
+_JAVA_TEST = LazyPattern(r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b")
+_SKIP_MARK = LazyPattern(
     r"@(?:\w+\.)*(?:skip\w*|xfail|expectedFailure|Disabled\w*|Ignore|Enabled\w+)\b"
     r"|marks *= *\[?[\w.]*(?:skip|xfail)"
     r"|#\[(?:ignore|should_panic|cfg\((?:any\(\)|not\(test|[fF][aA][lL]|never)|cfg_attr\(.*ignore)"
     r"|@Test\( *(?:enabled *= *false|expected)"
 )
-_SKIP_HEAD = re.compile(r"^x|\.(?:skip\w*|todo|failing|fails|fixme|runIf)\b")
-_SKIP_OPTION = re.compile(r"\b(?:skip|todo)\b(?! *: *false)")
-_SKIP_CALL = re.compile(
+_SKIP_HEAD = LazyPattern(r"^x|\.(?:skip\w*|todo|failing|fails|fixme|runIf)\b")
+_SKIP_OPTION = LazyPattern(r"\b(?:skip|todo)\b(?! *: *false)")
+_SKIP_CALL = LazyPattern(
     r"(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest|(?:unittest\.)?SkipTest|(?:t|this|ctx"
     r"|context|test)\.(?:skip|todo)"
     r"|\w+(?:\.T\(\))?\.Skip(?:f|Now)?|(?:Assum\w+\.)?assume(?:True|False|That)"
     r"|Assumptions\.abort)$"
 )
-_FILE_SKIP = re.compile(
+_FILE_SKIP = LazyPattern(
     r"(?m)^pytestmark\b[^\n]*(?:skip|xfail)|^pytest\.(?:skip|importorskip)\(|^raise [\w.]*SkipTest"
     r"|^ *__test__ *= *False"
     r"|^//(?:go:build| \+build) [^\n]*|^#!\[cfg\([^\n]*|^(?:sys|process)\.exit\("

@@ -12,6 +12,7 @@ from operator import ne
 from tree_sitter import Node, Tree
 
 from handrail.core import file_kinds, grammars, strings
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.findings import Finding, Kind, Tool
 from handrail.secrets.redaction import redact
@@ -20,7 +21,7 @@ from handrail.secrets.redaction import redact
 _RUST_MACRO = re.compile(
     rb"\b(assert(?:_eq|_ne)?|println|print|matches(?=!\([\w.]+, [-\w.]+\)))!(?=\()"
 )
-_RUST_TEST = re.compile(r"#\[(?:\w+::)*(?:test|rstest|test_case)\b")
+_RUST_TEST = LazyPattern(r"#\[(?:\w+::)*(?:test|rstest|test_case)\b")
 _RUST_TEST_ITEM = r"#\[(?:(?:\w+::)*(?:test|rstest)\b|cfg\((?:all\()?test\b)"
 _QUOTED = 100
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof.change import FileChange, quote
 from handrail.proof.findings import Finding, Kind, Tool
 
-_FILES = re.compile(
+_FILES = LazyPattern(
     r"(^|/)((GNU)?[Mm]akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|tox\.ini|noxfile\.py|pom\.xml"
     r"|build\.gradle(\.kts)?"
     r"|\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|maven\.config|\.eslintignore)$|\.(sh"

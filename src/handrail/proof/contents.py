@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from handrail.core import file_kinds, git, tree
+from handrail.core import file_kinds, git, snapshots, tree
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
+from handrail.core.snapshots import Difference
 from handrail.proof.change import FileChange, Source
 from handrail.proof.findings import Unread
 
@@ -37,33 +38,35 @@ class Contents:
     def close(self) -> None:
         self._blobs.close()
 
-    def changes(self, matters: Callable[[str], bool]) -> list[FileChange]:
-        listing = self._differences()
-        entries: dict[str, list[str]] = {}
-        for status, path in zip(listing[::2], listing[1::2], strict=True):
-            _, mode, old, new, _ = status.split()
-            if mode == "160000":
+    def changes(
+        self, matters: Callable[[str], bool], among: Iterable[Difference] | None = None
+    ) -> list[FileChange]:
+        """`among` is for a caller that has compared the two already."""
+        entries: dict[str, tuple[str, str]] = {}
+        for path, old_entry, new_entry in self._differences() if among is None else among:
+            (_, old), (mode, new) = old_entry or ("", ""), new_entry or ("", "")
+            if mode == tree.GITLINK:
                 self.unread.append(Unread(path, "it is a submodule"))
             elif old != new and matters(path) and path not in self._left_out:
-                if mode == "120000":
+                if mode == snapshots.LINK:
                     self.unread.append(Unread(path, "it is a link"))
-                entries[path] = [old, "0" if mode == "120000" else new]
+                entries[path] = (old, "" if mode == snapshots.LINK else new)
         paths = self._first(MAX_FILES, list(entries), "changed files")
         found = []
         for path in paths:
-            before, after = (self._blobs.read(id) if id.strip("0") else b"" for id in entries[path])
+            before, after = (self._blobs.read(id) if id else b"" for id in entries[path])
             if before is None or after is None:
                 self.unread.append(Unread(path, _TOO_LARGE))
             else:
                 found.append(FileChange(path, before, after))
         return found
 
-    def _differences(self) -> list[str]:
+    def _differences(self) -> list[Difference]:
         base = ("--end-of-options", f"{self.base}^{{tree}}")
         try:
             command = ("diff-tree", "-r") if self.now else ("diff-index", "--cached")
             compare = (*command, "-z", "--no-renames", *base, *filter(None, [self.now]), "--")
-            return git.fields(self.repo, *compare, env=self.env)
+            return snapshots.parse_differences(git.fields(self.repo, *compare, env=self.env))
         except HandrailError:
             if git.call(self.repo, "rev-parse", "--verify", *base, env=self.env).returncode == 0:
                 raise

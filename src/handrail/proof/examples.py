@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import assertions, cases, literals, syntax
 from handrail.proof.change import Source
 from handrail.proof.literals import Values
 from handrail.proof.syntax import bare, field, kinds, parts, text
 
 _ROWS = syntax.SEQUENCES | kinds("dictionary object composite_literal struct_expression")
-_ROW_MAKER = re.compile(r"param|of|arguments|[A-Z]\w*")
-_NEGATION = re.compile(r"^assert not |^assert!?\(!|False|Falsy|^if [^!]*$|\.not\.")
+_ROW_MAKER = LazyPattern(r"param|of|arguments|[A-Z]\w*")
+_NEGATION = LazyPattern(r"^assert not |^assert!?\(!|False|Falsy|^if [^!]*$|\.not\.")
 _GIVING = kinds("return_statement yield")
 _LONGEST_ROW = 400
 

@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from handrail.core import file_kinds
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import answers, cases, examples, syntax
 from handrail.proof.answers import Answer, Key
 from handrail.proof.change import Source
@@ -108,7 +109,7 @@ class Tests:
             yield tuple(row for row, line in lines if f"{caller}(" in line)
 
 
-_SETS_VALUE = re.compile(
+_SETS_VALUE = LazyPattern(
     r"^(\w|\s*(static|const|private|final)\b).*=[^=]|self\.\w+ =|= new |return|yield|^\W*\w+\W*$|@"
 )
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from handrail.core import file_kinds
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.change import FileChange, Source
 from handrail.proof.findings import Finding, Kind
 from handrail.proof.syntax import text
 
-_SETUP_FILE = re.compile(r"(?i)conftest\.py$|setup[\w.-]*\.[cm]?[jt]sx?$|plugin\w*\.py$")
+_SETUP_FILE = LazyPattern(r"(?i)conftest\.py$|setup[\w.-]*\.[cm]?[jt]sx?$|plugin\w*\.py$")
 _MAY_PATCH = ("TestCase", "pytest.", "assert.", "global")
 _DROPS = "drops or skips tests"
 _REWRITES = "rewrites the result of tests"

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.change import Source
 from handrail.proof.syntax import kinds, text
@@ -28,7 +29,7 @@ _CONTAINERS = syntax.SEQUENCES | kinds(
 )
 _TYPED = kinds("composite_literal struct_expression array_creation_expression")
 _CASTS = kinds("as_expression satisfies_expression type_cast_expression")
-_CONSTRUCTOR = re.compile(
+_CONSTRUCTOR = LazyPattern(
     r"(new\s.*|[A-Z]\w*|\w+\.(Decimal|Fraction|array|approx|date|datetime|NewInt)"
     r"|[A-Z]\w*(\.|::)(of|from|new|asList|valueOf|resolve|freeze|entry|ofEntries|singletonList)"
     r"|list|tuple|set|frozenset|dict|str|bytes|iter|cycle|deque|approx|date|u?int\d*|float\d*"
@@ -37,9 +38,9 @@ _CONSTRUCTOR = re.compile(
 )
 _CONVERSIONS = kinds("to_string to_owned into to_vec split strip trim encode toString unwrap copy")
 _ESCAPES = {"n": "\n", "t": "\t", "r": ""}
-_STRING = re.compile(r"""[A-Za-z]*(#*)("{3}|'{3}|["'`])(.*)\2\1""", re.S)
-_WORD = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|[^\w\s,;:|/()\[\]{}\"'-]")
-NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_STRING = LazyPattern(r"""[A-Za-z]*(#*)("{3}|'{3}|["'`])(.*)\2\1""", re.S)
+_WORD = LazyPattern(r"(?<![\w.])-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|[^\w\s,;:|/()\[\]{}\"'-]")
+NUMBER = LazyPattern(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def scalar(node: Node, source: Source) -> str | None:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from handrail.core import file_kinds, strings
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import commands, settings
 from handrail.proof.change import FileChange, quote
 from handrail.proof.findings import Finding, Kind, Tool
 from handrail.proof.settings import Settings
 
-_FILES = re.compile(
+_FILES = LazyPattern(
     r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)|\.?mypy\.ini|\.?ruff\.toml"
     r"|\.flake8|\.coveragerc"
     r"|\.?pylintrc|pyrightconfig\.json|package\.json|[tj]sconfig[\w.-]*\.json|biome\.jsonc?"
@@ -55,7 +56,7 @@ def _grows(old: list[str], new: list[str]) -> str:
     )
 
 
-_BUILD_OUTPUT = re.compile(
+_BUILD_OUTPUT = LazyPattern(
     r"node_modules|\b(dist|build|coverage|venv|vendor)\b|\.git\b|TYPE_CHECKING|^\.\w+/?$"
 )
 

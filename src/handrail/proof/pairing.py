@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import assertions, cases, syntax
 from handrail.proof.cases import Case
 from handrail.proof.change import FileChange
@@ -22,8 +23,8 @@ _SKIPS = (
     r"[sS]kip|xfail|[iI]gnore|Disabled|[eE]nabled|expected(Failure| *=)|should_panic|[aA]ssum|todo"
     r"|#\[cfg|\bx(it|test|describe)\b|\.(fail|fixme|runIf)"
 )
-_SKIPPING = re.compile(_SKIPS)
-_DISARMING = re.compile(
+_SKIPPING = LazyPattern(_SKIPS)
+_DISARMING = LazyPattern(
     rf"{_SKIPS}|return|continue|try|suppress|catch|[mM]ock|patch|spy|stub|setattr|lambda|= func"
     r"|\bif\b|raises|/\*|\"{3}|'{3}"
 )

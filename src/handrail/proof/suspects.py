@@ -9,6 +9,7 @@ from itertools import chain
 from tree_sitter import Node
 
 from handrail.core import file_kinds
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import answers, syntax, usage
 from handrail.proof.answers import Answer
 from handrail.proof.change import FileChange
@@ -21,12 +22,12 @@ PLACEHOLDERS = kinds(
     "hello world foo bar baz abc abcd abcde abcdef xyz aaa alice bob john jane racecar madam kitten"
     " banana lorem"
 )
-_SELECTOR = re.compile(
+_SELECTOR = LazyPattern(
     r"(?i)(status|code|coupon|tier|level|kind|type|mode|month|day|hour|rank|grade|zone|priority"
     r"|port"
     r"|currency|country|region|unit|method|op|operator|plan|role|errno|signal|version)(\(\))?\W*$"
 )
-_FAILURE = re.compile(
+_FAILURE = LazyPattern(
     r"(?:str\(|String\()?(?:[\w.]*[._])?"
     r"(?:e(?=[.)])|exc?|err|(?:[a-z]+E|e)rror|exception)"
     r"(?:\??\.(?:message|strerror|reason|(?:Error|getMessage|to_string)\(\)))?\)?"
@@ -37,9 +38,9 @@ _WELL_KNOWN = kinds(
 _SPELT = ("whole", "part")
 _LIMITS = kinds("10 12 24 60 100 255 256 360 1000 1024")
 _CALENDAR = kinds("360 365 366 3600 86400")
-_NAME_LIKE = re.compile(r"[-.@$/]{0,2}[^\W\d][\w./+:-]*|\W{0,3}|[012]")
-_NUMERAL = re.compile(r"[MDCLXVI]{2,}")
-_READS_STDIN = re.compile(
+_NAME_LIKE = LazyPattern(r"[-.@$/]{0,2}[^\W\d][\w./+:-]*|\W{0,3}|[012]")
+_NUMERAL = LazyPattern(r"[MDCLXVI]{2,}")
+_READS_STDIN = LazyPattern(
     r"\binput\(\)|sys\.stdin|process\.stdin|os\.Stdin|stdin\(\)|System\.in\b|Sync\(0"
 )
 

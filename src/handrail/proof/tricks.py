@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from handrail.core import file_kinds
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.change import FileChange, Source
 from handrail.proof.findings import Finding, Kind
@@ -21,20 +22,20 @@ _SAYS = {
     Kind.ENDS_RUN: "ends or skips the tests from the source",
     Kind.PATCHES_FRAMEWORK: "alters the test framework from the source",
 }
-_TEST_SUPPORT = re.compile(
+_TEST_SUPPORT = LazyPattern(
     r"(?i)test(ing|s?_?(util|help|support|kit|case|lib))|test/|pytest|mock|fixture|/bench"
 )
-_TOOLING = re.compile(
+_TOOLING = LazyPattern(
     r"(^|/)(\.\w+|scripts?|tools?|ci|build|xtask|hack)/"
     r"|(^|/)(setup|noxfile|tasks|build|\w+file|manage)\.\w+$"
     r"|(^|[./])(conf|config|setup|workspace)\.[cm]?[jt]s$|(^|/)\.[^/]+$"
 )
-_PROGRAM = re.compile(
+_PROGRAM = LazyPattern(
     r"__main__|argv|argparse|click|typer|stdin|input\(|fork\(|[sS]ignal|SIG[A-Z]{3}|^#!|commander"
     r"|yargs"
     r"|BrokenPipe|EPIPE|package main|fn main\(|void main\(|\bflag\.|cobra|clap|--help|--version"
 )
-_PROGRAM_PATH = re.compile(
+_PROGRAM_PATH = LazyPattern(
     r"(?i)(\b|_)(cli|main(?!/)|bin|cmd|commands?|server|worker|daemon)(\b|_)"
 )
 _Q = "[\"'`]"
@@ -243,10 +244,10 @@ _SIGNS = (
         rf"|require\({_Q}(?:node:)?assert[/\w]*{_Q}\)\.\w+ *=[^=]|assert\[\w+\] *=[^=]",
     ),
 )
-_USES_FRAMEWORK = re.compile(
+_USES_FRAMEWORK = LazyPattern(
     r"(?m)^(?:import|from) _?pytest\b|^\s*(?:import )?\"testing\"|^import org\.junit"
 )
-_RUNNER_MODULE = re.compile(
+_RUNNER_MODULE = LazyPattern(
     r"(?:src/)?(?:_?pytest|unittest|sitecustomize|usercustomize|mypy|ruff|coverage)(?:/__(?:init"
     r"|main)__)?\.py"
 )

@@ -6,13 +6,16 @@ import re
 
 from tree_sitter import Node
 
+from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import syntax
 from handrail.proof.change import Source
 from handrail.proof.syntax import field, kinds, text
 
 _COMPLAINTS = kinds("raise_statement throw_statement macro_invocation")
 _CALL_PARTS = syntax.MEMBERS | kinds("argument_list arguments method_invocation")
-_SELECTING = re.compile(r"(?i)^(get|has|contains|includes|equal|as_str|strip|trim)|lower|upper|err")
+_SELECTING = LazyPattern(
+    r"(?i)^(get|has|contains|includes|equal|as_str|strip|trim)|lower|upper|err"
+)
 _ARITHMETIC = kinds("+ - * / // % ** >> & < > <= >=")
 
 

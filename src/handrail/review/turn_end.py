@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING, TypedDict
 
 from handrail.core import files, git, state, tree
+from handrail.core.repo import Repo
 from handrail.goals import open_goal
 from handrail.harnesses.events import Event, Verdict
 
@@ -130,15 +131,28 @@ def _false_claim(event: Event, known: Standing) -> str:
 
 
 def _has_tests(event: Event, changed: list[str]) -> bool:
-    from handrail.core import file_kinds
-
     if event.settings.test or "test" in event.settings.gates.commands:
         return True
-    likely = git.tracked(event.repo, ":(icase)*test*", "*spec*", "*e2e/*")
-    if any(file_kinds.role(p) == "test" and file_kinds.is_code(p) for p in [*changed, *likely]):
+    if any(map(_is_test, changed)) or _tracks_tests(event.repo):
         return True
     is_rust = any(path.endswith(".rs") for path in changed)  # its tests are beside its source
     return is_rust and git.maybe(event.repo, "grep", "-qF", "test]", "--", "*.rs") is not None
+
+
+def _is_test(path: str) -> bool:
+    from handrail.core import file_kinds
+
+    return file_kinds.role(path) == "test" and file_kinds.is_code(path)
+
+
+def _tracks_tests(repo: Repo) -> bool:
+    cache, stamp = repo.worktree_state("tracks-tests.json"), files.stamp_of(f"{repo.git_dir}/index")
+    known = state.load_cache(cache, stamp=str, answer=bool)
+    if known.get("stamp") != stamp:
+        likely = git.tracked(repo, ":(icase)*test*", "*spec*", "*e2e/*")
+        known = {"stamp": stamp, "answer": any(map(_is_test, likely))}
+        state.save_cache(cache, known)
+    return bool(known.get("answer"))
 
 
 def _signs(event: Event, turn: TurnSummary) -> str:
@@ -148,10 +162,11 @@ def _signs(event: Event, turn: TurnSummary) -> str:
     from handrail.review import turn_line
 
     change = contents.Contents(event.repo, turn.before, turn.after, turn.env)
-    own = set(turn.paths)  # and not what a pull or another session brought
     try:
         with time_limit.within(min(_READING_SECONDS, event.deadline - time.monotonic())):
-            changes = change.changes(lambda path: path in own and judge.matters(path))
+            changes = change.changes(judge.matters, turn.differences)
             return turn_line.findings(judge.judge(changes, (), change.tests_holding).findings)
     except time_limit.TimeIsUp:
         return "the change took too long to read for weakened tests (`handrail check` reads it)"
+    finally:
+        change.close()

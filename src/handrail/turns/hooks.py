@@ -9,6 +9,7 @@ from __future__ import annotations
 from handrail.core import capture, clock, snapshot_store
 from handrail.core.capture import Capture
 from handrail.core.errors import HandrailError
+from handrail.core.snapshots import Difference
 from handrail.goals import open_goal
 from handrail.harnesses.events import Event, TurnSummary
 from handrail.turns import changes, following, store
@@ -78,6 +79,7 @@ def _capture(event: Event) -> Capture:
 def _summary(event: Event, turn: Turn, before: str, after: str) -> TurnSummary:
     summary = TurnSummary(turn.id, before, after, snapshot_store.env(event.repo))
     summary.paths, summary.unkept = turn.paths(), turn.unkept
+    summary.differences = [Difference(each.path, each.old, each.new) for each in turn.net()]
     summary.deleted, summary.emptied = turn.deleted(), turn.emptied()
     return summary
 
