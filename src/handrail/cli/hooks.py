@@ -9,7 +9,7 @@ from handrail.cli import common
 from handrail.core import repo, strings
 from handrail.core.errors import Refused
 from handrail.edits.changes import Plan
-from handrail.gates import hook_status, run, stages
+from handrail.gates import configured_commands, hook_status, run, stages
 from handrail.gates.install import routes
 
 
@@ -25,6 +25,7 @@ def install(local: bool, yes: bool, diff: bool) -> common.Reply:
     """Have git run the gates in this clone. Existing hooks keep running."""
     plan = Plan(repo.require(), "hooks install")
     routes.install(plan, local=local)
+    configured_commands.offer(plan)
     return common.conclude(
         plan, yes=yes, diff=diff, after="`handrail hooks status` lists the gates."
     )

@@ -5,9 +5,8 @@ from __future__ import annotations
 import click
 
 from handrail.cli import common
-from handrail.core import project_type
+from handrail.core import project_type, settings
 from handrail.core.repo import require
-from handrail.gates import consent
 from handrail.harnesses.catalogue import HOOKS
 from handrail.setup import install
 from handrail.setup.options import choose
@@ -58,8 +57,12 @@ def init(
             if waiting and options.harnesses
             else [""]
         )
-        consent.accept(repo, test)
-        steps += ["", consent.announcement(repo, test)]
+        if (mode := settings.current(repo).turns.verify) != "run":
+            told = "tells you how the tests stand" if mode != "off" else "says nothing of the tests"
+            steps += [
+                "",
+                f'After each turn Handrail {told}; with `[turns] verify = "run"` it runs them.',
+            ]
         steps += ["", "Next (add --new-tests for a feature whose tests are yet to be written):"]
         steps += [f"  {install.first_goal(repo)}"]
         reply.text += "\n".join(steps)

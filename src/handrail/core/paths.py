@@ -16,6 +16,9 @@ SKILLS = f"{HOME}/skills"
 LEASES = "leases.json"
 """In a worktree's state. Every edit looks for it."""
 
+LAUNCHER = "git-hook"
+"""In a clone's state. Git's hooks call it, and it is there once the clone has been set up."""
+
 GOALS = f"{HOME}/goals"
 GOALS_ARCHIVE = f"{HOME}/goals-archive"
 EARLIER_GOALS = (".opencode/goals", ".cleo/goals")

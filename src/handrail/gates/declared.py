@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from handrail.core import globs, project_type, settings
+from handrail.core import consent, globs, project_type, settings
 from handrail.core.repo import Repo
 from handrail.gates import stages
 from handrail.testing import tool_path
@@ -47,6 +47,16 @@ class Gate:
     @property
     def is_scoped(self) -> bool:
         return bool(self.paths or self.cwd)
+
+    @property
+    def runs_command(self) -> bool:
+        return self.kind != "builtin" and not self.problem
+
+    @property
+    def for_consent(self) -> consent.Command:
+        line = f"cd {shlex.quote(self.cwd)} && {self.command}" if self.cwd else self.command
+        line += " FILE..." if self.kind == "staged" else ""
+        return consent.gate(self.stage, self.name, line)
 
 
 def of_stage(repo: Repo, stage: str) -> list[Gate]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from handrail.core import git, globs, settings
+from handrail.core import consent, git, globs, settings
 from handrail.core.repo import Repo
 from handrail.gates import declared, stages
 from handrail.gates.install import routes
@@ -68,6 +68,8 @@ def _stage(repo: Repo, route: routes.Route) -> StageStatus:
 
 def _gate(repo: Repo, gate: declared.Gate) -> GateStatus:
     problem, remedy = gate.problem, gate.remedy
+    if stages.installed(repo) and gate.runs_command and not consent.allows(repo, gate.for_consent):
+        problem, remedy = "it came with the repository, and is not accepted", consent.NEXT_STEP
     if not problem and (program := declared.missing_program(repo, gate)):
         problem, remedy = f"`{program}` is not on PATH", "Install it, or correct the gate."
     return {

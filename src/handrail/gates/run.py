@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from handrail.core import files, git, strings, tree
+from handrail.core import consent, files, git, strings, tree
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.gates import claims, declared, secret_scan
@@ -131,6 +131,10 @@ class _Runner:
             if gate.problem:
                 detail = f"It cannot run: {gate.problem}."
                 return replace(outcome, status="unrunnable", detail=detail, remedy=gate.remedy)
+            if gate.runs_command and not consent.allows(self.repo, gate.for_consent):
+                return replace(
+                    outcome, status="unrunnable", detail=consent.refusal(gate.for_consent)
+                )
             run = {"builtin": self._builtin, "staged": self._on_files}.get(gate.kind, self._command)
             result = run(gate)
         except HandrailError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import files
+from handrail.core import files, paths
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.settings import last_good
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from handrail.core.settings import Settings
 
 STAGES = ("pre-commit", "commit-msg", "pre-push")
-LAUNCHER = "git-hook"
+LAUNCHER = paths.LAUNCHER
 
 
 def names(settings: Settings, stage: str) -> list[str]:

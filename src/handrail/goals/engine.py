@@ -119,6 +119,11 @@ class Context:
             return
         import subprocess
 
+        from handrail.core import consent
+        from handrail.testing import checks
+
+        if not consent.allows(self.repo, consent.notify(run["notify"])):
+            return
         facts = {
             "HANDRAIL_GOAL": run["slug"],
             "HANDRAIL_GOAL_STATUS": run["status"],
@@ -126,7 +131,7 @@ class Context:
             "HANDRAIL_GOAL_REASON": run["reason"] or "",
         }
         subprocess.Popen(
-            ["/bin/sh", "-c", run["notify"]],
+            [checks.SHELL, "-c", run["notify"]],
             cwd=self.repo.root,
             env=os.environ | {name: strings.one_line(text) for name, text in facts.items()},
             stdin=subprocess.DEVNULL,

@@ -6,9 +6,8 @@ import os
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
-from handrail.core import snapshot_store, snapshots, strings, time_limit
+from handrail.core import consent, snapshot_store, snapshots, strings, time_limit
 from handrail.core.errors import HandrailError
-from handrail.gates import consent
 from handrail.secrets.redaction import redact
 from handrail.testing import checks, detection, failures, scratch, standing, tool_path
 
@@ -36,7 +35,7 @@ def verify(event: Event, turn: TurnSummary, content: str) -> Outcome:
     if not (command := detection.test_command(repo)):
         return Outcome(content, "no test command is known (set `test` in handrail.toml)")
     shown = strings.code(strings.one_line(command, 60))
-    if not consent.may_run_tests(repo, command):
+    if not consent.allows(repo, consent.tests(command)):
         return Outcome(
             content, f"{shown} is not run here until you accept it (`handrail init --yes`)"
         )

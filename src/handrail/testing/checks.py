@@ -23,7 +23,7 @@ DEFAULT_TIMEOUT = 300.0
 OUTPUT_LIMIT = 2 * 1024 * 1024
 _POSIX_SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
 # One shell reads every check, so that a line means the same in a goal, a gate and CI.
-_SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
 _REAPER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "harnesses", "process_reaper.py")
 
 
@@ -129,7 +129,7 @@ def _run(
     stop: Callable[[], bool],
     show: Callable[[str], None] | None,
 ) -> Result:
-    argv = [_SHELL, "-c", cmd]
+    argv = [SHELL, "-c", cmd]
     shell = environment.get("SHELL", "")
     if login and os.path.basename(shell) in _POSIX_SHELLS and os.access(shell, os.X_OK):
         # A profile may reset PATH, which would drop an activated virtual environment.

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from handrail.core import strings
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
-from handrail.gates import hook_status
+from handrail.gates import configured_commands, hook_status
 from handrail.gates.install import routes
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions, StatusSections
 
 
 def install(plan: Plan, options: SetupOptions) -> None:
     routes.install(plan, local=options.local)
+    configured_commands.offer(plan)
 
 
 def remove(plan: Plan) -> None:
