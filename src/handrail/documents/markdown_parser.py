@@ -6,7 +6,7 @@ The library is slow to import, so `markdown` loads this module only for a text t
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.common.utils import unescapeAll
@@ -48,6 +48,7 @@ _BLOCKS.block.ruler.at("html_block", _comment, {"alt": ["paragraph", "reference"
 _BLOCKS.block.ruler.before("list", "numbered_title", _numbered_title)
 _SPANS = MarkdownIt("zero").enable(["backticks", "escape"])
 _SPANS.inline.ruler.at("backticks", _code_span)
+_WHOLE = MarkdownIt("commonmark", {"maxNesting": 10_000}).enable(["table", "strikethrough"])
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 
 
@@ -99,3 +100,36 @@ def plain(inline: str) -> str:
         is_gap = is_markup or token.type in ("softbreak", "hardbreak")
         shown.append(" " if is_gap else token.content)
     return "".join(shown)
+
+
+def rendered(text: str, fenced: Callable[[str, str], list[str]]) -> list[str]:
+    """What a reader is shown, whatever marks and wrapping were typed for it.
+
+    `fenced` reads a code block, given its info string and its code.
+    """
+    env: dict[str, dict[str, dict[str, str]]] = {}
+    shown: list[str] = []
+    for token in _WHOLE.parse(text, env):
+        if token.type in ("fence", "code_block"):
+            shown += ["code", token.info.strip(), *fenced(token.info, token.content)]
+        elif token.type == "inline":
+            shown.append(_unwrapped("".join(map(_shown_inline, token.children or ()))))
+        elif token.type == "html_block":
+            shown.append(token.content if "<pre" in token.content else _unwrapped(token.content))
+        else:
+            shown.append(f"{token.type} {token.tag} {token.attrs}")
+    links = env.get("references", {})
+    return shown + sorted(f"{name} {to['href']} {to['title']}" for name, to in links.items())
+
+
+def _shown_inline(token: Token) -> str:
+    if token.type == "softbreak":
+        return " "
+    if token.type in ("text", "html_inline"):
+        return token.content
+    # Spaces in a code span are kept, and so are spelt out of the reach of `_unwrapped`.
+    return f"\0{token.type} {token.attrs} {token.content.replace(' ', chr(1))}\0"
+
+
+def _unwrapped(text: str) -> str:
+    return re.sub(r"[ \t\n]+", " ", text).strip(" ")
