@@ -132,3 +132,26 @@ def test_an_edit_leaves_every_other_line_and_cell_alone(rows, newline, data):
     assert after[: n + 2] + after[n + 3 :] == lines[: n + 2] + lines[n + 3 :]
     assert after[n + 2].startswith(f"| A{n} |{rows[n][0]}| Complete |")
     assert read(edited)[n].evidence == "x | y"
+
+
+def test_ids_of_several_parts_keep_their_dependencies_and_sections():
+    text = (
+        "| ID | State | Needs |\n|-|-|-|\n| W1-01 | Done | |\n| W1-02 | Queued | W1-01 2.3a |\n"
+        "| W1 | Queued | |\n| login | Queued | |\n\n### W1-02: Second\n\n### W1 - Wave\n"
+    )
+    assert summary(text, id_pattern="^[a-z]+$") == [
+        ("W1-01", "", "Complete", ()),
+        ("W1-02", "Second", "Queued", ("W1-01", "2.3a")),
+        ("W1", "Wave", "Queued", ()),
+        ("login", "", "Queued", ()),
+    ]
+
+
+def test_a_row_that_is_not_read_is_named():
+    rows = ["| S1 | Done |", "| ../2 | Queued |", "| **Wave two** | |", "", "| S3 | Queued |"]
+    problems = []
+    tracker.read("\n".join(["| ID | State |", "|-|-|", *rows]), "plan.md", CONFIG, problems)
+    assert problems == [
+        "plan.md:4 is left out: `../2` is not an id such as S1 or W1-01.",
+        "plan.md:7 is left out: a line above it ends its table.",
+    ]

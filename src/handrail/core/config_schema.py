@@ -151,7 +151,7 @@ class FileLines(Section):
     error: Count = 1000
     """A file with more lines than this fails the check."""
     generated: list[str] = []
-    """Globs of generated files, which are exempt."""
+    """Globs of the files that are exempt, such as generated ones."""
 
 
 class Limits(Section):
@@ -232,6 +232,10 @@ class Plans(Section):
     """Where plans are kept."""
     reviews: str = paths.REVIEWS
     """Where reviews are kept. A review may have a tracker too."""
+    more_folders: list[str] = []
+    """Other folders whose documents have trackers."""
+    id_pattern: str = ""
+    """A regular expression for slice ids that have no digit. `S1` and `W1-01` need none."""
     columns: dict[Column, list[str]] = {}
     """More headers for a column, tried before the usual ones: `{ state = ["Estado"] }`."""
     states: dict[State, list[str]] = {}

@@ -36,7 +36,7 @@ class LeftOut:
         chosen = _adr_candidates(repo)
         if repo.is_initialised():
             plans = settings.last_good(repo)[0].plans
-            chosen += _inside(repo, [plans.folder, plans.reviews])
+            chosen += _inside(repo, [plans.folder, plans.reviews, *plans.more_folders])
         self._starts = ["" if name == "." else f"{name}/" for name in chosen]
         self._records = tuple(f"{name}/" for name in paths.RECORDS)
         self._caches = frozenset(paths.CACHES)

@@ -14,7 +14,8 @@ from handrail.documents.document import Document
 def read(repo: Repo, config: Plans) -> tuple[list[Document], list[Problem]]:
     """The plans and reviews, and the files and folders that are refused."""
     readable, refused = [], []
-    for folder in dict.fromkeys(map(os.path.normpath, (config.folder, config.reviews))):
+    folders = (config.folder, config.reviews, *config.more_folders)
+    for folder in dict.fromkeys(map(os.path.normpath, folders)):
         paths, problems = document.listed(repo, folder)
         refused += problems
         for file in (document.read(repo, path, document.MAX_WORKING_BYTES) for path in paths):

@@ -60,7 +60,7 @@ class Board:
         self.problems += map(str, refused)
         with markdown.cached(repo, "plans"):
             for plan in readable:
-                self._everything += tracker.read(plan.text, plan.path, self.config)
+                self._everything += tracker.read(plan.text, plan.path, self.config, self.problems)
         paths = [*(plan.path for plan in readable), *(problem.file for problem in refused)]
         chosen = paths if only is None else [self._document(paths, only)]
         self.slices = [row for row in self._everything if row.path in chosen]

@@ -26,6 +26,8 @@ _WORDS: dict[State, tuple[str, ...]] = {
     ACCEPTED: ("accepted",),
 }
 _ID = re.compile(r"([A-Za-z]{0,4})[- ]?(\d{1,4})\.?")
+_WORD = re.compile(r"(?=.{1,40}$)[^\W_]+(?:[-._][^\W_]+)*")
+"""What an id may look like, since it names a branch and a folder."""
 _RANGE = re.compile(r"([A-Za-z]{1,4})-?(\d{1,4}) ?(?:[-\u2013\u2014]|\.\.) ?\1-?(\d{1,4})")
 _NOTHING = ("", "none", "null", "n/a", "na", "-", "--", "\u2013", "\u2014")
 _EMPHASIS = re.compile(r"(\*\*|__|[*_`])[^*_`]+\1")
@@ -49,25 +51,46 @@ class Slice:
 def key(id: str) -> str:
     """One spelling for `S1`, `s-1` and `S 01`."""
     found = _ID.fullmatch(id.strip().removeprefix("#"))
-    return f"{found[1].upper()}{int(found[2])}" if found else id
+    return f"{found[1].upper()}{int(found[2])}" if found else id.upper()
 
 
-def read(text: str, path: str, config: Plans) -> list[Slice]:
-    """The rows of every table that has an id column and a state column."""
+def _is_id(text: str, pattern: str = "") -> bool:
+    """`S 1`, a word with a digit such as `W1-01` or `2.3a`, or one that the project describes."""
+    text = text.removeprefix("#")
+    if _ID.fullmatch(text):
+        return True
+    if not _WORD.fullmatch(text := text.removesuffix(".")):
+        return False
+    if any(char.isdigit() for char in text):
+        return True
+    from handrail.core import patterns
+
+    return bool(pattern and patterns.compile_user(pattern).fullmatch(text))
+
+
+def read(text: str, path: str, config: Plans, problems: list[str] | None = None) -> list[Slice]:
+    """The rows of every table that has an id column and a state column.
+
+    A row that has a state and no usable id is named in `problems`.
+    """
     outline = markdown.parse(text)
     sections = _sections(outline)
     slices = []
     for header, *lines in markdown_tables.tables(outline):
-        columns = _columns(header, lines, config.columns)
-        for line in lines if {"id", "state"} <= columns.keys() else ():
+        columns = _columns(header, lines, config)
+        for line in lines if "state" in columns else ():
             cells = {name: line.cells[n].text for name, n in columns.items() if n < len(line.cells)}
-            if not _ID.fullmatch(id := cells.get("id", "")):
+            if not _is_id(id := cells.get("id", ""), config.id_pattern):
+                has_state = cells.get("state") and _state(cells["state"], config.states) in STATES
+                if has_state and "id" in columns and problems is not None:
+                    why = f"`{id}` is not an id such as S1 or W1-01" if id else "it has no id"
+                    problems.append(f"{path}:{line.number} is left out: {why}.")
                 continue
             heading, section = sections.get(key(id), ("", ""))
             slices.append(
                 Slice(
                     path=path,
-                    id=id.rstrip("."),
+                    id=id.removeprefix("#").rstrip("."),
                     title=cells.get("title") or heading,
                     state=_state(cells.get("state", ""), config.states),
                     depends_on=_dependencies(cells.get("dependencies", "")),
@@ -78,7 +101,22 @@ def read(text: str, path: str, config: Plans) -> list[Slice]:
                     width=len(header.cells),
                 )
             )
+    if slices and problems is not None:
+        problems += (
+            f"{path}:{number} is left out: a line above it ends its table."
+            for number in _stray_rows(outline, config)
+        )
     return slices
+
+
+def _stray_rows(outline: markdown.Outline, config: Plans) -> list[int]:
+    """The numbers of lines that look like a slice's row and belong to no table."""
+    return [
+        number
+        for number, line in enumerate(outline.without("row", "fence").split("\n"), 1)
+        if line.lstrip().startswith("|")
+        and any(cell.strip() and _state(cell, config.states) in STATES for cell in line.split("|"))
+    ]
 
 
 def mark(text: str, row: Slice, state: State, evidence: str | None, config: Plans) -> str:
@@ -105,18 +143,19 @@ def mark(text: str, row: Slice, state: State, evidence: str | None, config: Plan
 
 
 def _columns(
-    header: markdown_tables.Row, lines: list[markdown_tables.Row], more: dict[Column, list[str]]
+    header: markdown_tables.Row, lines: list[markdown_tables.Row], config: Plans
 ) -> dict[Column, int]:
     def squeezed(name: str) -> str:
         return re.sub(r"[\s:_-]", "", name.casefold())
 
     def holds_ids(column: int) -> bool:
-        return any(_ID.fullmatch(c.text) for line in lines for c in line.cells[column : column + 1])
+        cells = (cell for line in lines for cell in line.cells[column : column + 1])
+        return any(_is_id(cell.text, config.id_pattern) for cell in cells)
 
     names = [squeezed(cell.text) for cell in header.cells]
     columns: dict[Column, int] = {}
     for role, usual in _HEADERS.items():
-        for name in map(squeezed, (*more.get(role, ()), *usual)):
+        for name in map(squeezed, (*config.columns.get(role, ()), *usual)):
             column = names.index(name) if name in names else -1
             if (
                 column >= 0
@@ -125,6 +164,8 @@ def _columns(
             ):
                 columns[role] = column
                 break
+    if "id" not in columns and "id" in names:  # no row can be read, and each is to be named
+        columns["id"] = names.index("id")
     return columns
 
 
@@ -150,7 +191,7 @@ def _dependencies(text: str) -> tuple[str, ...]:
             part = re.sub(r"\(.*\)", "", part).strip()
             if span := _RANGE.fullmatch(part):
                 found += [f"{span[1]}{n}" for n in range(int(span[2]), int(span[3]) + 1)]
-            elif all(_ID.fullmatch(word) for word in part.split()):
+            elif all(map(_is_id, part.split())):
                 found += part.split()
             else:
                 found.append(part)
@@ -162,10 +203,11 @@ def _sections(outline: markdown.Outline) -> dict[str, tuple[str, str]]:
     sections: dict[str, tuple[str, str]] = {}
     for heading, end, _ in sorted(outline.sections, key=lambda one: one.heading.level != 3):
         title = re.sub(r"(?i)^(slice|step|task|item) +", "", markdown.plain(heading.raw))
-        found = _ID.match(title)
-        if heading.level > 1 and found and not title[found.end() : found.end() + 1].isalnum():
-            body = outline.source(heading.start, end).replace("\r\n", "\n").strip()
-            sections.setdefault(
-                key(found[0]), (title[found.end() :].strip(" :.-\u2013\u2014"), body)
-            )
+        for found in filter(None, [re.match(r"[\w.-]*\w", title), _ID.match(title)]):
+            rest = title[found.end() :]
+            if heading.level > 1 and not re.match(
+                r"[^\W_]|[-._]\d", title[len(found[0].rstrip(".")) :]
+            ):
+                body = outline.source(heading.start, end).replace("\r\n", "\n").strip()
+                sections.setdefault(key(found[0]), (rest.strip(" :.-\u2013\u2014"), body))
     return sections

@@ -200,7 +200,7 @@ class _FileChecks:
         plans, readers = rules.settings.plans, self.known.values()
         names = {AGENTS, *(name for reader in readers for name in reader.files)}
         paths = [CONFIG, HOME, ADR_POINTER, *record_places.adr_folders(repo), LESSONS]
-        paths += [plans.folder, plans.reviews, *outputs.BASELINES]
+        paths += [plans.folder, plans.reviews, *plans.more_folders, *outputs.BASELINES]
         paths += [file.path for file in self.ignore_files]
         paths += [reader.names_setting[0] for reader in readers if reader.names_setting]
         paths += [f"{folder}/{name}" for folder in rules.stacks for name in names]
