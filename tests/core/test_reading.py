@@ -108,3 +108,26 @@ def test_markdown_shows_text_as_it_is(text):
 
 def test_a_query_cannot_use_fts_syntax():
     assert fts.match_any('why is "NEAR(a* OR col:x') == '"near" OR "col" OR "x"'
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("a:\n\tb: 1\n", 2, "with a tab"),
+        ("a:\n\xa0\xa0b: 1\n", 2, "no-break space"),
+        ("a: 1\nb:\xa02\nc: 3\n", 2, "no-break space"),
+        ("a:\n  -\xa0x\n", 2, "no-break space"),
+        ("```yaml\na: 1\n```\n", 1, "Markdown code fence"),
+        ("a: 1\n<<<<<<< HEAD\nb: 2\n", 2, "conflict markers"),
+        ("a: \u201cx: y\u201d\n", 1, "quotation mark"),
+    ],
+)
+def test_bad_yaml_is_blamed_on_its_true_cause(text, line, cause):
+    with pytest.raises(yamlio.BadYaml) as caught:
+        yamlio.load(text, "f")
+    assert caught.value.line == line and cause in caught.value.hint
+
+
+def test_a_no_break_space_in_text_is_only_text():
+    value = yamlio.load("a: 5\xa0km\nb: |\n  \xa0x\n", "f").value
+    assert value == {"a": "5\xa0km", "b": "\xa0x\n"}

@@ -42,24 +42,31 @@ def parse(texts: dict[str, str]) -> Config:
     merged: dict[str, Any] = {}
     config = Config()
     for name, text in texts.items():
-        try:
-            merged = _merge(merged, tomllib.loads(text.removeprefix("\ufeff")))
-            msgspec.to_builtins(merged)  # dotted keys nest deeper than the cache could hold
-        except (ValueError, RecursionError) as error:
-            at = re.search(r"at line (\d+), column (\d+)", str(error))
-            rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :] if at else ""
-            raise BadConfig(
-                "config-syntax",
-                f"{name} is not valid TOML: {error}.",
-                hint=strings.stumbling_block(rest)
-                or 'Fix that line. Text needs straight quotes, as in push = "ask".',
-            ) from None
+        merged = _merge(merged, table_of(name, text))
         _refuse_newer(name, merged)
         try:
             config = msgspec.convert(merged, Config)
         except msgspec.ValidationError as error:
             raise _explain(name, text, str(error)) from None
     return config
+
+
+def table_of(name: str, text: str) -> dict[str, Any]:
+    """One file's keys as they were typed, whatever its line ends."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    try:
+        table = tomllib.loads(text)
+        msgspec.to_builtins(table)  # dotted keys nest deeper than the cache could hold
+    except (ValueError, RecursionError) as error:
+        at = re.search(r"at line (\d+), column (\d+)", str(error))
+        rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :] if at else ""
+        raise BadConfig(
+            "config-syntax",
+            f"{name} is not valid TOML: {error}.",
+            hint=strings.stumbling_block(rest)
+            or 'Fix that line. Text needs straight quotes, as in push = "ask".',
+        ) from None
+    return table
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

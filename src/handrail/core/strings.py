@@ -17,6 +17,8 @@ def stumbling_block(rest: str) -> str:
 
     if rest.startswith("<<<<<<<"):
         return "A merge left its conflict markers there. Resolve the conflict."
+    if rest.startswith(("```", "~~~")):
+        return "That line is a Markdown code fence. Delete it, and the one at the other end."
     if rest and not (rest[0].isascii() or rest[0].isalnum()):
         name = unicodedata.name(rest[0], "character").lower()
         return f"That line has a {name} (U+{ord(rest[0]):04X}). Type a plain one in its place."

@@ -13,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from handrail.core import strings
 from handrail.core.errors import Refused
 
 MAX_BYTES = 1024 * 1024
@@ -23,9 +24,12 @@ MAX_NODES = 50_000
 Path = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_FRONT_MATTER = re.compile(
+FRONT_MATTER = re.compile(
     r"\A\s*+^---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M
 )
+_LINE_END = re.compile(r"\r\n|[\r\n\x85\u2028\u2029]")
+_FALSE_SPACE = re.compile(r"[ -]*(?:[\w.-]+:)?([\xa0\u2000-\u200b\u202f\u2060\u3000\ufeff])")
+"""A space that YAML takes for a letter, where the layout needs a real one."""
 
 
 class BadYaml(Refused):
@@ -51,9 +55,18 @@ class Document:
 
 def load(text: str, name: str, first_line: int = 1) -> Document:
     document, size = Document(first_line=first_line), 0
+    lines = _LINE_END.split(text.removeprefix("\ufeff"))
 
     def refuse(mark: Any, problem: str, hint: str) -> BadYaml:
         return BadYaml(name, first_line + (mark.line if mark else 0), problem, hint)
+
+    def require_real_spaces(node: yaml.ScalarNode) -> None:
+        if node.style or node.value.isascii():
+            return
+        for number in range(node.start_mark.line, node.end_mark.line + 1):
+            if found := _FALSE_SPACE.match(lines[number]):
+                hint = strings.stumbling_block(found[1])
+                raise BadYaml(name, first_line + number, "a space here is not a plain one", hint)
 
     def build(node: yaml.Node, path: Path) -> Any:
         nonlocal size
@@ -63,6 +76,7 @@ def load(text: str, name: str, first_line: int = 1) -> Document:
             problem = f"aliases expand past {MAX_NODES} values, {MAX_DEPTH} levels or 1 MiB"
             raise refuse(node.start_mark, problem, "Write the values out, without aliases.")
         if isinstance(node, yaml.ScalarNode):
+            require_real_spaces(node)
             is_null = not node.style and node.value in ("", "~", "null", "Null", "NULL")
             return None if is_null else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -71,6 +85,7 @@ def load(text: str, name: str, first_line: int = 1) -> Document:
         for key, item in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise refuse(key.start_mark, "a key must be plain text", "Put the value in quotes.")
+            require_real_spaces(key)
             if key.value in mapping:
                 raise refuse(key.start_mark, f"`{key.value}` appears twice", "Keep one of them.")
             mapping[key.value] = build(item, (*path, key.value))
@@ -93,11 +108,32 @@ def load(text: str, name: str, first_line: int = 1) -> Document:
         )
         if "nesting depth" in problem:  # libyaml's scanner reads ahead, and may get there first
             problem, hint = f"nested more than {MAX_DEPTH} deep", "Flatten it."
+        elif overlooked := _overlooked(lines, error):
+            number, hint = overlooked
+            raise BadYaml(name, first_line + number, "invalid YAML", hint) from None
         raise refuse(
             getattr(error, "problem_mark", None), f"invalid YAML, {problem}", hint
         ) from None
     document.value = None if root is None else build(root, ())
     return document
+
+
+def _overlooked(lines: list[str], error: yaml.YAMLError) -> tuple[int, str] | None:
+    """The line and the hint for a cause that people do not see. The parser may stop a line late."""
+    mark = getattr(error, "problem_mark", None)
+    last = min(mark.line, len(lines) - 1) if mark else len(lines) - 1
+    for number, line in enumerate(lines[: last + 1]):
+        if line.startswith(("```", "~~~", "<<<<<<<")):
+            return number, strings.stumbling_block(line)
+        if found := _FALSE_SPACE.match(line):
+            return number, strings.stumbling_block(found[1])
+        if found := re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", line):
+            return number, f"That line has a control character (U+{ord(found[0]):04X}). Delete it."
+    if mark and re.match(r"[ -]*\t", lines[last]):
+        return last, "That line is indented with a tab. YAML needs spaces."
+    if mark and (found := re.search(r"[:\[,-] *([\u2018\u201c])", lines[last])):
+        return last, strings.stumbling_block(found[1])
+    return None
 
 
 def flow(value: object) -> str:
@@ -111,7 +147,7 @@ def flow(value: object) -> str:
 
 def split_front_matter(text: str, name: str) -> tuple[Document | None, str]:
     """A Markdown file's front matter, if it has any, and the text after it."""
-    if not (found := _FRONT_MATTER.match(text)):
+    if not (found := FRONT_MATTER.match(text)):
         if text.lstrip().partition("\n")[0].rstrip() == "---":
             raise BadYaml(name, 1, "the front matter is never closed", "End it with a `---` line.")
         return None, text

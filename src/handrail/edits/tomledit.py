@@ -19,7 +19,7 @@ _DISABLED_TABLE = re.compile(r"\s*#\s*\[[\w.-]+\]\s*(#|$)")
 def put(plan: Plan, keys: Sequence[str], value: object, name: str = CONFIG) -> None:
     """Plan to set one key, or to delete it when `value` is None."""
     stored = plan.read(name) or ""
-    text = stored.replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", stored)
     config.parse({name: text})
     document = tomlkit.parse(text)
     table: Any = document
