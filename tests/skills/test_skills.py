@@ -161,3 +161,19 @@ def test_lint_warns_of_a_copy_whose_source_has_changed(project, old, new):
     project.write({source: project.read(source).replace(old, new)})
 
     assert [f["code"] for f in project.json("graph", "lint")["findings"]] == ["skill-differs"]
+
+
+def test_skills_are_found_in_groups_and_read_as_agents_read_them(project):
+    project.write(
+        {
+            "skills/backend/reprice/SKILL.md": "---\ndescription: Use when: a price moves\n---\nGo.\n",
+            "skills/backend/reprice/examples/toy/SKILL.md": skill("toy", "An example."),
+            "skills/ops/eu/release/SKILL.md": skill("release", "Ship.", "Another way."),
+        }
+    )
+    done = project.run("skills", "index", "--json")
+    found = {one["name"]: one["description"] for one in done.json["skills"]}
+    assert found["reprice"] == "Use when: a price moves" and "toy" not in found
+    assert ".claude/skills/release/SKILL.md is left out" in done.out + done.err
+    findings = project.run("graph", "lint", "--json", code=1).json["findings"]
+    assert {one["code"] for one in findings} == {"skill-invalid", "skill-differs"}

@@ -1,7 +1,8 @@
-"""Writing front matter, and changing single keys of it while every other byte stays."""
+"""Front matter: reading sloppy ones, writing, and changing keys while every other byte stays."""
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
 from collections.abc import Mapping
@@ -26,6 +27,31 @@ class Bare(str):
 
 class Bullets(list[object]):
     """A list that is written with an item on each line."""
+
+
+def loosely(text: str, name: str) -> tuple[dict[str, object], str]:
+    """Another tool's front matter, and the body. Agents read `globs: *.ts`, which is not YAML.
+
+    Each key is read alone, and a value that YAML cannot read is the text that was typed.
+    """
+    if (found := yamlio.FRONT_MATTER.match(text)) is None:
+        return {}, yamlio.split_front_matter(text, name)[1]
+    entries = re.findall(r"^([\w-]+)[ \t]*:(.*(?:\n(?![\w-]+[ \t]*:).*)*)", found[1], re.M)
+    if not entries and found[1].strip():
+        return {}, text  # prose between two horizontal lines
+    return {key: _loose_value(typed) for key, typed in entries}, text[found.end() :]
+
+
+def _loose_value(typed: str) -> object:
+    first, *rest = (line.strip() for line in typed.split("\n"))
+    with contextlib.suppress(yamlio.BadYaml):
+        read = yamlio.load(f"key: {typed}", "").value["key"]
+        if not (isinstance(read, dict) and first):
+            return read
+    rest = [line for line in rest if line and not line.startswith("#")]
+    if not first and all(line.startswith("-") for line in rest):
+        return [line[1:].strip() for line in rest]
+    return " ".join([first, *rest]).strip()
 
 
 def render(front: Mapping[str, object], body: str) -> str:

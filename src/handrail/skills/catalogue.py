@@ -5,10 +5,11 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from handrail.core import files, strings
 from handrail.core.errors import HandrailError, Refused
-from handrail.core.paths import PACKS, SKILLS
+from handrail.core.paths import CACHES, PACKS, SKILLS
 from handrail.core.repo import Repo
 from handrail.documents import document
 from handrail.edits import ownership_stamp
@@ -16,13 +17,28 @@ from handrail.skills import resolver
 from handrail.skills.skill import Skill
 
 FILE = "SKILL.md"
+DEPTH = 6
+"""People sort their skills into folders, as in `skills/backend/reprice/`."""
 _ASSETS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "assets")
 OPERATOR = os.path.join(_ASSETS, "agents", "handrail-operator.md")
 
 
-def read(file: str, source: str, shown_as: str) -> Skill:
-    """`file` is absolute, and the caller vouches for its place."""
-    found = document.read_file(file, shown_as).sound()
+def read(file: str, source: str, shown_as: str, *, strict: bool = True) -> Skill:
+    """`file` is absolute, and the caller vouches for its place.
+
+    Unless `strict`, it is read as agents read it: the YAML may be sloppy, and the name left out.
+    """
+    found = document.read_file(file, shown_as)
+    if not strict and found.problem and found.problem.code == document.BAD_FRONT_MATTER:
+        from handrail.documents import front_matter  # it loads YAML
+
+        front, body = front_matter.loosely(found.text, shown_as)
+        found = replace(found, front=front, body=body, problem=None)
+    if not strict and found.front and not found.front.get("name"):
+        found = replace(
+            found, front=found.front | {"name": os.path.basename(os.path.dirname(file))}
+        )
+    found.sound()
     for key in ("name", "description"):
         if not isinstance(found.front.get(key), str) or not found.front[key].strip():
             raise Refused(
@@ -41,9 +57,16 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
-def files_in(folder: str) -> list[str]:
-    found = (os.path.join(folder, name, FILE) for name in names_in(folder))
-    return [file for file in found if os.path.isfile(file)]
+def files_in(folder: str, depth: int = 1) -> list[str]:
+    """The skills up to `depth` folders down. What is inside a skill's folder is its own."""
+    found = []
+    for name in names_in(folder):
+        home = os.path.join(folder, name)
+        if os.path.isfile(file := os.path.join(home, FILE)):
+            found.append(file)
+        elif depth > 1 and name not in CACHES and not os.path.islink(home):
+            found += files_in(home, depth - 1)
+    return found
 
 
 def folders(repo: Repo) -> list[tuple[str, str]]:
@@ -63,7 +86,7 @@ def _of_repository(
     repo: Repo, warnings: list[str], *, stamped: bool, but: tuple[str, ...] = ()
 ) -> Iterator[Skill]:
     for folder, source in folders(repo):
-        for file in files_in(repo.path(folder)):
+        for file in files_in(repo.path(folder), DEPTH):
             if os.path.basename(os.path.dirname(file)) in but:
                 continue
             path = os.path.relpath(file, repo.root)
@@ -72,7 +95,7 @@ def _of_repository(
                 continue
             try:
                 if ownership_stamp.is_on(files.read_bytes(file)) == stamped:
-                    yield read(file, source, path)
+                    yield read(file, source, path, strict=False)
             except HandrailError as error:
                 warnings.append(f"{error.message} {error.hint}")
 
@@ -82,8 +105,11 @@ def load(
 ) -> list[Skill]:
     """One skill of each name. A copy that Handrail made counts only when it has no source here."""
     found: dict[str, Skill] = {}
-    for skill in _of_repository(repo, [] if warnings is None else warnings, stamped=False):
-        found.setdefault(skill.name, skill)
+    warnings = [] if warnings is None else warnings
+    for skill in _of_repository(repo, warnings, stamped=False):
+        if (first := found.setdefault(skill.name, skill)).body != skill.body:
+            hidden, shown = (os.path.relpath(one.file, repo.root) for one in (skill, first))
+            warnings.append(f"{hidden} is left out: {shown} has the same name. Rename one.")
     if with_built_in:
         for skill in built_in():
             found.setdefault(skill.name, skill)

@@ -23,7 +23,10 @@ def sources(plan: Plan) -> list[str]:
     own = plan.repo.path(SKILLS)
     loose = [name for name in catalogue.names_in(own) if name.endswith(".md")]
     found = []
-    for file in (*catalogue.files_in(own), *(f"{own}/{n}" for n in loose if n != "README.md")):
+    for file in (
+        *catalogue.files_in(own, catalogue.DEPTH),
+        *(f"{own}/{n}" for n in loose if n != "README.md"),
+    ):
         if problem := document.outside_link(plan.repo, os.path.relpath(file, plan.repo.root)):
             plan.skip(problem.file, problem.detail)
         else:

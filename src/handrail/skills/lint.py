@@ -114,15 +114,23 @@ def _of_file(repo: Repo, path: str, source: str, known: dict[str, Skill]) -> Ite
         yield "skill-differs", detail, "Make them the same, or rename one."
 
 
+def _files_at(folder: str) -> list[str]:
+    """The folder's own skill, or those that it groups, or else the one that it lacks."""
+    own = os.path.join(folder, FILE)
+    is_group = not os.path.isfile(own) and not os.path.islink(folder)
+    return (is_group and catalogue.files_in(folder, catalogue.DEPTH - 1)) or [own]
+
+
 def run(repo: Repo) -> Result:
     known = {skill.name: skill for skill in catalogue.load(repo)}
     paths = [
-        (f"{folder}/{name}/{FILE}", source)
+        (os.path.relpath(file, repo.root), source)
         for folder, source in catalogue.folders(repo)
         # A `skills` folder at the root may be a program's own package.
-        if folder != "skills" or catalogue.files_in(repo.path(folder))
+        if folder != "skills" or catalogue.files_in(repo.path(folder), catalogue.DEPTH)
         for name in catalogue.names_in(repo.path(folder))
         if not name.startswith(".") and os.path.isdir(repo.path(folder, name))
+        for file in _files_at(repo.path(folder, name))
     ]
     problems = [
         Problem(code, "warning" if code in _WARNINGS else "error", path, None, detail, remedy)
