@@ -58,6 +58,8 @@ class Builder:
                 self._place(rule, "left out: agents load it from user level")
             elif not rule.projected(self.winners, {}):
                 self._place(rule, "left out: every line is inferable")
+            elif rule.load != "always":
+                pointers.append(section)
             elif rule.scope and (package := self._package_of(rule)):
                 inline[package].append(section)
                 if any(not r.subfolders_on_read for r in self.readers):

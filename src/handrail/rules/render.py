@@ -23,7 +23,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """One folder's region: rules in full, pointers to scoped ones, and ids of deferred ones."""
+    """One folder's region: rules in full, pointers to others, and ids of deferred ones."""
 
     sections: Sequence[Section] = ()
     pointers: Sequence[Section] = ()
@@ -32,11 +32,7 @@ class Page:
     @property
     def text(self) -> str:
         blocks = [section.text for section in self.sections]
-        lines = [
-            f"- Before you edit {_scope(s.rule)}, run `handrail rules show {s.rule.id}`"
-            " unless that rule is loaded."
-            for s in self.pointers
-        ]
+        lines = [_pointer(section) for section in self.pointers]
         if self.deferred:
             ids = ", ".join(f"`{section.rule.id}`" for section in self.deferred)
             lines.append(f"- When one bears on the task, run `handrail rules show ID`: {ids}.")
@@ -62,6 +58,18 @@ class Page:
             if not (keep_kernel and section.rule.priority in KERNEL):
                 page = page.without(section)
         return page
+
+
+def _pointer(section: Section) -> str:
+    rule = section.rule
+    show = f"run `handrail rules show {rule.id}`"
+    if rule.load == "always":
+        return f"- Before you edit {_scope(rule)}, {show} unless that rule is loaded."
+    where = f"In {_scope(rule)}, only" if rule.scope else "Only"
+    if rule.load == "manual":
+        return f"- {where} when the user names that rule, {show}."
+    subject = strings.code(rule.description or section.title)
+    return f"- {where} when the task is about {subject}, {show}."
 
 
 def size(text: str) -> int:

@@ -18,7 +18,9 @@ from handrail.documents.document import Document
 from handrail.edits import regions
 
 CheckerName = Literal["max-file-lines", "forbid-regex", "forbidden-path-edit", "required-file"]
+Load = Literal["always", "on-request", "manual"]
 
+LOADS: tuple[Load, ...] = ("always", "on-request", "manual")
 PRIORITIES = ("hard", "command", "convention", "style")
 CHECKERS: dict[CheckerName, str] = {
     "max-file-lines": "",
@@ -103,6 +105,10 @@ class Rule:
     """Other wordings of the whole text, from the `variants` key."""
     typed_scope: tuple[str, ...] = ()
     """The scope as its author wrote it, before braces are expanded."""
+    load: Load = "always"
+    """Unless `always`, agents are only told that it exists."""
+    description: str = ""
+    """When an `on-request` rule is of use."""
 
     @property
     def checks(self) -> list[Check]:
@@ -173,6 +179,9 @@ def from_document(file: Document) -> Rule:
     if priority not in PRIORITIES:
         hint = f"Use one of {', '.join(PRIORITIES)}."
         raise keys.refuse("priority", f"`{priority}` is not a priority", hint)
+    typed = keys.text("load").lower() or "always"
+    if (load := next((known for known in LOADS if known == typed), None)) is None:
+        raise keys.refuse("load", f"`{typed}` is no way to load", f"Use one of {', '.join(LOADS)}.")
     outline = file.outline
     # What stands before a heading is the rule's own text, even when it is only a comment.
     title = outline.title
@@ -195,6 +204,8 @@ def from_document(file: Document) -> Rule:
         units=units,
         whole=Slot(rule_id, {"a": plain} | wordings) if wordings else None,
         typed_scope=tuple(keys.words("scope")),
+        load=load,
+        description=strings.one_line(keys.text("description")) if load == "on-request" else "",
     )
 
 
