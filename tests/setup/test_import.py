@@ -145,3 +145,30 @@ def test_hand_written_rules_are_taken_in_on_request(project):
     assert project.read(".cursor/rules/ui.mdc").count("Use the theme.") == 1
     assert len(catalogue.load(Plan(project.repo, "rules")).active) == len(scopes)
     assert project.json("check")["findings"] == []
+
+
+def test_exempt_files_and_every_tracker_folder_are_carried_over(project):
+    limits = {"warn": 2, "error": 3, "exclude": ["big.py"], "excludeTextFiles": True}
+    manifest = {"limits": {"fileLines": limits}, "plans": {"id": {"pattern": "^[a-z]+$"}}}
+    project.commit(
+        {
+            "simt.json": json.dumps(manifest),
+            "docs/research/ideas.md": "| ID | State |\n|-|-|\n| cache | Queued |\n",
+            ".simt/profiles/bad.md": "---\nsimt-priority: urgent\n---\nText\n",
+        }
+        | dict.fromkeys(["big.py", "notes.txt", "other.py"], "x\n" * 9)
+    )
+    done = project.json("import", "--yes")
+    assert [one["path"] for one in done["notWritten"]] == [".simt/profiles/bad.md"]
+    assert project.json("plan", "next")["next"]["id"] == "cache"
+    findings = project.run("check", "--json", code=1).json["findings"]
+    assert [one["file"] for one in findings] == ["other.py"]
+
+
+def test_settings_with_old_line_ends_are_read_and_changed(project):
+    project.write({"handrail.toml": b"[rules]\rbudget = 9000\r", "simt.json": '{"mode": "kernel"}'})
+    project.run("import", "--yes")
+    assert tomllib.loads(project.read("handrail.toml"))["rules"] == {
+        "budget": 9000,
+        "mode": "kernel",
+    }

@@ -6,13 +6,12 @@ import hashlib
 import json
 import os
 import re
-import tomllib
 from typing import Any
 
 from handrail.core import config, git, strings
 from handrail.core.errors import BadConfig
 from handrail.core.paths import CONFIG, IGNORE_LIST, PACKS, RULES
-from handrail.documents import ignore_list, vendored_packs
+from handrail.documents import document, ignore_list, vendored_packs
 from handrail.edits import regions, tomledit
 from handrail.edits.changes import Plan
 from handrail.guards import leases
@@ -20,9 +19,9 @@ from handrail.harnesses.catalogue import HOOKS, IGNORE_FILES, READERS
 from handrail.harnesses.readers import AGENTS
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger, redacted
-from handrail.rules import catalogue, drift, loading, lock, outputs, projection
+from handrail.rules import catalogue, drift, loading, lock, outputs, projection, rule
 from handrail.setup.importing import simt_sections
-from handrail.setup.importing.simt_sections import table, texts
+from handrail.setup.importing.simt_sections import RESEARCH, table, texts
 
 _KEYS = {
     "stack": "stack",
@@ -34,7 +33,6 @@ _KEYS = {
     "limits.coverage": "rules.substitutions.coverage",
     "limits.fileLines.warn": "limits.file_lines.warn",
     "limits.fileLines.error": "limits.file_lines.error",
-    "limits.fileLines.generated": "limits.file_lines.generated",
     "gates.preCommit": "gates.pre_commit",
     "gates.commitMsg": "gates.commit_msg",
     "gates.prePush": "gates.pre_push",
@@ -42,7 +40,10 @@ _KEYS = {
     "gates.secretScan.ignore": "gates.secret_scan.ignore",
 }
 _ABOUT_SIMT = ("$comment", "$schema", "id", "projection", "shared.level")
-_CONVERTED = ("gates.commands", "gates.cwd", "surfaces", "packs", "profiles", "plans", "local")
+_CONVERTED = (
+    *("gates.commands", "gates.cwd", "surfaces", "packs", "profiles", "plans", "local"),
+    *(f"limits.fileLines.{key}" for key in ("generated", "exclude", "excludeTextFiles")),
+)
 _SURFACES = {"claude-md": "claude", "gemini-md": "gemini"}
 _SPELLING = re.compile(r"^simt-(?=[a-z]+:)|(?<=<!--)(\s*)simt-(?=check:|variants:)", re.M)
 _RUN_KEYS = ("cmd", "exit", "tree", "ms", "summary", "outputDigest", "errorLine", "signature")
@@ -91,8 +92,10 @@ class Conversion:
 
     def _put(self, keys: list[str], value: Any) -> bool:
         """Set a key that handrail.toml does not set yet: a second import undoes no later edit."""
-        config.parse({CONFIG: (text := self.plan.read(CONFIG) or "")})
-        if value in (None, [], {}) or _at(tomllib.loads(text), keys) is not None:
+        if (
+            value in (None, [], {})
+            or _at(config.table_of(CONFIG, self.plan.read(CONFIG) or ""), keys) is not None
+        ):
             return False
         try:
             tomledit.put(self.plan, keys, _without_nulls(value))
@@ -114,7 +117,7 @@ class Conversion:
                 self._put(new.split("."), str(value) if value and "cover" in old else value)
             )
         # simt's own rules always checked the length of files.
-        built_in = {rule.id for rule in catalogue.built_in()}
+        built_in = {one.id for one in catalogue.built_in()}
         enable = ["file-size"] if _at(manifest, ["limits", "fileLines"]) else []
         enable += [name for name in texts(manifest.get("profiles")) if name in built_in]
         done.append(self._put(["rules", "enable"], enable))
@@ -125,7 +128,7 @@ class Conversion:
             done.append(
                 self._put(["gates", "commands", name], gate if gate["cwd"] else gate["run"])
             )
-        sections = simt_sections.convert(manifest)
+        sections = simt_sections.convert(manifest, has_research=bool(self._first(RESEARCH)))
         done += [self._put(key.split("."), value) for key, value in sections.values.items()]
         if manifest.get("federation"):
             self.plan.note("`federation` is kept in handrail.toml, and is unused.")
@@ -154,10 +157,16 @@ class Conversion:
     def _profiles(self) -> int:
         count, folder = 0, f"{self.state}/profiles"
         for name in vendored_packs.contents(self.repo.path(folder)):
-            if name.endswith(".md"):
-                text = (self.plan.read(f"{folder}/{name}") or "").replace("\r\n", "\n")
-                text = _SPELLING.sub(lambda at: "" if at[1] is None else f"{at[1]}handrail-", text)
-                count += self._copy(f"{folder}/{name}", f"{RULES}/{name}", text.encode())
+            if not name.endswith(".md"):
+                continue
+            file = document.read(self.repo, f"{folder}/{name}", rule.MAX_BYTES)
+            try:
+                rule.from_document(file)
+            except rule.BadRule as error:
+                self.plan.skip(file.path, f"line {error.line}: {error.problem}. {error.hint}")
+                continue
+            text = _SPELLING.sub(lambda at: "" if at[1] is None else f"{at[1]}handrail-", file.text)
+            count += self._copy(file.path, f"{RULES}/{name}", text.encode())
         return count
 
     def _packs(self, pins: Any) -> int:
@@ -213,7 +222,7 @@ class Conversion:
         names = (AGENTS, "CLAUDE.md", "GEMINI.md")
         paths = [loading.join(folder, name) for folder in found.stacks for name in names]
         folders = dict.fromkeys(f for reader in READERS.values() for f in reader.rule_folders)
-        scoped = [folder.file(rule.id) for folder in folders for rule in found.active]
+        scoped = [folder.file(one.id) for folder in folders for one in found.active]
         count = 0
         for path in (*paths, *outputs.BASELINES, *scoped):
             if not (marks := self._markers_in(path)):

@@ -1,4 +1,4 @@
-"""simt's `plans` and `local` keys, whose shapes are not those of our sections. Pure."""
+"""simt's `plans`, `local` and exempt files, whose shapes are not those of our sections. Pure."""
 
 from __future__ import annotations
 
@@ -6,6 +6,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from handrail.core import patterns
+from handrail.core.errors import Refused
+
+RESEARCH = "docs/research"
+"""simt looks for trackers here too, unless it is told its folders."""
+
+_TEXT_FILES = ("**/*.md", "**/*.txt", "docs/**")
 _FOLDERS = {"plans": "folder", "reviews": "reviews"}
 _COLUMNS = {"state": "state", "depends": "dependencies", "title": "title", "evidence": "evidence"}
 _STATES = {
@@ -32,17 +39,28 @@ class Converted:
         return table(value)
 
 
-def convert(manifest: dict[str, Any]) -> Converted:
+def convert(manifest: dict[str, Any], *, has_research: bool) -> Converted:
     found = Converted()
     handled = ("$comment", "name", "directories", "id", "columns", "states", "ready")
     plans = found.rest("plans", manifest.get("plans"), *handled)
     _folders(found, plans.get("directories"))
-    headers = found.rest("plans.id", plans.get("id"), "headers").get("headers")
+    if has_research and not plans.get("directories"):
+        found.values["plans.more_folders"] = [RESEARCH]
+    ids = found.rest("plans.id", plans.get("id"), "headers", "pattern")
+    try:
+        patterns.compile_user(str(ids.get("pattern") or ""))
+        found.values["plans.id_pattern"] = ids.get("pattern")
+    except Refused:
+        found.left.append("plans.id.pattern")
     columns = found.rest("plans.columns", plans.get("columns"), *_COLUMNS)
-    found.values["plans.columns.id"] = headers
+    found.values["plans.columns.id"] = ids.get("headers")
     found.values |= {f"plans.columns.{new}": columns.get(old) for old, new in _COLUMNS.items()}
     _states(found, plans.get("states"), plans.get("ready") or "queued")
     _local(found, manifest.get("local"))
+    limits = table(table(manifest.get("limits")).get("fileLines"))
+    exempt = [*texts(limits.get("generated")), *texts(limits.get("exclude"))]
+    exempt += _TEXT_FILES if limits.get("excludeTextFiles") else ()
+    found.values["limits.file_lines.generated"] = exempt
     return found
 
 
@@ -55,7 +73,7 @@ def _folders(found: Converted, directories: Any) -> None:
             key = free.pop(str(entry.get("kind")), "") or free.pop(next(iter(free)))
             found.values[f"plans.{key}"] = entry.get("path")
         else:
-            found.left.append(f"the plan folder {entry.get('path')}")
+            found.values.setdefault("plans.more_folders", []).append(entry.get("path"))
 
 
 def _states(found: Converted, states: Any, ready: Any) -> None:
