@@ -250,11 +250,3 @@ def test_a_line_that_hides_the_status_is_no_test_run(line):
 )
 def test_claims(message, claim):
     assert claims.find(message) == claim
-
-
-def test_comments_and_the_appended_diff_claim_nothing(tmp_path):
-    scissors = f"# {'-' * 24} >8 {'-' * 24}"
-    text = f"\ufeffFix café\r\n# tests pass\r\n{scissors}\r\n+verified\r\n"
-    (tmp_path / "msg").write_bytes(text.encode())
-
-    assert claims.read_message(str(tmp_path / "msg")) == "Fix café"

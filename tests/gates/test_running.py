@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from handrail.gates import declared
+from handrail.gates import declared, run
 from tests.gates.support import TOKEN, Gated
 
 
@@ -123,6 +123,26 @@ def test_a_push_is_judged_on_the_commits_that_it_adds(shop):
     assert "api/new.txt:2" in refused.err
     assert "old.txt" not in refused.err
     assert shop.logged() == ["origin"]
+
+
+def test_a_range_is_judged_by_the_settings_that_are_given(shop):
+    fork = shop.git("rev-parse", "HEAD")
+    shop.commit({"a.txt": "UNTIDY\n"}, "Untidy")
+    shop.commit({"b.txt": "tidy\n"}, "feat: b")
+    judge = shop.repo
+    judge.planned_config = {
+        "handrail.toml": '[gates]\npre_commit = ["tidy", "secret-scan", "ok"]\npre_push = ["ok"]\n'
+        'commit_msg = ["conventional-commit"]\ncommands.ok = "true"\n'
+        'commands.tidy = {staged = "! grep -H UNTIDY"}'
+    }
+    started = []
+
+    tidy, ok, worded = run.over_range(judge, shop.ledger(), fork, started.append)
+
+    assert [gate.name for gate in started] == ["tidy", "ok"]
+    assert (tidy.status, ok.status, worded.status) == ("failed", "passed", "failed")
+    assert "a.txt:UNTIDY" in tidy.detail
+    assert " Untidy\n" in worded.detail
 
 
 def test_tests_started_by_a_gate_leave_the_real_repository_alone(shop):

@@ -1,3 +1,6 @@
+import pytest
+
+from handrail.gates import secret_scan
 from tests.gates.support import TOKEN
 
 
@@ -52,11 +55,42 @@ def test_names_line_ends_and_git_settings_hide_nothing(project):
     assert found(project, cwd="other", env={"LC_ALL": "C"}) == [(name, 2) for name in names]
 
 
-def test_what_cannot_be_read_is_named(project):
-    project.write({"wide.env": TOKEN.encode("utf-16")})
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_is_read_and_only_its_new_lines_count(project, encoding):
+    old = f"# settings\r\nold={TOKEN}\r\n"
+    project.commit({"wide.env": old.encode(encoding)})
+    project.write({"wide.env": f"{old}new={TOKEN}\r\n".encode(encoding)})
     project.git("add", "-A")
 
-    assert "UTF-16: wide.env" in project.run("secrets").out
+    assert found(project) == [("wide.env", 3)]
+
+
+def test_a_binary_file_is_searched_for_tokens_and_never_passes(project):
+    project.write({"handrail.toml": 'gates.pre_commit = ["secret-scan"]', "a.png": b"\x89PNG\0\1"})
+    project.git("add", "-A")
+    project.run("hooks", "install", "--yes")
+    (gate,) = project.json("hooks", "run")["gates"]
+    assert (gate["status"], "a.png" in gate["detail"]) == ("warned", True)
+
+    project.write({"a.db": b"\0\1" + TOKEN.encode() + b"\0"})
+    project.git("add", "-A")
+    assert found(project) == [("a.db", 1)]
+
+
+def test_of_a_merge_only_the_resolution_is_new(project):
+    project.commit({"a": "start\n"})
+    project.git("switch", "-qc", "side")
+    project.commit({"a": f"theirs {TOKEN}\n", "b": TOKEN})
+    project.git("switch", "-q", "main")
+    project.commit({"a": f"ours {TOKEN}\n"})
+    project.execute("git", "merge", "side", code=1)
+    project.write({"a": f"ours {TOKEN}\ntheirs {TOKEN}\nboth {TOKEN}\n"})
+    project.git("add", "a")
+    assert found(project) == [("a", 3)]
+
+    project.git("commit", "-qm", "Merge")
+    pushed = secret_scan.in_commits(project.repo, ["HEAD", "--not", "HEAD^1", "HEAD^2"], bool)
+    assert [(secret.file, secret.line) for secret in pushed.findings] == [("a", 3)]
 
 
 def test_the_scan_fails_when_git_cannot_answer(project):

@@ -4,7 +4,7 @@ import click
 
 from handrail.cli import common
 from handrail.core import repo, settings, strings, tree
-from handrail.gates import claims
+from handrail.gates import claims, message
 from handrail.ledger.kinds import CheckRun
 from handrail.secrets.redaction import redact
 from handrail.testing import report
@@ -90,7 +90,7 @@ def check(msgfile: str) -> common.Reply:
     """
 
     here = repo.require()
-    verdict = claims.judge(here, common.ledger(here), claims.read_message(msgfile))
+    verdict = claims.judge(here, common.ledger(here), message.read(here, msgfile))
     data = {"ok": verdict.ok, "backed": verdict.backed} | vars(verdict)
     data["runs"] = [run.as_json() for run in verdict.runs]
     data["claim"] = verdict.claim or None

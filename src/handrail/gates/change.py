@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from handrail.core import git, git_diff
+from handrail.core import files, git, git_diff
 from handrail.core.repo import Repo
+from handrail.gates import message, new_text
 
 _OWN_REFS = "refs/handrail/local/"  # what `team push` sends: redacted entries, and no code
 
@@ -23,10 +24,20 @@ class StageInput:
     """What git gave the hook."""
     updates: str | None = None
     """What git gave a pre-push hook as input. None stands for a push of HEAD."""
+    fork: str = ""
+    """With this commit, all that the working tree has gained since is judged, at any stage."""
+
+    @cached_property
+    def message(self) -> str:
+        if self.fork:  # git has stored it already
+            return files.read_if_small(self.arguments[0])
+        return message.read(self.repo, self.arguments[0])
 
     @cached_property
     def pushed(self) -> list[str]:
         """Revisions that select the commits which the remote lacks; empty for a mere deletion."""
+        if self.fork:
+            return ["HEAD", "--not", self.fork]
         if self.updates is None:
             return ["HEAD", "--not", "--remotes"] if git.commit(self.repo) else []
         rows = [row for line in self.updates.splitlines() if len(row := line.split()) >= 4]
@@ -38,15 +49,24 @@ class StageInput:
     @cached_property
     def files(self) -> list[str]:
         """The changed paths, deleted ones included."""
+        if self.fork:
+            return git_diff.names(self.repo, git_diff.working(self.fork))
         if self.stage != "pre-push":
             return git_diff.names(self.repo, git_diff.staged())
         return (
             sorted(git_diff.names(self.repo, git_diff.commits(self.pushed))) if self.pushed else []
         )
 
+    @cached_property
+    def own_files(self) -> list[str]:
+        """The same, without those that a merge takes as they are from its other side."""
+        others = [] if self.fork or self.stage == "pre-push" else new_text.merging(self.repo)
+        sides = [set(git_diff.names(self.repo, git_diff.staged(other))) for other in others]
+        return [path for path in self.files if all(path in side for side in sides)]
+
     def unstaged(self) -> set[str]:
         """The tracked files whose working content is not what is being committed."""
-        if self.stage == "pre-push":
+        if self.stage == "pre-push" or self.fork:
             return set()
         return set(git_diff.names(self.repo, git_diff.unstaged()))
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from handrail.core import files, git, settings, tree
-from handrail.core.errors import Refused
+from handrail.core import git, settings, tree
 from handrail.core.repo import Repo
 from handrail.gates import wording
+from handrail.gates.message import own_words
 from handrail.gates.wording import Claim
 from handrail.harnesses.events import Event, Verdict
 from handrail.ledger.kinds import CheckRun
@@ -38,27 +38,16 @@ class ClaimCheck:
         return self.backed or not self.claim or self.mode == "warn"
 
 
-def read_message(path: str) -> str:
-    """A message as git will store it: without comments, or the diff that `commit -v` appends."""
-    if (data := files.read_bytes(path)) is None:
-        hint = "Name the file that holds the commit message."
-        raise Refused("no-message", f"{path} does not exist.", hint=hint)
-    text = data.decode("utf-8-sig", "replace")  # git allows any 8-bit encoding
-    if "\0" in text:
-        raise Refused("not-utf8", f"{path} is not UTF-8 text.", hint="Save the file as UTF-8.")
-    text = re.split(r"(?m)^. -{24} >8 -{24}", text)[0]
-    return "\n".join(line for line in text.splitlines() if not line.startswith("#"))
-
-
 def find(message: str) -> str:
     """The words that claim a pass, those about tests before any other; empty if there are none."""
+    message = own_words(message)
     found = wording.claims(message)
     return found[0].words if found else wording.says_verified(message)
 
 
 def is_of_all_tests(message: str) -> bool:
     """False for "verified", and where each claim names its tests, as "the new tests pass" does."""
-    return any(claim.scope == "all" for claim in wording.claims(message))
+    return any(claim.scope == "all" for claim in wording.claims(own_words(message)))
 
 
 def contradicted(message: str, tests: Standing) -> Claim | None:
@@ -83,6 +72,7 @@ def warn_of_commit(event: Event) -> Verdict | None:
     """After the agent's `git commit`. What git's own hook prints is folded away in tool output."""
     message = git.maybe(event.repo, "log", "-1", "--no-show-signature", "--format=%B") or ""
     subject = message.partition("\n")[0]
+    message = own_words(message)
     if not subject or subject not in event.command + event.output or not wording.claims(message):
         return None
     tests = standing.on(event.ledger, tree.of_commit(event.repo))

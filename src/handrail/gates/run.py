@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,17 +15,16 @@ from typing import Literal
 from handrail.core import consent, files, git, strings, tree
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
-from handrail.gates import claims, declared, secret_scan
+from handrail.gates import claims, declared, message, new_text, secret_scan, stages
 from handrail.gates.change import StageInput
 from handrail.gates.declared import Gate
-from handrail.ledger.kinds import RunDetails
+from handrail.ledger.kinds import RunDetails, TestCounts
 from handrail.ledger.writer import Ledger
 from handrail.secrets.redaction import redact
 from handrail.testing import checks, evidence, failures, tool_path
-from handrail.testing.report import merge
+from handrail.testing.report import counts, merge
 
 _ARGUMENT_BYTES = 60_000  # Linux allows 128 KiB for the one argument that holds a shell line
-_CONVENTIONAL = re.compile(r'[a-zA-Z]+(\([^()]+\))?!?: \S|Merge |Revert "|(fixup|squash|amend)! ')
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Outcome:
     detail: str = ""
     remedy: str = ""
     ms: int = 0
+    tests: TestCounts | None = None
 
     @property
     def blocks(self) -> bool:
@@ -92,7 +92,7 @@ def stage(
         report.outcomes.append(runner.judge(gate))
         progress(report.outcomes[-1])
     if name == "commit-msg":
-        verdict = claims.judge(repo, ledger, claims.read_message(arguments[0]))
+        verdict = claims.judge(repo, ledger, runner.change.message)
         if verdict.claim and not verdict.backed:
             outcome = Outcome("evidence", "builtin", "", "failed", verdict.detail, verdict.remedy)
             if verdict.ok:
@@ -102,12 +102,51 @@ def stage(
     return report
 
 
+def over_range(
+    repo: Repo, ledger: Ledger, fork: str, starting: Callable[[Gate], object] = lambda gate: None
+) -> list[Outcome]:
+    """Run every gate but the secret scan on all that has changed since `fork`.
+
+    The caller chose the settings, so no consent is asked. `starting` hears of each shell line.
+    """
+    outcomes: dict[str, Outcome] = {}
+    for name in stages.STAGES:
+        for gate in declared.of_stage(repo, name):
+            if (gate.kind, gate.command) == ("builtin", "secret-scan") and not gate.problem:
+                continue
+            change = StageInput(repo, name, fork=fork)
+            runner = _Runner(change, ledger, Report(name), None, starting)
+            if name == "commit-msg":
+                outcomes[f"{name} {gate.name}"] = _on_each_message(runner, gate)
+            elif gate.name not in outcomes:
+                outcomes[gate.name] = runner.judge(gate)
+    return list(outcomes.values())
+
+
+def _on_each_message(runner: _Runner, gate: Gate) -> Outcome:
+    """The first commit that fails decides. Nobody has to word a merge."""
+    log = ("log", "-z", "--no-merges", "--reverse", "--no-show-signature", "--format=%h %B")
+    outcome = Outcome(gate.name, gate.kind, _clean(gate.command), "skipped", "there is no commit")
+    with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
+        for entry in git.fields(runner.repo, *log, *runner.change.pushed, "--"):
+            commit, _, text = entry.partition(" ")
+            files.write_atomic(path := f"{folder}/message", os.fsencode(text), durable=False)
+            runner.change = replace(runner.change, arguments=(path,))
+            outcome = runner.judge(gate)
+            if outcome.blocks:
+                subject = _clean(strings.one_line(text.partition("\n")[0], 72))
+                return replace(outcome, detail=f"{commit} {subject}\n{outcome.detail}")
+            runner.starting = lambda gate: None
+    return outcome
+
+
 @dataclass
 class _Runner:
     change: StageInput
     ledger: Ledger
     report: Report
     deadline: float | None
+    starting: Callable[[Gate], object] = field(default=lambda gate: None)
     working_tree: str = ""
 
     @property
@@ -117,6 +156,8 @@ class _Runner:
     @cached_property
     def judged_tree(self) -> str:
         """The content of the commit, which for a push is the first one pushed."""
+        if self.change.fork:
+            return tree.current(self.repo)
         if self.change.stage == "pre-push":
             return tree.of_commit(self.repo, self.change.pushed[0])
         return tree.staged(self.repo)
@@ -131,7 +172,8 @@ class _Runner:
             if gate.problem:
                 detail = f"It cannot run: {gate.problem}."
                 return replace(outcome, status="unrunnable", detail=detail, remedy=gate.remedy)
-            if gate.runs_command and not consent.allows(self.repo, gate.for_consent):
+            needs_consent = gate.runs_command and not self.change.fork
+            if needs_consent and not consent.allows(self.repo, gate.for_consent):
                 return replace(
                     outcome, status="unrunnable", detail=consent.refusal(gate.for_consent)
                 )
@@ -144,22 +186,24 @@ class _Runner:
         if _has_nothing_to_run(gate, result):
             return replace(outcome, detail=f"for the files that changed, {result.objection}")
         self._record(gate, result)
-        return self._explain(gate, result, replace(outcome, ms=result.ms))
+        return self._explain(
+            gate, result, replace(outcome, ms=result.ms, tests=counts(result.tests))
+        )
 
     def _builtin(self, gate: Gate) -> checks.Result:
         started = time.monotonic()
         if gate.command == "conventional-commit":
-            subject = claims.read_message(self.change.arguments[0]).strip().partition("\n")[0]
-            passed = _CONVENTIONAL.match(subject) is not None
+            passed = message.is_conventional(self.change.message) or bool(
+                new_text.merging(self.repo)
+            )
             output = "" if passed else "The subject must read like `fix(price): round half up`."
         else:
             if gate.stage == "pre-push":
                 scan = secret_scan.in_commits(self.repo, self.change.pushed, gate.covers)
             else:
                 scan = secret_scan.staged(self.repo, gate.covers)
-            passed, output = not scan.findings, scan.report()
-            if passed and scan.unread:
-                self._note(output.rpartition("\n")[2])
+            passed = not scan.findings
+            output = scan.report() if scan.findings or scan.unread else ""
         ms = round((time.monotonic() - started) * 1000)
         return checks.Result(gate.command, int(not passed), ms, "", output, tree=self.judged_tree)
 
@@ -171,6 +215,7 @@ class _Runner:
         if gate.stage == "commit-msg":
             arguments = (os.path.abspath(arguments[0]),)
         line = f"set -- {shlex.join(arguments)}; {gate.command}" if arguments else gate.command
+        self.starting(gate)
         result = self._shell(gate, line, self.repo.root)
         self.working_tree = tree.current(self.repo)
         if result.passed and gate.stage != "commit-msg" and before != self.judged_tree:
@@ -186,7 +231,7 @@ class _Runner:
         return any(run.passed and run.key == (gate.command, gate.cwd) for run in runs)
 
     def _on_files(self, gate: Gate) -> checks.Result | str:
-        paths = [path for path in self.change.files if gate.covers(path)]
+        paths = [path for path in self.change.own_files if gate.covers(path)]
         partly_staged = not self.change.unstaged().isdisjoint(paths)
         place = self.change.staged_copy(gate.cwd) if partly_staged else nullcontext(self.repo.root)
         with place as root:
@@ -199,6 +244,7 @@ class _Runner:
             if not before:
                 return "none of its files changed"
             names = [os.path.relpath(path, os.path.join(root, gate.cwd)) for path in before]
+            self.starting(gate)
             results = [self._shell(gate, f"{gate.command} {b}", root) for b in _batches(names)]
             changed = [p[len(root) + 1 :] for p in before if files.read_bytes(p) != before[p]]
         result = next((result for result in results if result.exit), results[-1])
@@ -232,6 +278,8 @@ class _Runner:
             self._note(f"The runs could not be recorded as evidence: {error.strerror}.")
 
     def _explain(self, gate: Gate, result: checks.Result, outcome: Outcome) -> Outcome:
+        if result.passed and gate.kind == "builtin" and result.output:  # it could not read all
+            return replace(outcome, status="warned", detail=result.output)
         if result.passed:
             return replace(outcome, status="passed")
         if gate.kind == "builtin":

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from handrail.core import git_diff, globs, settings, strings
+from handrail.core import globs, settings, strings
 from handrail.core.repo import Repo
+from handrail.gates import new_text
 from handrail.secrets import detector
 from handrail.secrets.redaction import redact
 
@@ -27,12 +28,19 @@ class Secret(NamedTuple):
     line: int
     prefix: str
 
+    @property
+    def is_guess(self) -> bool:
+        """It only looks like a secret, and has no vendor's shape."""
+        return self.pattern in _GUESSES
+
 
 class Scan(NamedTuple):
     findings: list[Secret]
     lines: int
     unread: list[str]
-    """Files that are not 8-bit text."""
+    """Files that are not text. Only their plain strings were searched, for known shapes."""
+    allowed: list[Secret]
+    """What a marker on its line excused."""
 
     def report(self) -> str:
         if self.findings:
@@ -42,20 +50,20 @@ class Scan(NamedTuple):
         else:
             lines = [f"No secrets in {strings.count(self.lines, 'added line')}."]
         if self.unread:
-            lines.append(f"Not scanned, being binary or UTF-16: {strings.some(self.unread)}")
+            lines.append(f"Not scanned in full, being binary: {strings.some(self.unread)}")
         return "\n".join(lines)
 
 
 def staged(repo: Repo, covers: Callable[[str], bool] = bool) -> Scan:
-    return _scan(repo, git_diff.staged(), covers)
+    return _scan(new_text.staged(repo, _wanted(repo, covers)))
 
 
 def in_commits(repo: Repo, revisions: Sequence[str], covers: Callable[[str], bool]) -> Scan:
-    return _scan(repo, git_diff.commits(revisions), covers)
+    return _scan(new_text.in_commits(repo, revisions, _wanted(repo, covers)))
 
 
-def in_text(path: str, text: str) -> Iterator[tuple[int, detector.Match]]:
-    """The findings in a file's text, each with the index of its line."""
+def _matches(path: str, text: str) -> Iterator[tuple[int, detector.Match, bool]]:
+    """Each match with the index of its line, and whether a marker there excuses it."""
     matches = detector.scan(text)
     lines = text.split("\n") if matches else []
     allowed = {n for n, line in enumerate(lines) if any(marker in line for marker in _MARKERS)}
@@ -63,23 +71,28 @@ def in_text(path: str, text: str) -> Iterator[tuple[int, detector.Match]]:
     for match in matches:
         index += text.count("\n", done, match.start)
         done = match.start
-        if index not in allowed and not (match.pattern in _GUESSES and path.endswith(_LOCK_FILES)):
-            yield index, match
+        if not (match.pattern in _GUESSES and path.endswith(_LOCK_FILES)):
+            yield index, match, index in allowed
 
 
-def _scan(repo: Repo, comparison: git_diff.Comparison, covers: Callable[[str], bool]) -> Scan:
+def _wanted(repo: Repo, covers: Callable[[str], bool]) -> new_text.Wanted:
     ignored = settings.current(repo).gates.secret_scan.ignore
-    findings, total, unread = [], 0, []
-    for file in git_diff.parse(git_diff.patch(repo, comparison, deletions=False)):
-        if not covers(file.path) or globs.matches_any(ignored, file.path):
-            continue
-        if file.is_binary:
-            unread.append(redact(file.path, secrets_only=True))
-            continue
-        added = file.lines("+")
-        total += len(added)
-        text = b"\n".join([line.text for line in added]).decode(errors="replace")
-        for index, match in in_text(file.path, text):
-            shown = redact(file.path, secrets_only=True)
-            findings.append(Secret(match.pattern, shown, added[index].new_number, match.prefix))
-    return Scan(findings, total, unread)
+    return lambda path: covers(path) and not globs.matches_any(ignored, path)
+
+
+def _scan(texts: Iterable[new_text.NewText]) -> Scan:
+    findings: list[Secret] = []
+    allowed: list[Secret] = []
+    total, unread = 0, []
+    for new in texts:
+        if new.is_whole:
+            total += len(new.lines)
+        else:
+            unread.append(redact(new.path, secrets_only=True))
+        numbers = list(new.lines)
+        for index, match, is_allowed in _matches(new.path, "\n".join(new.lines.values())):
+            line = numbers[index] if new.is_whole else 1
+            secret = Secret(match.pattern, redact(new.path, secrets_only=True), line, match.prefix)
+            if new.is_whole or not secret.is_guess:
+                (allowed if is_allowed else findings).append(secret)
+    return Scan(findings, total, list(dict.fromkeys(unread)), allowed)

@@ -92,7 +92,7 @@ def _message(call: Call) -> str:
         if name == "-" or UNKNOWN in name + call.folder:
             return call.command.stdin
         path = os.path.join(call.folder, name)
-        return claims.read_message(path) if os.path.isfile(path) else UNKNOWN
+        return files.read_if_small(path) if os.path.isfile(path) else UNKNOWN
     reused = call.options.values("-C --reuse-message")
     if not reused and call.options.has("--amend"):
         reused = ["HEAD"]
@@ -152,12 +152,14 @@ def _rehearse(here: repo.Repo, call: Call) -> None:
 
 @contextmanager
 def _index_copy(here: repo.Repo) -> Iterator[str]:
-    """A folder with a copy of the index, which is selected just as git selects one for a hook."""
+    """A folder with a copy of the index, and the variables that git gives a commit's hook."""
     with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
         if os.path.exists(index := os.path.join(here.git_dir, "index")):
             shutil.copy2(index, folder)
-        os.environ["GIT_INDEX_FILE"] = os.path.join(folder, "index")
+        before = dict(os.environ)
+        os.environ.update(GIT_INDEX_FILE=os.path.join(folder, "index"), GIT_EDITOR=":")
         try:
             yield folder
         finally:
-            del os.environ["GIT_INDEX_FILE"]
+            os.environ.clear()
+            os.environ.update(before)

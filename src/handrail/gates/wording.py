@@ -30,7 +30,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _QUOTED = re.compile(
     r'(?ms:^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z))|(?m:^[ \t]*>.*)|"[^"\n]*"|\u201c[^\u201d\n]*\u201d'
-    r"|(?<!\w)'[^'\n]*'(?!\w)|(?m:^(?:Revert|Reapply|Merge branch|fixup!|squash!) .*)"
+    r"|(?<!\w)'[^'\n]*'(?!\w)|(?m:^(?:Revert|Reapply|Merge branch|fixup!|squash!|amend!) .*)"
 )
 _TEST_COMMAND = _pattern(r"test\b|\b(?:jest|rspec|mocha|phpunit|tox|nox)\b")
 _LIST_ITEM = re.compile(r"\s*(?:[-+\u2022]|\d+[.)])\s")
@@ -57,7 +57,15 @@ _UNNAMED = _pattern(
     r"|\bpass(?:es|ed|ing)? (?:all(?: the| \d+)?|every|the (?:full|whole|entire))"
     r" (?:test|suite)s?\b"
 )
-_VERIFIED = _pattern(r"(?<![\w/.-])verified(?![\w/-])")
+_WORK = r"I|we|I've|we've|all|everything|this|it|fix(?:es)?|changes?|patch|build|behaviou?r|tests?"
+_HOW = r"locally|manually|by (?:hand|running)|(?:by|with|via|using) (?:the )?(?:\w*tests?\b|CODE)"
+# Said of the work, and not of a seller or an address that the work is about.
+_VERIFIED = _pattern(
+    rf"(?:^|[,;:\u2014] |[(\[]| - |\bbut |\btested and |\b(?:{_WORK}) )"
+    r"(?:(?:is|are|was|were|has|have|been|also|now|fully|manually|locally) )*(?P<word>verified)"
+    r"(?=[.!]?$|[:;)\]]| (?:by|with|via|using|against|that|on|in|the|it|this|all|and|to|no|working"
+    rf"|end.to.end|CODE|tests)\b)|(?<![\w/.-])(?P<anywhere>verified) (?:{_HOW})"
+)
 _OTHER_CHECK = _pattern(
     r"\b(?:lint\w*|format\w*|fmt|type\w*|mypy|ruff|style|static|security|build|CI|pre-commit"
     r"|validation|health|status|sanity)\b"
@@ -117,11 +125,12 @@ def claims(message: str) -> list[Claim]:
 
 
 def says_verified(message: str) -> str:
-    """The word as it is written, where the message says that something was verified."""
+    """The word as it is written, where the message says that the work was verified."""
     for sentence in _sentences(message):
         for found in _VERIFIED.finditer(sentence):
-            if _is_asserted(sentence[: found.start()]):
-                return found[0]
+            group = "word" if found["word"] else "anywhere"
+            if _is_asserted(sentence[: found.start(group)]):
+                return found[group]
     return ""
 
 
