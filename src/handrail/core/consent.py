@@ -40,7 +40,8 @@ class Command(NamedTuple):
     purpose: Purpose
     text: str
     sources: tuple[Setting, ...]
-    """How the settings begin that make it run, or that give its text."""
+    """How the settings begin that make it run, or that give its text. With none, nobody wrote
+    it, and only a yes lets it run."""
 
 
 def gate(stage: str, name: str, text: str) -> Command:
@@ -57,8 +58,8 @@ def notify(text: str) -> Command:
     return Command("notify", text, (("notify", "command", text),))
 
 
-def setup(text: str) -> Command:
-    return Command("setup", text, (("setup",), ("setup", text)))
+def setup(text: str, *, detected: bool = False) -> Command:
+    return Command("setup", text, () if detected else (("setup",), ("setup", text)))
 
 
 class _Record(msgspec.Struct):
@@ -77,12 +78,18 @@ def is_set_up(repo: Repo) -> bool:
 
 def allows(repo: Repo, command: Command) -> bool:
     """What a hook starts never runs in a clone that was not set up, whoever wrote it."""
-    if not repo.git_dir or (command.purpose in _RUN_BY_HOOKS and not is_set_up(repo)):
+    return (is_set_up(repo) or command.purpose not in _RUN_BY_HOOKS) and is_owners(repo, command)
+
+
+def is_owners(repo: Repo, command: Command) -> bool:
+    """Whether it was accepted or written in this clone."""
+    if not repo.git_dir:
         return False
     record = _load(repo)
     if (command.purpose, command.text) in record.accepted:
         return True
-    if any(os.path.islink(repo.path(name)) for name in _FILES):  # its history is another file's
+    # A link's history is another file's.
+    if not command.sources or any(os.path.islink(repo.path(name)) for name in _FILES):
         return False
     behind = {*command.sources, *_under(command.sources, _working_settings(repo))} - record.trusted
     if behind & record.brought:

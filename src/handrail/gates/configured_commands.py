@@ -9,7 +9,7 @@ from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
 from handrail.gates import declared, stages
 from handrail.secrets.redaction import redact
-from handrail.testing import detection
+from handrail.testing import detection, preparation
 
 
 class Use(NamedTuple):
@@ -29,14 +29,15 @@ def of(repo: Repo) -> list[Use]:
         uses.append(Use("after each turn that changes code", consent.tests(test)))
     if values.notify.command:
         uses.append(Use("when a goal stops", consent.notify(values.notify.command)))
-    if values.setup:
-        uses.append(Use("in each new worktree", consent.setup(values.setup)))
+    if line := preparation.current(repo).command:
+        uses.append(Use("in each new worktree", consent.setup(line, detected=not values.setup)))
     return uses
 
 
 def waiting(repo: Repo) -> list[Use]:
-    """Those that do not run until the owner accepts them."""
-    return [use for use in of(repo) if not consent.allows(repo, use.command)]
+    """Those that the repository's settings brought, and the owner has yet to accept."""
+    written = [use for use in of(repo) if use.command.sources]
+    return [use for use in written if not consent.is_owners(repo, use.command)]
 
 
 def offer(plan: Plan) -> None:

@@ -62,6 +62,11 @@ def in_commits(repo: Repo, revisions: Sequence[str], covers: Callable[[str], boo
     return _scan(new_text.in_commits(repo, revisions, _wanted(repo, covers)))
 
 
+def in_text(path: str, text: str) -> Iterator[tuple[int, detector.Match]]:
+    """The findings in a file's text, each with the index of its line."""
+    return ((index, match) for index, match, is_allowed in _matches(path, text) if not is_allowed)
+
+
 def _matches(path: str, text: str) -> Iterator[tuple[int, detector.Match, bool]]:
     """Each match with the index of its line, and whether a marker there excuses it."""
     matches = detector.scan(text)
