@@ -7,7 +7,7 @@ import click
 from handrail.cli import chat_log, common
 from handrail.cli.chat_log import ledger_of, open_log
 from handrail.core import strings
-from handrail.memory.chat import options, retention, sessions
+from handrail.memory.chat import retention, sessions
 from handrail.memory.chat.cooperative.log import LogOptions
 
 
@@ -64,7 +64,7 @@ def on() -> common.Reply:
     """Take back `chat off`."""
     log = open_log()
     with common.outside_sandbox("Run `handrail chat on` in your own terminal."):
-        options.switch(log.repo, on=True)
+        retention.switch_on(ledger_of(log), log.repo)
     reason = LogOptions(log.repo).why_off
     text = f"Chat previews are still off: {reason}." if reason else "Chat previews are on."
     data = {"enabled": not reason, "reason": reason or None}

@@ -4,7 +4,8 @@ A harness is a folder beside this file and a line in `HARNESSES`. The folder hol
 
 - `config.py`, with `HARNESS`, a `model.Harness`;
 - `hook.py`, with `ADAPTER`, an `adapter.Adapter`, if it has hooks;
-- `headless.py`, with `Run`, a `headless_run.HeadlessRun`, if it can run unattended.
+- `headless.py`, with `Run`, a `headless_run.HeadlessRun`, if it can run unattended;
+- `history.py`, with `find`, a `history.Finder`, if its earlier sessions can be imported.
 
 Hot path.
 """
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from handrail.harnesses.adapter import Adapter, Payload
     from handrail.harnesses.events import EventKind
     from handrail.harnesses.headless_run import HeadlessRun
+    from handrail.harnesses.history import Finder
     from handrail.harnesses.model import Harness
 
 
@@ -102,6 +104,12 @@ def adapter(harness: str) -> Adapter:
 def headless_run(harness: str) -> type[HeadlessRun]:
     found: type[HeadlessRun] = _load(harness, "headless").Run
     return found
+
+
+def histories() -> list[Finder]:
+    folder = os.path.dirname(__file__)
+    having = [one for one in HARNESSES if os.path.exists(os.path.join(folder, one, "history.py"))]
+    return [_load(harness, "history").find for harness in having]
 
 
 def kind_of(name: str) -> EventKind:

@@ -53,6 +53,12 @@ def session_files(ledger: Ledger) -> list[os.DirEntry[str]]:
     return sorted(filter(_is_there, found), key=lambda e: e.stat().st_mtime_ns, reverse=True)
 
 
+def files_of(ledger: Ledger, session: str) -> list[str]:
+    """Where a session's activity may be: in this workspace, then in those used before `init`."""
+    name = os.path.basename(ledger.activity_file(session))
+    return [os.path.join(folder, "activity", name) for folder in ledger.folders()]
+
+
 def _is_there(entry: os.DirEntry[str]) -> bool:
     """Another session may be expiring it. An entry remembers its first `stat`."""
     try:

@@ -29,6 +29,9 @@ _ALWAYS = (
     "--admin",
 )
 _PACKAGERS = ("apt", "brew", "bun", "cargo", "gem", "go", "make", "npm", "pip", "pnpm", "yarn")
+_TEST_WORDS = ("test", "tests", "jest", "mocha", "rspec", "phpunit", "tox", "nox", "bats")
+_READERS = ("cat", "cd", "echo", "find", "git", "grep", "head", "ls", "mkdir", "rg", "sed", "test")
+_BREAKS = str.maketrans(dict.fromkeys(";&|()", "\n") | dict.fromkeys("'\"", " "))
 
 
 def words(text: str) -> list[str]:
@@ -67,4 +70,15 @@ def may_matter(text: str) -> bool:
             is_plain = f"git {following}" in text if assigns else True
             if not (following in READ_ONLY_GIT and is_plain):
                 return True
+    return False
+
+
+def may_run_tests(command: str, configured: str) -> bool:
+    """`tests/` and `test_price.py` are paths, and most commands that say `test` only name one."""
+    if configured and configured in command:
+        return True
+    for part in command.translate(_BREAKS).split("\n"):
+        found = [word.partition(":")[0].removesuffix(".sh") for word in part.split()]
+        if found and found[0] not in _READERS and any(w.endswith(_TEST_WORDS) for w in found):
+            return True
     return False

@@ -103,8 +103,14 @@ def why_off(repo: Repo, chat: Chat, settings_path: str | None = None) -> str:
 def switch(repo: Repo, *, on: bool) -> None:
     if on:
         files.remove(repo.clone_state(_SWITCH))
-    else:
+    elif off_since(repo) is None:
         state.save(repo.clone_state(_SWITCH), {})
+
+
+def off_since(repo: Repo) -> int | None:
+    """When `chat off` was run, if it is in force."""
+    path = repo.clone_state(_SWITCH)
+    return os.stat(path).st_mtime_ns // 1_000_000 if os.path.exists(path) else None
 
 
 def frequency(repo: Repo, chat: Chat, settings_path: str | None = None) -> Frequency:

@@ -135,8 +135,7 @@ def in_activity(lines: list[bytes], since: str | None = "") -> list[Preview]:
 
 def from_hooks(ledger: Ledger, session: str) -> list[Preview]:
     """What hooks logged of one session, oldest first."""
-    name = os.path.basename(ledger.activity_file(session))
-    paths = [os.path.join(folder, "activity", name) for folder in reversed(ledger.folders())]
+    paths = reversed(activity.files_of(ledger, session))
     lines = [line for path in paths for line in activity.lines(path)]
     return in_activity(lines, shown_since(ledger))
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from handrail.core.config_schema import Chat
 
 _SESSION_KB = 2048
+_SWEPT = "chat-swept.json"
 
 
 class _Swept(TypedDict):
@@ -31,10 +32,7 @@ def add(ledger: Ledger, chat: Chat, role: previews.Role, text: str) -> None:
         return  # the limits are applied at the end of the turn
     path = ledger.activity_file(ledger.actor.session)
     held = [line for line in activity.lines(path) if b'"kind":"chat"' in line]
-    budget, oldest = (
-        (chat.max_size_kb or _SESSION_KB) * 1024,
-        clock.iso(previews.oldest_ms(chat.max_age_days)),
-    )
+    budget, oldest = _budget(chat), clock.iso(previews.oldest_ms(chat.max_age_days))
     first = previews.parse(held[0]) if held else None
     dropped = 0
     if sum(map(len, held)) > budget or (first and first["time"] < oldest):
@@ -71,6 +69,19 @@ def _purge_index(ledger: Ledger) -> None:
             index.purge()
 
 
+def _budget(chat: Chat) -> int:
+    return (chat.max_size_kb or _SESSION_KB) * 1024
+
+
+def within_size(lines: list[bytes], chat: Chat) -> list[bytes]:
+    """A session's activity, less the previews that do not fit."""
+    held = [line for line in lines if b'"kind":"chat"' in line]
+    if sum(map(len, held)) <= _budget(chat):
+        return lines
+    going = set(held) - _within(held, _budget(chat), "")
+    return [line for line in lines if line not in going]
+
+
 def _within(lines: list[bytes], budget: int, oldest: str) -> set[bytes]:
     """The previews that stay: the newest, the first, and then as many recent ones as fit."""
     fresh = [line for line in lines if previews.in_activity([line], oldest)]
@@ -84,9 +95,16 @@ def _within(lines: list[bytes], budget: int, oldest: str) -> set[bytes]:
     return kept
 
 
+def sweep_again(ledger: Ledger, chat: Chat) -> None:
+    """Apply the limits to every session, since an import adds some behind the last sweep."""
+    files.remove(os.path.join(ledger.folder, _SWEPT))
+    if _sweep(ledger, chat):
+        _purge_index(ledger)
+
+
 def _sweep(ledger: Ledger, chat: Chat) -> int:
     """Take the previews out of sessions that are too old or too many."""
-    mark = os.path.join(ledger.folder, "chat-swept.json")
+    mark = os.path.join(ledger.folder, _SWEPT)
     swept = newest = state.load_shaped(mark, _Swept(upTo=0))["upTo"]
     oldest, dropped = previews.oldest_ms(chat.max_age_days) * 1_000_000, 0
     for rank, entry in enumerate(activity.session_files(ledger)):
@@ -111,13 +129,18 @@ def _remove(
         going = set(ours) - keep(ours)
         if not going:
             return 0
-        if rest := [line + b"\n" for line in lines if line not in going]:
-            status = os.stat(path)
-            files.write_atomic(path, b"".join(rest), durable=False, staging=_staging(ledger))
-            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # it orders the sessions
+        if rest := [line for line in lines if line not in going]:
+            rewrite(ledger, path, rest, os.stat(path).st_mtime_ns)
         else:
             files.remove(path)
         return len(going)
+
+
+def rewrite(ledger: Ledger, path: str, lines: list[bytes], active_ns: int) -> None:
+    """Replace a session's activity, under the ledger's lock. Its time orders the sessions."""
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    files.write_atomic(path, b"\n".join([*lines, b""]), durable=False, staging=_staging(ledger))
+    os.utime(path, ns=(active_ns, active_ns))
 
 
 def _staging(ledger: Ledger) -> str:
@@ -126,6 +149,10 @@ def _staging(ledger: Ledger) -> str:
 
 def clear(ledger: Ledger, session: str | None = None) -> int:
     """Remove the previews of one session, or of all, and count them."""
+    from handrail.memory.chat import gaps  # spares a prompt msgspec
+
+    with ledger.lock(shared=False):
+        gaps.add(ledger, gaps.Gap(0, clock.now_ms(), session))
     name = session and os.path.basename(ledger.activity_file(session))
     paths = [entry.path for entry in activity.session_files(ledger) if name in (None, entry.name)]
     removed = sum(_remove(ledger, path) for path in paths)
@@ -139,6 +166,14 @@ def clear(ledger: Ledger, session: str | None = None) -> int:
 def switch_off(ledger: Ledger, repo: Repo) -> None:
     options.switch(repo, on=False)
     _forget_copies(ledger)
+
+
+def switch_on(ledger: Ledger, repo: Repo) -> None:
+    from handrail.memory.chat import gaps
+
+    if (since := options.off_since(repo)) is not None:
+        gaps.add(ledger, gaps.Gap(since, clock.now_ms()))
+    options.switch(repo, on=True)
 
 
 def _forget_copies(ledger: Ledger) -> None:
