@@ -6,6 +6,7 @@ import threading
 from tests.bench import history
 from tests.goals.goals import CHECK, FILE, FIX, OWNER, PRICE, contract
 from tests.llm.conftest import Server
+from tests.memory.chat.transcripts import ClaudeTranscript
 
 STORIES = {}
 
@@ -150,6 +151,20 @@ def session(s):
     s("chat off")
     s("chat on")
     s("chat clear --yes")
+
+
+@story
+def earlier_sessions(s):
+    commit(s, "Open the shop", SHOP)
+    s("import --sessions")
+    for session, days in (("recent", 1), ("old", 200.5)):
+        transcript = ClaudeTranscript(s.here.root, session, days_ago=days)
+        transcript.prompt("Round the prices").edit("src/price.py").say("Rounded.").save("{torn")
+    s("import --sessions --rules", 2)
+    s("import --sessions")
+    s("import --sessions --yes")
+    s("chat off")
+    s("import --sessions --yes", 2)
 
 
 @story

@@ -5,9 +5,10 @@ from __future__ import annotations
 import click
 
 from handrail.cli import common
-from handrail.core import project_type, settings
+from handrail.core import project_type, settings, strings
 from handrail.core.repo import require
 from handrail.harnesses.catalogue import HOOKS
+from handrail.memory.chat.earlier.importer import Import
 from handrail.setup import install
 from handrail.setup.options import choose
 from handrail.setup.parts import agent_hooks
@@ -49,7 +50,12 @@ def init(
         )
     test = detection.test_command(repo)
     data = {"harnesses": options.harnesses, "stack": project_type.stacks(repo), "test": test}
-    reply = common.conclude(plan, yes=yes, diff=diff, data=data)
+    if earlier := Import(repo).waiting():
+        plan.note(
+            f"Found {strings.count(earlier, 'earlier session')} in this clone. To search them and "
+            "start from them, run `handrail import --sessions --yes`."
+        )
+    reply = common.conclude(plan, yes=yes, diff=diff, data=data | {"sessions": earlier})
     if yes:
         reply.data["willNotFire"] = waiting = agent_hooks.will_not_fire(repo)
         steps = (

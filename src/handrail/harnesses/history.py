@@ -9,6 +9,7 @@ import glob
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -35,6 +36,10 @@ class Step(NamedTuple):
     origin: str = ""
     """Of a prompt: what tells it from others, and stays the same in a fork's copy of it."""
     branch: str = ""
+
+
+TOOL_USE = Step(None, Event("before_tool", ""))
+"""The agent went on working, so what it said before was not its final word."""
 
 
 @dataclass
@@ -73,8 +78,8 @@ class Clone:
         """A repository inside a worktree is another clone. A deleted folder is its parent's."""
         if folder not in self._known:
             found = None
-            if os.path.isabs(folder) and "\0" not in folder:
-                found = repo.find(os.path.realpath(folder))
+            with suppress(ValueError, OSError):  # no folder can have such a name
+                found = repo.find(os.path.realpath(folder)) if os.path.isabs(folder) else None
             self._known[folder] = found if found and found.root in self.roots else None
         return self._known[folder]
 
@@ -157,11 +162,3 @@ def reply(time: int | None, message: str) -> Step:
     event = Event("stop", "")
     event.message = message
     return Step(time, event)
-
-
-def tool_use(time: int | None) -> Step:
-    """The agent went on working, so what it said before was not its final word."""
-    return Step(time, _TOOL_USE)
-
-
-_TOOL_USE = Event("before_tool", "")

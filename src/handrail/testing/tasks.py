@@ -10,6 +10,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from handrail.core import files
 from handrail.core.errors import HandrailError
@@ -58,15 +59,20 @@ def text_of(path: str) -> str:
 
 def _at(path: str, *keys: str) -> object:
     """A value in a JSON or TOML file; None where the file has none, or cannot be parsed."""
-    import tomllib
-
-    try:
-        value: object = (tomllib.loads if path.endswith(".toml") else json.loads)(text_of(path))
-    except (ValueError, RecursionError):
-        return None
+    value = _parsed(text_of(path), is_toml=path.endswith(".toml"))
     for key in keys:
         value = _table(value).get(key)
     return value
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str, *, is_toml: bool) -> object:
+    import tomllib
+
+    try:
+        return tomllib.loads(text) if is_toml else json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _table(value: object) -> dict[str, object]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BOOKKEEPING = {
     *("agent-name", "ai-title", "attachment", "custom-title", "file-history-snapshot", "mode"),
     *("last-prompt", "permission-mode", "pr-link", "progress", "queue-operation", "summary"),
-    *("system", "tag", "tools-used", "atis-latch", "cost-state"),
+    *("system", "tag", "tools-used", "atis-latch", "call-started", "cost-state"),
 }
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted by user")
 _ONLY_LOOK = ("Read", "Grep", "Glob")
@@ -65,7 +65,7 @@ def _assistant(record: Payload, waiting: dict[str, Payload]) -> Iterator[Step]:
         if block.get("type") == "tool_use":
             if block.get("name") not in _ONLY_LOOK:
                 waiting[text(block, "id")] = block
-            yield history.tool_use(history.time_of(record))
+            yield history.TOOL_USE
         elif said := text(block, "text"):
             yield history.reply(history.time_of(record), said)
 

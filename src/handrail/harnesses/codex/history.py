@@ -73,7 +73,7 @@ class _Rollout:
             name = text(payload, "name").replace("shell_command", "shell")
             event = self._tool(name, payload.get("arguments", payload.get("input")))
             self._waiting[text(payload, "call_id")] = event
-            return history.tool_use(time)
+            return history.TOOL_USE
         elif kind in _OUTPUTS and (call := self._waiting.pop(text(payload, "call_id"), None)):
             return Step(time, _with_output(call, payload))
         elif kind == "item_completed" and (done := self._item(part(payload, "item"))):

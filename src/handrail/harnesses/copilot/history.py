@@ -45,7 +45,7 @@ def _steps(path: str, skipped: Skipped) -> Iterator[Step]:
                 yield Step(time, event, f"{text(record, 'id')}{time}", branch)
         elif kind == "assistant.message" and not is_subagent:
             is_final = not data.get("toolRequests")
-            yield history.reply(time, text(data, "content")) if is_final else history.tool_use(time)
+            yield history.reply(time, text(data, "content")) if is_final else history.TOOL_USE
         elif kind == "tool.execution_start":
             waiting[text(data, "toolCallId")] = data
         elif kind == "tool.execution_complete":

@@ -82,7 +82,7 @@ def _of(message: Payload, project: str) -> Iterator[Step]:
         return
     yield history.reply(time, said)
     for call in blocks(message.get("toolCalls")):
-        yield history.tool_use(time)
+        yield history.TOOL_USE
         answer = part(next(iter(blocks(call.get("result"))), {}), "functionResponse", "response")
         payload = {
             "cwd": project,

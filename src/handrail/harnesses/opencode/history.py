@@ -108,7 +108,7 @@ def _work(time: int, parts: list[Payload], cwd: str) -> Iterator[Step]:
         if piece.get("type") == "text":
             yield history.reply(time, text(piece, "text"))
         elif piece.get("type") == "tool":
-            yield history.tool_use(time)
+            yield history.TOOL_USE
             state = part(piece, "state")
             shown = text(state, "output") or "\n".join(history.texts(state.get("content")))
             payload = {

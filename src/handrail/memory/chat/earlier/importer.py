@@ -71,6 +71,8 @@ class Import:
 
     def waiting(self) -> int:
         """How many sessions no import has read, no hook has logged, and no clearing covers."""
+        if options.why_off(self._repo, self._settings.chat):
+            return 0
         return len(
             {
                 t.session
@@ -91,7 +93,9 @@ class Import:
         watched = self._watched({t.session for t in changed})
         # These go first, so that a fork cannot bring in its copy of what they may not give.
         guarded = {*watched, *(gap.session for gap in self._gaps)}
-        spent = {t.source for t in changed if t.session in guarded and not self._new(t, watched)}
+        spent = {
+            t.source for t in changed if t.session in guarded and not self._has_more(t, watched)
+        }
         try:
             for transcript in changed:
                 self._take(transcript, watched, apply=apply, is_spent=transcript.source in spent)
@@ -145,7 +149,7 @@ class Import:
     def _is_in_gap(self, session: str, start: int, end: int) -> bool:
         return any(gap.touches(session, start, end) for gap in self._gaps)
 
-    def _new(self, transcript: Transcript, watched: Mapping[str, _Watch]) -> bool:
+    def _has_more(self, transcript: Transcript, watched: Mapping[str, _Watch]) -> bool:
         """Whether any exchange is left to take. It claims the others."""
         skipped = Skipped()
         if self._wanted(transcript, watched, skipped):
