@@ -96,8 +96,8 @@ def _left_out(tally: Tally, chat: Chat) -> Iterator[str]:
     if tally.too_old:
         yield (
             f"Left out of {_sessions(tally.too_old)}: what is older than "
-            f"{strings.count(chat.max_age_days, 'day')}. To keep it, set `max_age_days` above "
-            f"{tally.days_needed} {again}"
+            f"{strings.count(chat.max_age_days, 'day')}. To keep it, set `max_age_days = "
+            f"{tally.days_needed + 30}` {again}"
         )
     if tally.too_many:
         yield (

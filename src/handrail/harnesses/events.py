@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 ROLE_VARIABLE = "HANDRAIL_ROLE"
 _ROLES: dict[str, Role] = {"worker": "worker", "verifier": "verifier"}
-_CODEX_EDITOR_HEADINGS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_EDITOR_HEADINGS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 
 
 def current_role() -> Role | None:
@@ -216,8 +216,9 @@ class Verdict:
 
 def without_editor_context(prompt: str) -> str:
     """The person's words, after the blocks in which an editor tells of its selection or file."""
-    if prompt.lstrip().startswith(_CODEX_EDITOR_HEADINGS):
-        return prompt.rpartition("## My request for Codex:")[2].lstrip()
+    if prompt.lstrip().startswith(_EDITOR_HEADINGS):
+        _, heading, rest = prompt.rpartition("\n## My request for ")
+        return rest.partition(":")[2].lstrip() if heading else prompt
     if not prompt.lstrip().startswith(
         ("<ide_selection>", "<ide_opened_file>", "<ide_diagnostics>")
     ):
