@@ -22,6 +22,7 @@ from handrail.core import files
 from handrail.core.errors import Refused
 from handrail.core.paths import BENCH
 from handrail.core.repo import Repo
+from handrail.formatting import json_text
 
 if TYPE_CHECKING:
     from handrail.rules.rule import Rule
@@ -118,7 +119,7 @@ class Results:
         setups = [record(id, self.setups[id]) for id in sorted(self.setups)]
         trials = [record(key, self.trials[key]) for key in sorted(self.trials)]
         known = {"version": FORMAT, "setups": setups, "trials": trials}
-        return stored.dumps(self._stored.get(None, {}) | known)
+        return json_text.document(self._stored.get(None, {}) | known)
 
     def of(self, setup: Setup) -> list[Trial]:
         return [trial for trial in self.trials.values() if trial.setup == setup.id]

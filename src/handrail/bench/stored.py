@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any, TypeVar
 
 import msgspec
@@ -31,17 +30,3 @@ def parse(data: bytes, name: str, shape: type[T], version: int, hint: str) -> tu
     except (msgspec.DecodeError, RecursionError) as error:
         why = "it has merge conflicts" if "\n<<<<<<<" in text else str(error)
         raise Refused("bench-file-invalid", f"{name} cannot be read: {why}.", hint=hint) from None
-
-
-def dumps(document: RawRecord) -> str:
-    """One record to a line, so that a diff shows which ones are new."""
-
-    def line(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    def member(value: object) -> str:
-        if not isinstance(value, list) or not value:
-            return line(value)
-        return "[\n" + ",\n".join(f"    {line(item)}" for item in value) + "\n  ]"
-
-    return "{\n" + ",\n".join(f"  {line(k)}: {member(v)}" for k, v in document.items()) + "\n}\n"

@@ -12,6 +12,7 @@ from handrail.core.errors import Refused
 from handrail.core.paths import BENCH
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
+from handrail.formatting import json_text
 
 PATH = f"{BENCH}/tasks.json"
 FORMAT = 1
@@ -73,7 +74,7 @@ def add(plan: Plan, new: list[Task]) -> None:
     if new:
         document = _read(plan)[1]
         every = [*document["tasks"], *msgspec.to_builtins(new)]
-        plan.write(PATH, stored.dumps(document | {"tasks": every}))
+        plan.write(PATH, json_text.document(document | {"tasks": every}))
 
 
 def fill(command: str, tests: list[str]) -> str:

@@ -140,7 +140,14 @@ def flow(value: object) -> str:
     """A value as YAML on one line, with any text quoted so that it stays text.
 
     JSON is YAML, once the characters that YAML forbids or takes for line ends are escaped too.
+    Quotes and spaces are as Prettier leaves them.
     """
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow, value))}]"
+    if isinstance(value, dict) and value:
+        return f"{{ {', '.join(f'{flow(key)}: {flow(item)}' for key, item in value.items())} }}"
+    if isinstance(value, str) and '"' in value and "\\" not in value and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
     text = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
 

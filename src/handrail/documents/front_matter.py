@@ -13,6 +13,7 @@ import yaml
 from handrail.core import files, yamlio
 from handrail.core.errors import Refused
 from handrail.edits.regions import newline_of
+from handrail.formatting import json_text
 
 _BOM = b"\xef\xbb\xbf"
 _WORD = re.compile(r"(?:[A-Za-z_]|\.\./|\d{4}-\d\d-\d\d-)[\w./@+-]*", re.ASCII)
@@ -60,7 +61,7 @@ def render(front: Mapping[str, object], body: str) -> str:
 
 
 def header(front: Mapping[str, object], newline: str = "\n") -> str:
-    """Text is quoted, a list stays on one line, and a mapping is indented under its key."""
+    """Text is quoted, a list takes one line if it fits, and a mapping is indented."""
     return "".join(line + newline for line in ("---", *_lines(front), "---"))
 
 
@@ -75,6 +76,8 @@ def _lines(value: Mapping[str, object] | Bullets) -> list[str]:
     pairs = value.items() if isinstance(value, Mapping) else [(None, item) for item in value]
     for key, item in pairs:
         label = "-" if key is None else f"{_scalar(_bare_if_word(key))}:"
+        if isinstance(item, list) and json_text.width(f"{label} {_scalar(item)}") > json_text.WIDTH:
+            item = Bullets(item)
         if not (item and isinstance(item, Mapping | Bullets)):
             lines.append(f"{label} {_scalar(item)}".rstrip(" "))
         elif key is None:

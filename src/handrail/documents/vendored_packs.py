@@ -8,6 +8,7 @@ import os
 from handrail.core import files
 from handrail.core.paths import PACKS
 from handrail.edits.changes import Plan
+from handrail.formatting import meaning
 
 
 def contents(folder: str | os.PathLike[str]) -> list[str]:
@@ -34,12 +35,22 @@ def planned_contents(plan: Plan, folder: str) -> list[str]:
 
 def mismatch(plan: Plan, name: str, pinned: str) -> str:
     """How a vendored pack differs from its pin; empty when it does not."""
+    if not (content := _planned(plan, name)):
+        return "the pack is pinned but not here"
+    found = digest_of(content)
+    return "" if found == pinned else f"its digest is {found[:12]}, and the pin is {pinned[:12]}"
+
+
+def meaning_of(plan: Plan, name: str) -> str:
+    """A digest of a vendored pack that formatters do not change."""
+    content = _planned(plan, name)
+    return digest_of({path: meaning.digest(path, data).encode() for path, data in content.items()})
+
+
+def _planned(plan: Plan, name: str) -> dict[str, bytes]:
     folder = f"{PACKS}/{name}"
     paths = planned_contents(plan, folder) if plan.repo.relative(folder) else []
-    if not paths:
-        return "the pack is pinned but not here"
-    found = digest_of({path[len(folder) + 1 :]: plan.read_bytes(path) or b"" for path in paths})
-    return "" if found == pinned else f"its digest is {found[:12]}, and the pin is {pinned[:12]}"
+    return {path[len(folder) + 1 :]: plan.read_bytes(path) or b"" for path in paths}
 
 
 def digest(folder: str | os.PathLike[str]) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 from handrail.core import strings
 from handrail.core.errors import Refused
 from handrail.edits.regions import newline_of
+from handrail.formatting import json_text
 
 Path = Sequence[str | int]
 
@@ -133,8 +134,7 @@ class Document:
         *above, key = path
         if node := self._find(path):
             if node.value != value:
-                pad, unit = self._pad(node.start), self._unit()
-                self._splice(node.start, node.end, self._render(value, pad, unit))
+                self._replace(node, value)
         elif self.get(above) is None:
             self.put(above, {key: value})
         else:
@@ -147,6 +147,13 @@ class Document:
             self.put(path, [value])
         else:
             self._add(self._container(path, list), "", value)
+
+    def refold(self, path: Path) -> None:
+        """Lay out a value afresh, unless that would lose a comment."""
+        if node := self._find(path):
+            marks = _SCALAR.sub("", self.text[node.start : node.end])
+            if "/" not in marks:
+                self._replace(node, node.value)
 
     def remove(self, path: Path, *, prune: bool = False) -> None:
         """Delete a member if it is there. With `prune`, also the containers that this empties."""
@@ -201,12 +208,12 @@ class Document:
             at -= text[at - 1] == "\r"
         filled = bool(text[parent.start + 1 : at].strip())
         if (filled or not unit) and not closer_on_own_line:
-            new = (" " if filled else "") + label + self._render(value, "", "")
+            new = (" " if filled else "") + label + self._render(value, "", "", "")
         else:
             outer = self._pad(parent.start)
             own_line = last and "\n" in text[parent.start : last.start]
             pad = self._pad(last.start) if last and own_line else outer + unit
-            new = newline + pad + label + self._render(value, pad, unit)
+            new = newline + pad + label + self._render(value, pad, unit, pad + label)
             new += "" if closer_on_own_line else newline + outer
         if last is None:
             self._splice(at, at, new)
@@ -228,9 +235,18 @@ class Document:
             return ""
         return self._pad(root.items[0].start) or "  "
 
-    def _render(self, value: object, pad: str, unit: str) -> str:
-        text = json.dumps(value, indent=unit or None, ensure_ascii=False)
-        return text.replace("\n", newline_of(self.text) + pad)
+    def _render(self, value: object, pad: str, unit: str, beside: str) -> str:
+        """`beside` is all else on the value's line."""
+        if not unit:
+            return json.dumps(value, ensure_ascii=False)
+        text = json_text.dumps(value, pad, unit, json_text.width(beside))
+        return text.replace("\n", newline_of(self.text))
+
+    def _replace(self, node: _Node, value: object) -> None:
+        beside = self.text[self.text.rfind("\n", 0, node.start) + 1 : node.start]
+        beside += "," * self.text.startswith(",", node.end)
+        text = self._render(value, self._pad(node.start), self._unit(), beside)
+        self._splice(node.start, node.end, text)
 
     def _splice(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]

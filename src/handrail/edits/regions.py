@@ -54,7 +54,7 @@ def body(text: str, markers: Markers, name: str) -> str | None:
 def put(text: str, content: str, markers: Markers, name: str, *, first: bool = False) -> str:
     """Replace the region, or add it at the end (or the start), in the file's own line ends."""
     newline = newline_of(text)
-    lines = content.replace("\r\n", "\n").rstrip("\n").split("\n")
+    lines = content.replace("\r\n", "\n").removesuffix("\n").split("\n")
     region = newline.join([markers.begin, *lines, markers.end])
     if span := find(text, markers, name):
         changed = text[: span[0]] + region + text[span[1] :]

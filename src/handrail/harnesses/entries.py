@@ -10,6 +10,7 @@ from handrail.core import files, git
 from handrail.core.repo import Repo
 from handrail.edits import jsonc
 from handrail.edits.changes import Plan
+from handrail.formatting import meaning
 from handrail.harnesses import hook_config
 from handrail.harnesses.catalogue import HOOKS
 from handrail.harnesses.hook_config import HookConfig
@@ -129,7 +130,7 @@ def _add_file(plan: Plan, place: Place, path: str, text: str) -> None:
             plan.skip(path, f"it is your own file; {remedy}")
     elif script:
         plan.write(path, text, mode=None if os.access(plan.repo.path(path), os.X_OK) else 0o755)
-    elif (plan.read(path) or "").replace("\r\n", "\n") != text:
+    elif not meaning.same(path, plan.read(path) or "", text):
         plan.write(path, text)
 
 

@@ -39,6 +39,7 @@ def create(plan: Plan, title: str, slices: list[str], *, review: bool, in_order:
         f"Status: **queued** · created {clock.iso()[:10]}\n",
         _REVIEW if review else _PLAN,
         "## Tracker\n",
+        "<!-- prettier-ignore -->",  # or a longer cell would change every row, and conflict
         "| ID | Slice | State | Depends on | SHA / evidence |",
         "| --- | --- | --- | --- | --- |",
     ]

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from handrail.core.errors import Refused
 from handrail.core.paths import CONFIG, LOCK, PACKS
 from handrail.core.problems import Problem
-from handrail.documents import vendored_packs
 from handrail.edits import regions
 from handrail.edits.changes import Plan
 from handrail.harnesses.readers import AGENTS
@@ -50,14 +49,14 @@ def findings(
         file = error.message.partition(" has ")[0].partition(":")[0]
         yield Code.REGION_INVALID.error(file, error.message, error.hint)
         return
-    if frozen and locked and locked.inputs and locked != projection.new_lock():
+    if frozen and locked and locked.inputs and not projection.is_locked():
         detail = "it was not made from the present rules and settings"
         yield Code.LOCK_MISMATCH.error(LOCK, detail, identity=projection.new_lock().inputs)
 
 
 def _packs(plan: Plan, found: catalogue.Catalogue) -> Iterator[Problem]:
     for name, pin in found.settings.packs.items():
-        if detail := vendored_packs.mismatch(plan, name, pin.digest):
+        if detail := lock.pack_mismatch(plan, name, pin.digest):
             yield Code.PACK_DIGEST_MISMATCH.error(f"{PACKS}/{name}", detail)
 
 
@@ -73,9 +72,9 @@ def _names(found: catalogue.Catalogue, known: Readers) -> Iterator[Problem]:
 
 def _regions(projection: Projection) -> Iterator[Problem]:
     for path, output in projection.layout.outputs.items():
-        now = outputs.present(projection.plan.read(path), path, head=bool(output.head))
-        if now == output.content:
+        if output.is_held_by(text := projection.plan.read(path)):
             continue
+        now = outputs.present(text, path, head=bool(output.head))
         identity = lock.sha(f"{now}\0{output.content}")
         if projection.edited_by_hand(output):
             yield Code.DRIFT.error(path, "the region was edited by hand", identity=identity)
@@ -113,9 +112,9 @@ def _loading(projection: Projection, folder: str) -> Iterator[Problem]:
     def flat(text: str) -> str:
         return " ".join(text.split())
 
-    region = flat(projection.layout.outputs[agents].body)
-    if region not in flat(read(agents) or ""):
+    if not projection.layout.outputs[agents].is_held_by(read(agents)):
         return  # drift, which is reported as such
+    region = flat(outputs.present(read(agents), agents) or "")
     for reader in projection.readers:
         loaded = loading.loads(plan.repo, reader, read, folder)
         ways = [file for file in loaded if region in flat(file.text)]

@@ -11,6 +11,7 @@ from handrail.core.problems import Problem
 from handrail.documents.ignore_list import patterns_in
 from handrail.edits import jsonc, regions
 from handrail.edits.changes import Outside, Plan
+from handrail.formatting import meaning
 from handrail.harnesses.readers import DenyList, IgnoreFile
 from handrail.rules import lock, outputs
 from handrail.rules.findings import Code
@@ -75,7 +76,7 @@ def findings(plan: Plan, files: Sequence[IgnoreFile]) -> Iterator[Problem]:
         except Refused as error:
             yield Code.REGION_INVALID.error(file.path, error.message, error.hint)
             continue
-        if now != wanted:
+        if not meaning.same(file.path, now or "", wanted):
             detail, remedy = (
                 f"the region does not match {IGNORE_LIST}",
                 "Run `handrail ignore --yes`.",
@@ -95,6 +96,9 @@ def _deny(plan: Plan, deny: DenyList, patterns: list[str]) -> None:
     before = plan.read(deny.path)
     document = jsonc.Document(before, deny.path)
     text = document.text
+    refolded = jsonc.Document(before, deny.path)
+    refolded.refold(key)
+    is_folded = deny.path in locked.folded if ours else refolded.text == text
     for entry in ours:
         if entry not in wanted and entry in (entries := _entries(document, deny)):
             document.remove([*key, entries.index(entry)], prune=True)
@@ -102,9 +106,13 @@ def _deny(plan: Plan, deny: DenyList, patterns: list[str]) -> None:
     for entry in added:
         document.append(key, entry)
     if document.text != text:
+        if is_folded:
+            document.refold(key)
         plan.write(deny.path, None if document.text.strip() == "{}" else document.text)
     mine = locked.denied | {deny.path: [e for e in wanted if e in ours or e in added]}
     locked.denied = {path: entries for path, entries in mine.items() if entries}
+    folded = {*locked.folded, deny.path} if is_folded else set(locked.folded)
+    locked.folded = sorted(folded & locked.denied.keys())
     lock.write(plan, locked)
 
 

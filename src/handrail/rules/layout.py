@@ -20,7 +20,7 @@ from handrail.rules.outputs import Output
 from handrail.rules.render import Page, Section
 from handrail.rules.rule import Rule
 
-_MARKERS_SIZE = render.size(f"\n\n{regions.MARKDOWN.begin}\n\n{regions.MARKDOWN.end}\n")
+_MARKERS_SIZE = render.size(f"\n\n{regions.MARKDOWN.begin}\n\n\n{regions.MARKDOWN.end}\n")
 
 
 @dataclass

@@ -11,10 +11,12 @@ import msgspec
 from handrail.core import state
 from handrail.core.errors import BadConfig
 from handrail.core.paths import LOCK
+from handrail.documents import vendored_packs
 from handrail.edits.changes import Plan
+from handrail.formatting import json_text
 
 FORMAT = 1
-_OPTIONAL = ("denied", "handrail", "variants")
+_OPTIONAL = ("denied", "folded", "handrail", "packs", "variants")
 
 
 class Lock(msgspec.Struct, kw_only=True):
@@ -27,9 +29,13 @@ class Lock(msgspec.Struct, kw_only=True):
     stacks: dict[str, list[str]] = {}
     """By folder. `check` trusts these, so that a file on one machine cannot cause drift."""
     files: dict[str, str] = {}
-    """The digest of each region."""
+    """The digest of each region. Like `inputs`, it ignores layout; 0.1.0's were of the bytes."""
+    packs: dict[str, str] = {}
+    """By pinned digest: that of the same pack, ignoring layout."""
     denied: dict[str, list[str]] = {}
     """By settings file: the entries that `ignore` added to it."""
+    folded: list[str] = []
+    """The settings files whose list `ignore` lays out, since it found it as Prettier leaves one."""
     variants: dict[str, Any] = {}
     """By slot: the winner's key, or an object with it under `winner` and the evidence beside it."""
 
@@ -86,7 +92,18 @@ def write(plan: Plan, lock: Lock) -> None:
     after = before | msgspec.to_builtins(lock)
     after = {key: value for key, value in after.items() if value or key not in _OPTIONAL}
     if after != before:
-        plan.write(LOCK, json.dumps(after, indent=2) + "\n")
+        plan.write(LOCK, json_text.document(after))
+
+
+def pack_mismatch(plan: Plan, name: str, pinned: str) -> str:
+    """How a vendored pack differs from its pin; empty when only a formatter has been over it."""
+    if not (detail := vendored_packs.mismatch(plan, name, pinned)):
+        return ""
+    try:
+        known = (read(plan) or Lock()).packs.get(pinned)
+    except Damaged:
+        return detail
+    return "" if known == vendored_packs.meaning_of(plan, name) else detail
 
 
 def put_winners(plan: Plan, variants: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from handrail.core.errors import Refused
 from handrail.edits import regions
 from handrail.edits.changes import Plan
+from handrail.formatting import meaning
 
 BASELINES = (".editorconfig", ".gitattributes")
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.S)
@@ -26,6 +27,15 @@ class Output:
     def content(self) -> str:
         return self.head + self.body.rstrip("\n") + "\n"
 
+    def digest(self, content: str | None = None) -> str:
+        """Of its content, or of what stands in its place, ignoring layout."""
+        return meaning.digest(os.path.basename(self.path), content or self.content)
+
+    def is_held_by(self, text: str | None) -> bool:
+        """Whether a file has this content, however a formatter has laid it out."""
+        now = present(text, self.path, head=bool(self.head))
+        return bool(now) and (now == self.content or self.digest(now) == self.digest())
+
 
 def markers(path: str) -> regions.Markers:
     return regions.MARKDOWN if path.endswith((".md", ".mdc")) else regions.HASH
@@ -35,6 +45,8 @@ def present(text: str | None, path: str, *, head: bool = False) -> str | None:
     """What a file holds of ours now, in the form of `Output.content`."""
     if text is None or (body := regions.body(text, markers(path), path)) is None:
         return None
+    if markers(path) is regions.MARKDOWN:
+        body = body.strip("\n") + "\n"
     found = _FRONT_MATTER.match(text) if head else None
     return (found[0].replace("\r\n", "\n") if found else "") + body
 
@@ -53,12 +65,23 @@ def own_text(text: str | None, path: str, *, head: bool = False) -> str | None:
 def put(plan: Plan, output: Output) -> None:
     path, before = output.path, plan.read(output.path)
     text, marks = before or "", markers(path)
+    is_misplaced = output.first and path not in BASELINES and not text.startswith(marks.begin)
+    if output.is_held_by(before) and not is_misplaced:
+        plan.write(path, before)  # which refuses a path that leads out of the project
+        return
     if output.head:
         text = output.head.replace("\n", regions.newline_of(text)) + _FRONT_MATTER.sub("", text)
-    elif output.first and path not in BASELINES and not text.startswith(marks.begin):
+    elif is_misplaced:
         text = regions.remove(text, marks, path)
-    text = regions.put(text, output.body, marks, path, first=output.first)
+    text = regions.put(text, _spaced(output), marks, path, first=output.first)
     plan.write(path, text.removesuffix("\n") if before == "" else text)
+
+
+def _spaced(output: Output) -> str:
+    """Formatters want a blank line between a Markdown comment and all but another comment."""
+    if markers(output.path) is not regions.MARKDOWN:
+        return output.body.rstrip("\n")
+    return "\n" * (not output.body.startswith("<!--")) + output.body.rstrip("\n") + "\n\n"
 
 
 def take_out(plan: Plan, path: str, *, head: bool = False) -> None:

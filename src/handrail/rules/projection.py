@@ -16,6 +16,7 @@ from handrail.core.repo import Repo
 from handrail.core.version import VERSION
 from handrail.documents import vendored_packs
 from handrail.edits.changes import Plan
+from handrail.formatting import meaning
 from handrail.harnesses.readers import AGENTS, Reader
 from handrail.rules import catalogue, layout, loading, lock, outputs
 from handrail.rules.findings import Code
@@ -103,13 +104,30 @@ class Projection:
             and not self._obstacle(path)
         }
 
+    def is_locked(self) -> bool:
+        return self.locked == self._lock(by_bytes=True) or self.locked == self.new_lock()
+
     def new_lock(self) -> lock.Lock:
+        packs = {
+            pin.digest: vendored_packs.meaning_of(self.plan, name)
+            for name, pin in self.catalogue.settings.packs.items()
+        }
+        return msgspec.structs.replace(self._lock(by_bytes=False), packs=packs)
+
+    def _lock(self, *, by_bytes: bool) -> lock.Lock:
+        """0.1.0 locked `by_bytes`. Such a lock stands until what it locks has changed."""
+
+        def said(text: str) -> str:
+            return text if by_bytes else meaning.digest("rule.md", text)
+
         chosen = self.catalogue.settings.rules
-        digests = {path: lock.sha(out.content) for path, out in sorted(self.layout.outputs.items())}
+        digests = {
+            path: lock.sha(out.content) if by_bytes else out.digest()
+            for path, out in sorted(self.layout.outputs.items())
+        }
         # Named one by one, so that a field added in a later release leaves users' locks valid.
         rules = [
-            [r.id, r.title, r.priority, r.scope, r.body, [[c.name, c.argument] for c in r.checks]]
-            for r in self.rules
+            [r.id, said(r.title), r.priority, r.scope, said(r.body), _checks(r)] for r in self.rules
         ]
         settings = [chosen.mode, chosen.budget, chosen.shared, chosen.substitutions]
         inputs = [rules, settings, self.catalogue.stacks, self.harnesses, self.winners]
@@ -126,13 +144,15 @@ class Projection:
     def edited_by_hand(self, output: outputs.Output) -> bool:
         now = outputs.present(self.plan.read(output.path), output.path, head=bool(output.head))
         digest = self.locked.files.get(output.path)
-        return bool(now and digest and now != output.content and lock.sha(now) != digest)
+        if not now or not digest or now == output.content or lock.sha(now) == digest:
+            return False
+        return output.digest(now) not in (digest, output.digest())
 
     def write(self) -> None:
         """Add to the plan what makes the files match the rules. A bad rule or pack refuses."""
         self.catalogue.require_sound()
         for name, pin in self.catalogue.settings.packs.items():
-            if detail := vendored_packs.mismatch(self.plan, name, pin.digest):
+            if detail := lock.pack_mismatch(self.plan, name, pin.digest):
                 message = f"{PACKS}/{name}: {detail}."
                 raise BadConfig("pack-digest-mismatch", message, hint=Code.PACK_DIGEST_MISMATCH.fix)
         for path, head in self.stale().items():
@@ -144,8 +164,12 @@ class Projection:
                     f" Rules go in {RULES}/; your own text goes outside the markers."
                 )
             outputs.put(self.plan, output)
-        if not self._obstacle(LOCK):
+        if not self._obstacle(LOCK) and not self.is_locked():
             lock.write(self.plan, self.new_lock())
+
+
+def _checks(rule: Rule) -> list[list[str]]:
+    return [[check.name, check.argument] for check in rule.checks]
 
 
 def sync(plan: Plan, known: Readers, choice: Choice | None = None) -> Projection:

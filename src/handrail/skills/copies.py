@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 
 from handrail.core import files
 from handrail.core.errors import Refused
 from handrail.documents import vendored_packs
 from handrail.edits import ownership_stamp
 from handrail.edits.changes import Outside, Plan
+from handrail.formatting import meaning
 from handrail.skills import catalogue
 from handrail.skills.catalogue import FILE
 from handrail.skills.skill import Skill
@@ -22,7 +24,7 @@ _OUR_LINES = re.compile(r"^<!-- handrail:(file|installed) .* -->$\n?", re.M)
 
 def content(skill: Skill) -> tuple[str, str]:
     """What a copy has in common with its source."""
-    return skill.description, _OUR_LINES.sub("", skill.body).strip()
+    return skill.description, meaning.digest(FILE, _OUR_LINES.sub("", skill.body))
 
 
 def write(plan: Plan, path: str, text: str) -> bool:
@@ -37,7 +39,7 @@ def write(plan: Plan, path: str, text: str) -> bool:
         plan.skip(path, "it is yours, or you have edited it")
         return False
     stamped = ownership_stamp.put(text, markdown=path.endswith(".md"))
-    if (plan.read(path) or "").replace("\r\n", "\n") != stamped:
+    if not ownership_stamp.is_alike(plan.read(path) or "", stamped):
         plan.write(path, stamped)
     return True
 
@@ -49,16 +51,22 @@ def erase(plan: Plan, path: str) -> None:
         plan.delete(path)
 
 
-def _fingerprint(data: bytes | None) -> str:
-    return str(files.digest(data and data.replace(b"\r\n", b"\n")))[-12:]
+def _fingerprint(name: str, data: bytes | None) -> str:
+    return meaning.digest(name, (data or b"").replace(b"\r\n", b"\n"))[:12]
 
 
-def _erase_resources(plan: Plan, path: str) -> None:
+def _is_untouched(name: str, data: bytes | None, fingerprint: str) -> bool:
+    as_first_released = str(files.digest(data and data.replace(b"\r\n", b"\n")))[-12:]
+    return fingerprint in (as_first_released, _fingerprint(name, data))
+
+
+def _erase_resources(plan: Plan, path: str, kept: Collection[tuple[str, str]] = ()) -> None:
     folder = os.path.dirname(path)
     present = vendored_packs.contents(plan.repo.path(folder))
     for fingerprint, name in _RESOURCE.findall(plan.read(path) or ""):
         file = f"{folder}/{name}"
-        if name in present and _fingerprint(plan.read_bytes(file)) == fingerprint:
+        is_going = name in present and (fingerprint, name) not in kept
+        if is_going and _is_untouched(name, plan.read_bytes(file), fingerprint):
             plan.delete(file)
 
 
@@ -87,16 +95,19 @@ def install(plan: Plan, skill: Skill, folder: str, text: str | None = None) -> N
         return
     home = os.path.dirname(skill.file)
     resources = {name: files.read_bytes(f"{home}/{name}") for name in _resources(skill)}
-    listing = [f"<!-- handrail:file {_fingerprint(d)} {name} -->" for name, d in resources.items()]
+    listed = [(_fingerprint(name, data), name) for name, data in resources.items()]
+    listing = [f"<!-- handrail:file {fingerprint} {name} -->" for fingerprint, name in listed]
     if plan.repo.relative(path) and ownership_stamp.is_on(plan.read_bytes(path)):
-        _erase_resources(plan, path)
+        _erase_resources(plan, path, listed)
     text = _OUR_LINES.sub("", text or files.read_text(skill.file)).rstrip()
     if not write(plan, path, "\n".join([text, "", *listing])):
         return
     for name, data in resources.items():
         target = f"{folder}/{skill.name}/{name}"
-        if plan.read_bytes(target) in (None, data):
-            plan.write(target, data, mode=0o755 if os.access(f"{home}/{name}", os.X_OK) else None)
+        present = plan.read_bytes(target)
+        if present is None or _fingerprint(name, present) == _fingerprint(name, data):
+            mode = 0o755 if os.access(f"{home}/{name}", os.X_OK) else None
+            plan.write(target, data if present is None else present, mode=mode)
         else:
             plan.skip(target, "it is yours, or you have edited it")
 

@@ -60,8 +60,15 @@ def is_digest(name: str, text: str) -> bool:
     )
 
 
+def _unwrapped(text: str) -> str:
+    """The coverage block as it was before a formatter wrapped its lines or changed its bullets."""
+    head, title, block = text.rpartition(f"{digest.COVERAGE}\n")
+    block = re.sub(r"(?m)^[*+] ", "- ", block)
+    return head + title + re.sub(r"(?<=\S)\n(?!- )[ \t]*(?=\S)", " ", block) if title else text
+
+
 def problem(text: str) -> str | None:
-    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    lines = [line.rstrip() for line in _unwrapped(text).split("\n") if line.strip()]
     if not lines:
         return "it is empty"
     if digest.COVERAGE not in lines:

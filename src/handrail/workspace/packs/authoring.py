@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import re
 import shlex
@@ -16,6 +15,7 @@ from handrail.core import files, git
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo, find, find_or_folder
 from handrail.edits.changes import Plan
+from handrail.formatting import json_text
 from handrail.workspace.packs import content, npm, sources
 from handrail.workspace.packs.content import BENCH, MANIFEST, Pack
 
@@ -34,7 +34,7 @@ _DESCRIBES = ("description", "license", "author", "homepage", "repository", "key
 
 
 def _json_file(value: Mapping[str, object]) -> bytes:
-    return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"
+    return json_text.document(value).encode()
 
 
 def blank(name: str, source: str | None) -> dict[str, bytes]:

@@ -13,6 +13,7 @@ from handrail.documents import vendored_packs
 from handrail.edits import tomledit
 from handrail.edits.changes import Plan
 from handrail.harnesses.catalogue import SKILL_FOLDERS
+from handrail.rules import lock
 from handrail.rules.catalogue import built_in, load, read_folder, team_settings
 from handrail.skills import catalogue, copies
 from handrail.workspace import members
@@ -50,7 +51,7 @@ def listing(plan: Plan) -> list[ListedPack]:
                 "version": pin.version,
                 "source": pin.source,
                 "digest": pin.digest,
-                "problem": vendored_packs.mismatch(plan, name, pin.digest) or None,
+                "problem": lock.pack_mismatch(plan, name, pin.digest) or None,
                 "rules": sorted(read_folder(plan, f"{folder}/rules", [])),
                 "skills": _skills_in(plan, folder),
             }
@@ -103,7 +104,7 @@ def put(plan: Plan, pack: Pack, source: str) -> VendoredPack:
     if present and not pin and vendored_packs.mismatch(plan, pack.name, pack.digest):
         message = f"{folder} holds other files, which no pin accounts for."
         raise Refused("pack-exists", message, hint="Move that folder away first.")
-    if pin and present and vendored_packs.mismatch(plan, pack.name, pin.digest):
+    if pin and present and lock.pack_mismatch(plan, pack.name, pin.digest):
         plan.note(f"{folder} was edited by hand, and that edit is replaced.")
     if pin and pin.version == pack.version and pin.digest != pack.digest:
         plan.note(f"{pack.name} has changed although its version is still {pack.version}.")
@@ -135,7 +136,7 @@ def put(plan: Plan, pack: Pack, source: str) -> VendoredPack:
 def remove(plan: Plan, name: str) -> None:
     pin, folder = _pinned(plan, name), _folder(plan, name)
     present = vendored_packs.planned_contents(plan, folder)
-    if present and vendored_packs.mismatch(plan, name, pin.digest):
+    if present and lock.pack_mismatch(plan, name, pin.digest):
         plan.note(f"{folder} was edited by hand, and that edit goes with it.")
     _follow_skills(plan, folder, Pack({}), [])
     for path in present:
