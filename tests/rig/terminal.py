@@ -1,4 +1,4 @@
-"""The interactive Claude Code and Codex, in tmux, inside the rig.
+"""The interactive harnesses, in tmux, inside the rig.
 
     with terminals(project, {"claude": [{"say": "Hello."}]}) as (first, second):
         first.launch("claude")
@@ -21,7 +21,13 @@ from pathlib import Path
 from tests.rig import Rig
 
 _NAMES = ("first", "second")
-_READY = {"claude": r"accept edits on|plan mode on", "codex": r"Ask Codex.*GPT-.*for shortcuts"}
+_READY = {
+    "claude": r"accept edits on|plan mode on",
+    "codex": r"Ask Codex.*GPT-.*for shortcuts",
+    "gemini": r"Type your message",
+    "copilot": r"(?:instructions|skills?|hooks?)\b.*/help show help|/ commands",
+    "opencode": r"Ask anything",
+}
 _SERVE = """for name in {names}; do
     tmux -u -S "$0" -f /dev/null new-session -d -s $name -x 130 -y 60 'bash --noprofile --norc'
 done
@@ -52,6 +58,16 @@ class Terminal:
     def shell_id(self):
         """The process id of this terminal's shell, as other terminals see it."""
         return self._tmux("display-message", "-p", "#{pane_pid}").strip()
+
+    @property
+    def footer(self):
+        return " ".join(self.screen.splitlines()[-3:])
+
+    def wait_for_footer(self, pattern, seconds=30):
+        until = time.monotonic() + seconds
+        while not re.search(pattern, self.footer):
+            assert time.monotonic() < until, f"Never saw {pattern!r} at the foot of:\n{self.screen}"
+            time.sleep(0.3)
 
     def press(self, *keys):
         self._tmux("send-keys", *keys)
@@ -97,7 +113,8 @@ def _answer_first_run_questions(home, root):
     permissions = {"defaultMode": "acceptEdits", "allow": ["Bash"]}
     settings = {"promptSuggestionEnabled": False, "permissions": permissions}
     (home / ".claude").mkdir(exist_ok=True)
-    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    path = home / ".claude/settings.json"
+    path.write_text(json.dumps(settings | json.loads(path.read_text() if path.exists() else "{}")))
 
 
 @contextmanager

@@ -39,10 +39,10 @@ def _run(arguments: list[str]) -> int:
 
 def answer_without_click(arguments: list[str]) -> int | None:
     """For what prompts, git hooks and agents call often. None leaves the call to click."""
-    if arguments == ["status", "--line"]:
+    if arguments[:2] in (["status", "--line"], ["status", "--bar"]):
         from handrail.cli import status_line
 
-        return status_line.answer()
+        return status_line.answer(arguments[1:])
     if arguments[:1] == ["git-hook"]:
         from handrail.cli import git_hook
 

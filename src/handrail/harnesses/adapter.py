@@ -92,6 +92,13 @@ class Adapter:
         """Of a borrower: whether a payload that has its key in the registry is really its own."""
         return True
 
+    def outranked_settings(self, project: str | None) -> list[str]:
+        """The files whose status line ours would hide, the strongest first.
+
+        Without a `project`, it is the one that the harness says it is running in.
+        """
+        return []
+
 
 def standard_reply(verdict: Verdict, event_name: str) -> dict[str, object]:
     """A reply in the format that most harnesses share."""

@@ -94,8 +94,11 @@ def present(repo: Repo, harness: str) -> list[Place]:
     return [place for place in places(harness) if is_present(repo, place)]
 
 
-def add(plan: Plan, place: Place) -> None:
-    """Bring one place up to date. A time-out that the user changed stays."""
+def add(plan: Plan, place: Place, *, names: bool = True) -> None:
+    """Bring one place up to date. A time-out or a name that the user changed stays.
+
+    Without `names`, an entry that lacks only its name is left as it is, since it works.
+    """
     for path in paths(place):
         plan.resolve(path)
     if blocker := _file_in_the_way(plan.repo, paths(place)[0]):
@@ -109,6 +112,8 @@ def add(plan: Plan, place: Place) -> None:
             document.put(["version"], 1)
         for name, event in place.hooks.events.items():
             _add_entry(document, place.hooks, name, event)
+            if names and place.hooks.named:
+                _name_entry(document, place.hooks, name, event)
         plan.write(place.path, document.text)
 
 
@@ -146,6 +151,12 @@ def _add_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: st
     path, entry = found[0]
     if hooks.line_of(entry) != hooks.line_of(wanted):
         document.put(["hooks", name, *path], wanted)
+
+
+def _name_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: str) -> None:
+    for path, entry in hooks.our_entries(document.get(["hooks", name])):
+        if "name" not in entry:
+            document.put(["hooks", name, *path, "name"], hooks.entry(event)["name"])
 
 
 def _drop(document: jsonc.Document, name: str, path: list[str | int]) -> None:

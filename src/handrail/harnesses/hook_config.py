@@ -58,6 +58,8 @@ class HookConfig(NamedTuple):
     """The file needs `"version": 1`."""
     typed: bool = True
     """An entry needs `"type": "command"`."""
+    named: bool = False
+    """The harness shows the person an entry's name, or without one its whole shell line."""
     command_key: str = "command"
     timeout_key: str = "timeout"
     ticks: int = 1
@@ -83,6 +85,8 @@ class HookConfig(NamedTuple):
 
     def entry(self, event: str) -> dict[str, str | int]:
         entry: dict[str, str | int] = {"type": "command"} if self.typed else {}
+        if self.named:
+            entry["name"] = f"handrail-{event}"
         entry[self.command_key] = self.command(event)
         if self.timeout_key:
             entry[self.timeout_key] = timeout_seconds(event) * self.ticks

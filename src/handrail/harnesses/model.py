@@ -44,6 +44,21 @@ class McpConfig(NamedTuple):
     entry: Mapping[str, str | int | list[str]] = {"command": "handrail", "args": ["mcp"]}
 
 
+class CommandFile(NamedTuple):
+    """The file that gives a harness the `/handrail` command."""
+
+    folder: str
+    """The harness's own folder in a project."""
+    path: str
+    """From there."""
+    arguments: str = "$ARGUMENTS"
+    """What the harness replaces with the words after the command."""
+    is_skill: bool = False
+    """The model could invoke it too, unless the file forbids that."""
+    also_reads: str = ""
+    """Another harness, whose file serves this one as well."""
+
+
 ContentKind = Literal[
     "instructions and context", "prompts", "replies", "thinking", "tool calls", "tool results"
 ]
@@ -109,6 +124,9 @@ class Harness(NamedTuple):
     deny_list: DenyList | None = None
     skills: Loader | None = None
     mcp: McpConfig | None = None
+    command_file: CommandFile | None = None
+    status_line_file: str = ""
+    """The project's personal settings, if they can hold a command for the status line."""
     transcripts: Transcripts | None = None
 
     headless: bool = False

@@ -103,6 +103,19 @@ def goals() -> Handlers:
     }
 
 
+@_on("session_start", "prompt", ("after_tool", "edit"), "stop")
+def status_line() -> Handlers:
+    """After the turn has hashed the content, and after the goal's checks have run on it."""
+    from handrail.hook import content_notes
+
+    return {
+        "session_start": content_notes.boundary,
+        "prompt": content_notes.boundary,
+        "after_tool": content_notes.edit,
+        "stop": content_notes.boundary,
+    }
+
+
 @_on("session_start")
 def resume() -> Handlers:
     from handrail.orient import resume_hooks

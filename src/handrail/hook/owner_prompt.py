@@ -17,26 +17,41 @@ def prompt(event: Event) -> Verdict | None:
     # Under a role, the prompt comes from Handrail's own loop and not from a person.
     if event.subagent or event.synthetic or event.role:
         return None
-    if "handrail " not in event.prompt[:40]:
+    if "handrail" not in event.prompt[:40]:
         return None
     from handrail.guards import owner_commands
+    from handrail.harnesses import slash_commands
 
-    if (arguments := owner_commands.in_prompt(event.prompt)) is None:
-        return None
+    if (arguments := owner_commands.in_prompt(slash_commands.spelled_out(event.prompt))) is None:
+        return _usage(event) if slash_commands.is_used(event.prompt) else None
     import shlex
+
+    from handrail.core import last_seen
 
     event.for_handrail = True
     line = shlex.join(["handrail", *arguments])
     status, output = _run(event, arguments)
+    last_seen.note(event.repo)  # a rewind changes the files, and an answer ends the round
     ending = {None: "it is still running", 0: "it succeeded"}.get(status, "it failed")
     result = f"Handrail ran `{line}` for the owner, and {ending}.\n{output}".rstrip()
     is_owners = owner_commands.is_owner_only(arguments)
     # What Handrail refuses as a listing may have been a sentence, so the agent gets it.
-    needs_agent = owner_commands.frees_work(arguments) or (status == 2 and not is_owners)
-    if event.can_answer and not needs_agent:
+    is_sentence = status == 2 and not is_owners and not slash_commands.is_used(event.prompt)
+    frees_work = owner_commands.frees_work(arguments) and not status
+    if event.can_answer and not (frees_work or is_sentence):
         return Verdict(deny=result, context=result if is_owners else "")
     advice = "Do not run it again. Tell the owner this result, and go on with any work it frees."
     return Verdict(context=f"{result}\n{advice}", notice=result)
+
+
+def _usage(event: Event) -> Verdict:
+    from handrail.harnesses.slash_commands import HINT, NAME
+
+    event.for_handrail = True
+    text = f"Handrail ran nothing. Type {NAME} and one of: {HINT}. Other commands need a terminal."
+    if event.can_answer:
+        return Verdict(deny=text)
+    return Verdict(context=f"{text}\nTell the owner this.", notice=text)
 
 
 def _run(event: Event, arguments: list[str]) -> tuple[int | None, str]:

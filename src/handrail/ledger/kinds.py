@@ -11,6 +11,7 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, NotRequired, TypedDict, get_args
 
+from handrail.core import last_seen
 from handrail.ledger.citations import count, number, objects, text, texts
 
 if TYPE_CHECKING:  # a hook that only writes is spared SQLite
@@ -116,6 +117,8 @@ class CheckRun(NamedTuple):
 
 def add_check_run(ledger: Ledger, data: CheckRunData) -> None:
     ledger.append("check_run", data, subject=data["tree"])
+    if ledger.repo:  # a gate runs on what is staged or pushed, which may not be the working files
+        last_seen.note(ledger.repo, "" if data["origin"] == "gate" else data["tree"] or "")
 
 
 def check_runs(

@@ -26,9 +26,8 @@ def prompt(event: Event) -> Verdict | None:
 
     try:
         packet = brief.for_task(event.repo, event.prompt, build=False)
-    except Cold as cold:
-        text = f"Handrail has no brief for this task. {cold.message} {cold.hint}"
-        return Verdict(context=text, notice=text) if _mark(briefed + "-cold") else None
+    except Cold:  # nobody asked for a brief, and `doctor` tells of the index
+        return None
     # Small talk matches no file, and should not use up the session's one brief.
     if all(file["reason"] == file_map.UNMATCHED for file in packet["files"]) or not _mark(briefed):
         return None

@@ -11,6 +11,7 @@ from handrail.setup.model import Diagnosis, SetupOptions, StatusSections
 from handrail.setup.parts import (
     agent_hooks,
     config,
+    controls,
     git_hooks,
     goals,
     guards,
@@ -50,6 +51,7 @@ PARTS = (
         remove=agent_hooks.remove,
         status=agent_hooks.status,
     ),
+    Part("controls", controls.diagnose, install=controls.install, remove=controls.remove),
     Part("guards", guards.diagnose, status=guards.status),
     Part(
         "instructions",

@@ -1,4 +1,4 @@
-"""Our region of `.git/info/exclude`, which hides what `init --local` creates."""
+"""Our region of `.git/info/exclude`, which hides personal files: all, with `init --local`."""
 
 from __future__ import annotations
 
@@ -21,13 +21,19 @@ def hidden(plan: Plan) -> list[str]:
 
 def keep_out_of_git(plan: Plan) -> None:
     tracked = set(git.tracked(plan.repo))
-    patterns = hidden(plan)
+    created = []
     for change in plan.changes:
         name = plan.name(change)
         if name in tracked:
             plan.withdraw(change, "it is tracked, and --local changes no tracked file")
         elif change.before is None and not name.startswith(("/", ".git/")):
-            patterns.append("/" + "".join(f"\\{c}" if c in "\\*?[" else c for c in name))
+            created.append(name)
+    hide(plan, created)
+
+
+def hide(plan: Plan, names: list[str]) -> None:
+    patterns = hidden(plan)
+    patterns += ["/" + "".join(f"\\{c}" if c in "\\*?[" else c for c in name) for name in names]
     if patterns:
         path, content = _file(plan.repo), "\n".join(sorted(set(patterns)))
         plan.write(path, regions.put(plan.read(path) or "", content, regions.HASH, path))

@@ -9,7 +9,7 @@ from handrail.harnesses.hook_config import (
     PASCAL_CASE_EVENTS,
     HookConfig,
 )
-from handrail.harnesses.model import Harness, Loader, McpConfig, Transcripts
+from handrail.harnesses.model import CommandFile, Harness, Loader, McpConfig, Transcripts
 from handrail.harnesses.readers import AGENTS, DenyList, Reader, RuleFolder
 from handrail.harnesses.trust import TRUSTED, Trust
 
@@ -55,6 +55,8 @@ HARNESS = Harness(
     instructions=INSTRUCTIONS,
     deny_list=DenyList(HOOKS.file, "claude", ("permissions", "deny"), "Read({})"),
     skills=Loader((".claude/skills",), (".claude/skills",), ".claude/agents/{}.md"),
+    command_file=CommandFile(".claude", "commands/handrail.md", is_skill=True),
+    status_line_file=HOOKS.local_file,
     mcp=McpConfig((".mcp.json",)),
     transcripts=Transcripts(
         ".claude/projects", "*/{id}.jsonl", transcript.contents, transcript.usage

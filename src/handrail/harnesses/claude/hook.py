@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _SYNTHETIC = ("<task-notification>", "<teammate-message", "<system-reminder>", "Stop hook feedback")
 _NOBODY_TO_ASK = ("bypassPermissions", "dontAsk")
+_QUIET_SINCE = (2, 1, 358)
 
 
 class ClaudeAdapter(Adapter):
@@ -51,7 +52,35 @@ class ClaudeAdapter(Adapter):
     def encode(self, event: Event, verdict: Verdict) -> Reply:
         failure = event.failed and event.harness == "claude"
         name = "PostToolUseFailure" if failure else STANDARD_EVENTS.get(event.kind, "")
-        return standard_reply(verdict, name)
+        reply = standard_reply(verdict, name)
+        if reply.get("decision") != "block" or not _knows_quiet_replies(event):
+            return reply
+        if event.kind == "prompt":  # the answer names the command, so the prompt is not repeated
+            quiet = {"hookEventName": name, "suppressOriginalPrompt": True}
+            return reply | {"hookSpecificOutput": quiet}
+        if event.kind == "stop":  # it holds as a block does, which is headed "reported a problem"
+            feedback = {"hookEventName": "Stop", "additionalContext": reply.pop("reason")}
+            del reply["decision"]
+            return reply | {"hookSpecificOutput": feedback}
+        return reply
+
+    def outranked_settings(self, project: str | None) -> list[str]:
+        project = project or os.environ.get("CLAUDE_PROJECT_DIR")
+        user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        folders = [f"{project}/.claude", user] if project else [user]
+        return [f"{folder}/settings.json" for folder in folders]
+
+
+def _knows_quiet_replies(event: Event) -> bool:
+    """Whether a person reads this, in a version known to take them. An older one would let go."""
+    if event.role or os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
+        return False
+    if os.environ.get("CLAUDE_CODE_SESSION_ID") != event.session:  # an outer session's variables
+        return False
+    program, _, rest = os.environ.get("AI_AGENT", "").partition("_")
+    numbers = rest.partition("_")[0].split("-")
+    is_version = program == "claude-code" and all(map(str.isdecimal, numbers))
+    return is_version and tuple(map(int, numbers)) >= _QUIET_SINCE
 
 
 def _describe_session(event: Event, payload: Payload) -> None:

@@ -10,7 +10,14 @@ from handrail.harnesses.hook_config import (
     HookConfig,
     read_settings,
 )
-from handrail.harnesses.model import SHARED_SKILLS, Harness, Loader, McpConfig, Transcripts
+from handrail.harnesses.model import (
+    SHARED_SKILLS,
+    CommandFile,
+    Harness,
+    Loader,
+    McpConfig,
+    Transcripts,
+)
 from handrail.harnesses.readers import AGENTS, Reader, RuleFolder
 from handrail.harnesses.trust import TRUSTED, Trust
 
@@ -72,6 +79,9 @@ HARNESS = Harness(
         (".copilot/skills", SHARED_SKILLS),
         ".github/agents/{}.agent.md",
         merges=True,
+    ),
+    command_file=CommandFile(
+        ".github", "skills/handrail/SKILL.md", is_skill=True, also_reads="claude"
     ),
     mcp=McpConfig((".mcp.json",)),
     transcripts=Transcripts(

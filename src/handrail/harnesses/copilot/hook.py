@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload, Reply
     from handrail.harnesses.events import Event, EventKind, Usage, Verdict
 
+# It wraps the text of a slash command in a prompt of its own.
+_INVOKED = 'The user explicitly invoked the "/handrail" skill.'
+
 
 class CopilotAdapter(Adapter):
     carries = ("session_start", "prompt", "before_tool", "after_tool")
@@ -28,6 +31,9 @@ class CopilotAdapter(Adapter):
         if parent:
             event.session, event.subagent = parent, text(payload, "agentId", "agent_id")
         event.synthetic = event.prompt.lstrip().startswith("<system_notification>")
+        event.can_answer = "hook_event_name" not in payload  # not through a borrowed entry
+        if event.prompt.startswith(_INVOKED):
+            event.prompt = "/handrail" + event.prompt.partition("\n\n/handrail")[2]
         transcript = text(payload, "transcriptPath", "transcript_path")
         event.measure_usage = lambda: _usage(transcript, event.session)
         if kind == "stop":
@@ -39,6 +45,9 @@ class CopilotAdapter(Adapter):
     def encode(self, event: Event, verdict: Verdict) -> Reply:
         if verdict.block:
             return {"decision": "block", "reason": verdict.block}
+        if verdict.deny and event.kind == "prompt":
+            as_code = "\n".join(f"    {line}" for line in verdict.deny.splitlines())  # in Markdown
+            return {"handled": True, "responseContent": as_code}
         reply = {"additionalContext": verdict.context} if verdict.context else {}
         if verdict.deny:
             reply |= {"permissionDecision": "deny", "permissionDecisionReason": verdict.deny}

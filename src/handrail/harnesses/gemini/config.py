@@ -11,7 +11,14 @@ from handrail.harnesses.hook_config import (
     HookConfig,
     read_settings,
 )
-from handrail.harnesses.model import SHARED_SKILLS, Harness, Loader, McpConfig, Transcripts
+from handrail.harnesses.model import (
+    SHARED_SKILLS,
+    CommandFile,
+    Harness,
+    Loader,
+    McpConfig,
+    Transcripts,
+)
 from handrail.harnesses.readers import AGENTS, IgnoreFile, Reader
 from handrail.harnesses.trust import TRUSTED, Trust
 
@@ -32,6 +39,7 @@ HOOKS = HookConfig(
         "SessionEnd": "session-end",
     },
     ticks=1000,
+    named=True,
 )
 INSTRUCTIONS = Reader(
     "gemini",
@@ -76,6 +84,7 @@ HARNESS = Harness(
     instructions=INSTRUCTIONS,
     ignore_file=IgnoreFile(".geminiignore", "gemini", always=True, order=3),
     skills=Loader(_SKILLS, _SKILLS, ".gemini/agents/{}.md", merges=True),
+    command_file=CommandFile(".gemini", "commands/handrail.toml", "{{args}}"),
     mcp=McpConfig((_SETTINGS,)),
     transcripts=Transcripts(
         ".gemini/tmp",

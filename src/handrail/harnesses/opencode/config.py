@@ -5,7 +5,7 @@ from __future__ import annotations
 from handrail.harnesses.hook_config import (
     HookConfig,
 )
-from handrail.harnesses.model import SHARED_SKILLS, Harness, Loader, McpConfig
+from handrail.harnesses.model import SHARED_SKILLS, CommandFile, Harness, Loader, McpConfig
 from handrail.harnesses.readers import AGENTS, Reader
 from handrail.harnesses.trust import TRUSTED
 
@@ -34,6 +34,7 @@ HARNESS = Harness(
         ".opencode/agents/{}.md",
         merges=True,
     ),
+    command_file=CommandFile(".opencode", "commands/handrail.md"),
     mcp=McpConfig(
         ("opencode.jsonc", "opencode.json"),
         "mcp",

@@ -69,7 +69,7 @@ def _is_tracked(plan: Plan, place: Place) -> bool:
 
 def _is_current(repo: Repo, place: Place) -> bool:
     trial = Plan(repo, "trial")
-    entries.add(trial, place)
+    entries.add(trial, place, names=False)
     return not trial.changes
 
 

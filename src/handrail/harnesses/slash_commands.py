@@ -1,0 +1,64 @@
+"""`/handrail`, the person's short way to their own commands. The prompt hook runs it.
+
+One command takes a word for each job, so a harness needs one file, and none of its own commands
+is shadowed.
+
+Hot path.
+"""
+
+from __future__ import annotations
+
+NAME = "/handrail"
+COMMANDS = {
+    "goal": ("goal", "WORDS"),
+    "status": ("status", ""),
+    "pause": ("goal pause", ""),
+    "resume": ("goal resume", ""),
+    "approve": ("goal approve", ""),
+    "reject": ("goal reject", "WHY"),
+    "rewind": ("rewind", "last"),
+}
+"""Each word, with the `handrail` command that it stands for and a hint at what may follow."""
+HINT = " | ".join(f"{word} {then}".strip() for word, (_, then) in COMMANDS.items())
+DESCRIPTION = "Set, pause or approve a goal, see the status, or rewind a turn"
+FOR_THE_MODEL = (
+    "Handrail's hook runs that line for the owner. Do not run it yourself. If no result came with "
+    "it, say that `handrail doctor` can tell why."
+)
+"""What follows the line in the command's file, which some harnesses hand to the hook whole."""
+
+_NAMES = (NAME, f"{NAME}:handrail")  # a plugin's commands carry its name
+_GOAL_VERBS: tuple[str, ...] = ("abort", "amend", "approve", "archive", "pause", "reject", "resume", "run")
+_GOAL_VERBS += ("start", "status", "verify")
+
+
+def is_used(prompt: str) -> bool:
+    return "".join(prompt[:80].split()[:1]) in _NAMES
+
+
+def spelled_out(prompt: str) -> str:
+    """The `handrail` command line that a slash command stands for. Any other prompt is kept."""
+    if not is_used(prompt):
+        return prompt
+    typed = prompt.partition(FOR_THE_MODEL[:40])[0].replace("\n", " ")
+    word, rest = [*typed.split(maxsplit=2)[1:], "", ""][:2]
+    if word == "goal":
+        return f"handrail goal {_goal(rest.strip())}"
+    command = COMMANDS[word][0] if word in COMMANDS else word or "status"
+    return f"handrail {command} {rest}".strip()
+
+
+def _goal(rest: str) -> str:
+    """Words start a goal, even when the first is a subcommand's: "resume broken uploads"."""
+    import shlex
+
+    sentence, flag, options = f" {rest}".partition(" --")
+    words = sentence.split()
+    if not words:
+        return f"status {rest}".strip()
+    if len(words) == 1 or (len(words) == 2 and words[0] in _GOAL_VERBS):
+        return rest
+    title = " ".join(words[1:] if words[0] == "new" else words)
+    if title[:1] in ("'", '"') and title.count(title[0]) == 2 and title.endswith(title[0]):
+        title = title[1:-1]
+    return f"new {shlex.quote(title)}{flag}{options} --start"

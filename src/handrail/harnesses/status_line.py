@@ -1,0 +1,29 @@
+"""Handrail's entry for a harness's status line, and the user's own, which comes first. Hot path."""
+
+from __future__ import annotations
+
+from handrail.core import fastjson, files
+from handrail.harnesses import registry
+from handrail.harnesses.adapter import part, text
+
+KEY = "statusLine"
+
+
+def entry(harness: str) -> dict[str, str]:
+    return {"type": "command", "command": f"handrail status --bar --harness {harness}"}
+
+
+def is_ours(found: object, harness: str) -> bool:
+    return text(found, "command") == entry(harness)["command"]
+
+
+def users_own(harness: str, project: str | None = None) -> str:
+    """The command of the status line that our entry would hide; empty when there is none."""
+    for path in registry.adapter(harness).outranked_settings(project):
+        try:
+            settings = fastjson.loads((files.read_bytes(path) or b"{}").decode("utf-8-sig"))
+        except (OSError, ValueError):  # the harness cannot read it either
+            continue
+        if (found := part(settings, KEY)) and not is_ours(found, harness):
+            return text(found, "command")
+    return ""
