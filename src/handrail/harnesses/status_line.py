@@ -7,10 +7,13 @@ from handrail.harnesses import registry
 from handrail.harnesses.adapter import part, text
 
 KEY = "statusLine"
+_REFRESH_SECONDS = 5
 
 
-def entry(harness: str) -> dict[str, str]:
-    return {"type": "command", "command": f"handrail status --bar --harness {harness}"}
+def entry(harness: str) -> dict[str, str | int]:
+    """It asks to be run every few seconds, since no redraw follows a prompt that a hook answers."""
+    command = f"handrail status --bar --harness {harness}"
+    return {"type": "command", "command": command, "refreshInterval": _REFRESH_SECONDS}
 
 
 def is_ours(found: object, harness: str) -> bool:
