@@ -1,5 +1,7 @@
 """What a release offered still works, and what it stored still opens."""
 
+import json
+
 import pytest
 
 from tests.compat import freeze
@@ -37,7 +39,15 @@ def test_its_open_goal_and_its_outbox_carry_on(release, tmp_path):
 def test_its_hook_entries_are_the_ones_written_today(release, tmp_path):
     shop = freeze.restore(release, tmp_path)
 
-    changes = shop.json("agent-hooks", "install", "--harness", "all")["files"]
+    before = json.loads(shop.read(".gemini/settings.json"))
+
+    changes = shop.json("agent-hooks", "install", "--harness", "all", "--yes")["files"]
 
     # OpenCode's plugin is a program, which `upgrade` replaces. Any other change voids a harness's trust.
-    assert [change for change in changes if not change["path"].endswith(".js")] == []
+    assert [one["path"] for one in changes if not one["path"].endswith(".js")] == [
+        ".gemini/settings.json"
+    ]
+    after = json.loads(shop.read(".gemini/settings.json"))
+    for (group,) in after["hooks"].values():  # Gemini announces a renamed entry, and still runs it
+        del group["hooks"][0]["name"]
+    assert after == before

@@ -31,7 +31,7 @@ from handrail.harnesses.slash_commands import FOR_THE_MODEL, spelled_out
     ],
 )
 def test_it_stands_for_a_command_that_runs_from_a_prompt(typed, command):
-    assert owner_commands.in_prompt(spelled_out(typed)) == shlex.split(command)
+    assert owner_commands.in_prompt(typed) == shlex.split(command)
 
 
 @pytest.mark.parametrize("prompt", ["", "/handrail-record it", "type /handrail pause", "/status"])

@@ -143,6 +143,13 @@ def test_a_stop_is_held_as_feedback_only_where_that_is_known_to_hold(
     assert "the tests failed" in said
 
 
+def test_an_agent_cannot_hand_the_command_to_a_harness(project):
+    reply = project.before_shell("claude -p '/handrail approve'")
+    assert "`handrail goal approve` is for the owner" in reply.deny + reply.ask
+    scheduled = {"tool_name": "CronCreate", "tool_input": {"prompt": "/handrail goal abort"}}
+    assert "cannot send or schedule" in project.hook("pre-tool-use", **scheduled).deny
+
+
 def test_geminis_entries_get_names_but_are_sound_without(project):
     project.run("init", "--harness", "gemini", "--yes")
     named = json.loads(project.read(".gemini/settings.json"))

@@ -97,7 +97,7 @@ def test_the_other_harnesses_have_the_command(shop, served):
         if harness == "opencode":  # whose plugin cannot keep a prompt from the model
             terminal.wait_for(UNASKED["say"])
         else:
-            assert UNASKED["say"] not in terminal.wait_for("Handrail ran `handrail goal pause`")
+            assert UNASKED["say"] not in terminal.wait_for("Handrail ran `?handrail goal pause")
         if harness == "copilot":
             terminal.wait_for("Handrail · goal mend-it: paused")
     assert shop.json("goal", "status")["status"] == "paused"

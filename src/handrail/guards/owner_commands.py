@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from handrail.harnesses import slash_commands
 from handrail.harnesses.events import without_editor_context
 from handrail.shell.options import Options
 
@@ -109,7 +110,7 @@ def frees_work(arguments: Sequence[str]) -> bool:
 
 def in_prompt(prompt: str) -> list[str] | None:
     """The arguments, when a prompt is exactly one command that the prompt hook runs."""
-    line = without_editor_context(prompt).strip()
+    line = slash_commands.spelled_out(without_editor_context(prompt)).strip()
     if line[:1] in ("`", '"') and line.endswith(line[0]):
         line = line[1:-1].strip()
     if not line.startswith("handrail ") or "\n" in line or line.endswith("?"):

@@ -28,7 +28,16 @@ FOR_THE_MODEL = (
 """What follows the line in the command's file, which some harnesses hand to the hook whole."""
 
 _NAMES = (NAME, f"{NAME}:handrail")  # a plugin's commands carry its name
-_GOAL_VERBS: tuple[str, ...] = ("abort", "amend", "approve", "archive", "pause", "reject", "resume", "run")
+_GOAL_VERBS: tuple[str, ...] = (
+    "abort",
+    "amend",
+    "approve",
+    "archive",
+    "pause",
+    "reject",
+    "resume",
+    "run",
+)
 _GOAL_VERBS += ("start", "status", "verify")
 
 

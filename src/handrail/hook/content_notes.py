@@ -9,10 +9,18 @@ if TYPE_CHECKING:
     from handrail.harnesses.events import Event
 
 
-def boundary(event: Event) -> None:
+def session_start(event: Event) -> None:
+    last_seen.note(event.repo)
+
+
+def prompt(event: Event) -> None:
     last_seen.note(event.repo, event.tree)
 
 
-def edit(event: Event) -> None:
+def stop(event: Event) -> None:
+    last_seen.note(event.repo, event.tree)
+
+
+def after_tool(event: Event) -> None:
     if event.paths and not event.failed and last_seen.tree(event.repo) != last_seen.EDITED:
         last_seen.note(event.repo, last_seen.EDITED)

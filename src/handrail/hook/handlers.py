@@ -109,10 +109,10 @@ def status_line() -> Handlers:
     from handrail.hook import content_notes
 
     return {
-        "session_start": content_notes.boundary,
-        "prompt": content_notes.boundary,
-        "after_tool": content_notes.edit,
-        "stop": content_notes.boundary,
+        "session_start": content_notes.session_start,
+        "prompt": content_notes.prompt,
+        "after_tool": content_notes.after_tool,
+        "stop": content_notes.stop,
     }
 
 

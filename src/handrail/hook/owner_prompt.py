@@ -22,7 +22,7 @@ def prompt(event: Event) -> Verdict | None:
     from handrail.guards import owner_commands
     from handrail.harnesses import slash_commands
 
-    if (arguments := owner_commands.in_prompt(slash_commands.spelled_out(event.prompt))) is None:
+    if (arguments := owner_commands.in_prompt(event.prompt)) is None:
         return _usage(event) if slash_commands.is_used(event.prompt) else None
     import shlex
 
