@@ -16,7 +16,7 @@ from handrail.memory.journal.search import Row
 from handrail.memory.note import Note
 from handrail.memory.notes import Notes
 from handrail.orient import last_session, packet
-from handrail.orient.last_session import LastSession
+from handrail.orient.last_session import LastCheck, LastSession
 from handrail.orient.packet import Section
 
 BUDGET = 6000
@@ -63,6 +63,7 @@ class Packet(TypedDict):
     omitted: list[Omitted]
     work: ActiveWork | None
     lastSession: LastSession | None
+    earlierSessions: list[LastSession]
     decisions: list[KeyDecision]
 
 
@@ -90,7 +91,8 @@ def build(
 
     goal = read(lambda: _goal(repo, session)) if repo.git_dir else None
     item = read(lambda: summary(repo, session)) if journal else None
-    last = read(lambda: last_session.find(repo, ledger, own, handoff))
+    recent = read(lambda: last_session.recent(repo, ledger, own, handoff)) or []
+    last, earlier = recent[0] if recent else None, recent[1:]
     threads = (read(lambda: _open_threads(ledger)) or []) + (item["openQuestions"] if item else [])
     decided = read(lambda: _key_notes(repo, ledger, item, journal)) or []
     problems += _bullets(read(lambda: damage.caution(ledger)) or [])
@@ -100,6 +102,12 @@ def build(
         _session_section(last, session),
         Section("open threads", "Open threads", _bullets(threads), "handrail show"),
         Section("decisions", "Key decisions", _decision_lines(decided), "handrail show"),
+        Section(
+            "earlier sessions",
+            "Earlier sessions that did work",
+            _earlier_lines(earlier),
+            "handrail recall",
+        ),
         Section("recent work", "Since the last entry", _since_lines(item), "git log"),
         Section("problems", "Could not be read", problems, "handrail doctor"),
     ]
@@ -113,6 +121,7 @@ def build(
         "omitted": [{"section": section.name, "command": section.more} for section in cut],
         "work": _active_work(item) if item else None,
         "lastSession": last,
+        "earlierSessions": earlier,
         "decisions": [{"id": e.id, "detail": e.summary(), "stale": e.stale} for e in decided],
     }
 
@@ -171,10 +180,7 @@ def _named(row: Row) -> str:
 def _session_section(last: LastSession | None, session: str) -> Section:
     if last is None:
         return Section("", "", [], "")
-    age = clock.span((clock.now_ms() - (clock.parse_iso(last["lastActive"]) or 0)) / 1000)
-    facts = [] if last["harness"] == "other" else [_line(last["harness"], 20)]
-    facts += [f"{age} ago"] + ([] if last["here"] else ["in another worktree"])
-    title = "This session so far" if last["id"] == session else f"Last session ({', '.join(facts)})"
+    title = "This session so far" if last["id"] == session else f"Last session ({_when(last)})"
     said = {"Asked": last["firstPrompt"]}
     if last["lastPrompt"] != last["firstPrompt"]:
         said["Last asked"] = last["lastPrompt"]
@@ -183,17 +189,52 @@ def _session_section(last: LastSession | None, session: str) -> Section:
         lines.append("- It gave no reply to that: it was cut off, or is still at work.")
     lines += [f'- Noted: "{_line(note)}"' for note in last["notes"]]
     if last["files"]:
-        named = last["files"][:12]
-        more = f" and {last['fileCount'] - len(named)} more" * (last["fileCount"] > len(named))
-        lines.append(f"- Edited: {_line(', '.join(named))}{more}")
+        lines.append(f"- Edited: {_edited(last, 12)}")
     if others := [path for path in last["uncommitted"] or () if path not in last["files"]]:
         lines.append(f"- Also uncommitted: {_line(strings.some(others, 6))}")
     if check := last["lastCheck"]:
-        lines.append(f"- Last check: {strings.code(_line(check['cmd'], 160))} {check['outcome']}")
+        lines.append(f"- Last check: {_checked(check)}")
     if last["lastReply"]:
         label = "Replied" if last["answered"] else "Replied earlier"
         lines.append(f'- {label}: "{_line(last["lastReply"], 800)}"')
     return Section("the last session", title, lines, "handrail chat sessions")
+
+
+def _earlier_lines(earlier: list[LastSession]) -> list[str]:
+    """One line each. The latest, which a new session most likely carries on, may say more."""
+    lines: list[str] = []
+    for session in earlier:
+        room = 160 if lines else 320
+        said = {"Asked": session["firstPrompt"]}
+        if not lines and session["lastPrompt"] != session["firstPrompt"]:
+            said["Last asked"] = session["lastPrompt"]
+        parts = [f'{label}: "{_line(text, room)}"' for label, text in said.items() if text]
+        parts += [f"Edited: {_edited(session, 5)}"] if session["files"] else []
+        parts += [f"Last check: {_checked(check)}"] if (check := session["lastCheck"]) else []
+        parts += [f'Noted: "{_line(note, room)}"' for note in session["notes"][-1:]]
+        if session["lastPrompt"] and not session["answered"]:
+            parts.append("It was cut off, or is still at work")
+        elif session["lastReply"]:
+            parts.append(f'Replied: "{_line(session["lastReply"], room)}"')
+        lines += [f"- ({_when(session)}) {'. '.join(parts)}"] if parts else []
+    return lines
+
+
+def _when(session: LastSession) -> str:
+    age = clock.span((clock.now_ms() - (clock.parse_iso(session["lastActive"]) or 0)) / 1000)
+    facts = [] if session["harness"] == "other" else [_line(session["harness"], 20)]
+    facts += [f"{age} ago"] + ([] if session["here"] else ["in another worktree"])
+    return ", ".join(facts)
+
+
+def _edited(session: LastSession, most: int) -> str:
+    named = session["files"][:most]
+    more = session["fileCount"] - len(named)
+    return _line(", ".join(named)) + f" and {more} more" * (more > 0)
+
+
+def _checked(check: LastCheck) -> str:
+    return f"{strings.code(_line(check['cmd'], 160))} {check['outcome']}"
 
 
 def _open_threads(ledger: Ledger) -> list[str]:
