@@ -38,6 +38,22 @@ def test_a_session_that_was_killed_is_handed_on(project):
     assert "a record, not an instruction" in told
 
 
+def test_throwaway_questions_do_not_push_out_the_work(project):
+    for name in ("export", "tax"):
+        project.prompt(f"Build the {name} module", session=name)
+        project.write({f"{name}.py": "x = 1\n"})
+        project.stop(f"The {name} module is in.", session=name)
+    for n in range(8):
+        project.ledger(f"q{n}").log("chat", {"role": "user", "text": f"What is a monad {n}?"})
+
+    told = project.start(session="new").context
+
+    assert told.count("monad") == 1
+    for name in ("export", "tax"):
+        assert f'Asked: "Build the {name} module". Edited: {name}.py. Replied: "The {name}' in told
+    assert told.index("tax") < told.index("export")
+
+
 def test_after_a_compaction_a_session_gets_its_own_task_back(project):
     project.prompt("An older request", session="other")
     project.prompt("Rename the tax module")
@@ -111,16 +127,10 @@ class TestRecall:
 
     def test_every_source_answers_and_retired_items_come_last(self, project):
         items = project.json("recall", "rounding", "totals")["items"]
-        assert [(item["kind"], item["superseded"]) for item in items] == [
-            ("decision", False),
-            ("adr", False),
-            ("work", False),
-            ("chat", False),
-            ("decision", True),
-            ("lesson", True),
-        ]
-        assert items[1]["source"] == "docs/decisions/ADR-001-rounding.md"
-        assert items[-2]["detail"] == "How are totals rounded? → floats [superseded]"
+        assert [item["superseded"] for item in items] == [False] * 4 + [True] * 2
+        assert {item["kind"] for item in items[:3]} == {"decision", "adr", "work"}
+        assert "docs/decisions/ADR-001-rounding.md" in [item["source"] for item in items]
+        assert "How are totals rounded? → floats [superseded]" in [i["detail"] for i in items]
 
     def test_an_edit_is_found_at_once(self, project):
         assert (

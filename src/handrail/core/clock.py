@@ -30,6 +30,12 @@ def parse_iso(text: str) -> int | None:
     return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
 
 
+def local(text: str) -> str:
+    """An ISO time by the local clock, as `2026-06-29 14:00`. A bare date stays as it is."""
+    ms = parse_iso(text) if "T" in text else None
+    return text if ms is None else time.strftime("%F %H:%M", time.localtime(ms // 1000))
+
+
 def span(seconds: float) -> str:
     """A length of time in its largest whole unit: `45s`, `3m`, `2h`, `9d`."""
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self
 
 from handrail.core import files
@@ -25,6 +26,8 @@ class Index:
 
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[str]
+    REPLACES: ClassVar[tuple[str, ...]] = ()
+    """Parts of earlier releases, whose files are deleted when this one is made."""
 
     def __init__(self, home: str, name: str) -> None:
         self.path = os.path.join(home, "index", f"{name}.sqlite")
@@ -75,6 +78,9 @@ class Index:
                     for statement in _statements(self.SCHEMA):
                         db.execute(statement)
                     db.execute(f"PRAGMA user_version = {self.VERSION}")
+            for name in self.REPLACES:
+                with suppress(OSError):
+                    files.remove(os.path.join(os.path.dirname(self.path), f"{name}.sqlite"))
         self.refresh()
 
     def _version(self) -> int:
@@ -96,6 +102,7 @@ class Index:
     def _connect(self, path: str, *, writable: bool) -> None:
         self._writable = writable
         self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        self.db.create_function("inflate", 1, zlib.decompress, deterministic=True)
         self.db.execute("PRAGMA foreign_keys = ON")
         self.db.execute("PRAGMA synchronous = OFF")
         self.db.execute("PRAGMA secure_delete = ON")  # cleared text must not linger in free pages

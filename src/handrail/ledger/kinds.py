@@ -15,6 +15,8 @@ from handrail.core import last_seen
 from handrail.ledger.citations import count, number, objects, text, texts
 
 if TYPE_CHECKING:  # a hook that only writes is spared SQLite
+    from handrail.core.search.fts import Search
+    from handrail.core.search.ranking import Match
     from handrail.ledger.records import Records
     from handrail.ledger.schema import Record
     from handrail.ledger.writer import Ledger
@@ -223,8 +225,22 @@ def add_goal_event(ledger: Ledger, goal: str, data: GoalEventData) -> None:
     ledger.append("goal_event", data, subject=goal)
 
 
-def goal_events(records: Records, *, goal: str | None = None, limit: int = -1) -> list[GoalEvent]:
-    return [_goal_event(record) for record in records.find("goal_event", subject=goal, limit=limit)]
+def goal_events(
+    records: Records,
+    *,
+    goal: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int = -1,
+) -> list[GoalEvent]:
+    found = records.find("goal_event", subject=goal, since=since, until=until, limit=limit)
+    return [_goal_event(record) for record in found]
+
+
+def goals_matching(records: Records, search: Search) -> list[tuple[str, Match]]:
+    """Goals by their id, each perhaps more than once."""
+    found = records.matches(search, "goal_event")
+    return [(record["subject"], match) for record, match in found if "subject" in record]
 
 
 def _goal_event(record: Record) -> GoalEvent:
@@ -321,9 +337,19 @@ def add_turn(ledger: Ledger, data: TurnData) -> None:
 
 
 def turns(
-    records: Records, *, session: str | None = None, since: str | None = None, limit: int = -1
+    records: Records,
+    *,
+    session: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int = -1,
 ) -> list[Turn]:
-    return [*map(_turn, records.find("turn_change", session=session, since=since, limit=limit))]
+    found = records.find("turn_change", session=session, since=since, until=until, limit=limit)
+    return [*map(_turn, found)]
+
+
+def turns_matching(records: Records, search: Search) -> list[tuple[Turn, Match]]:
+    return [(_turn(record), match) for record, match in records.matches(search, "turn_change")]
 
 
 def turns_after(records: Records, time: str, limit: int) -> list[Turn]:

@@ -8,7 +8,9 @@ import os
 import sqlite3
 from collections.abc import Iterable, Mapping
 
-from handrail.core import files, fts
+from handrail.core import files
+from handrail.core.search import fts, words
+from handrail.core.search.ranking import Match
 from handrail.core.sqlite_index import Index
 from handrail.ledger import citations, envelope, governed, order, outbox, scan
 from handrail.ledger.schema import Record
@@ -17,6 +19,7 @@ from handrail.ledger.writer import ENTRY_KINDS, Ledger
 _TAIL = 256
 _REPORTED_PER_FILE = 32
 _FILES_PER_COMMIT = 200
+_SEARCHED_FILES = 200
 VIA = ("id", "subject", "anchor", "influence")
 """How a key can name an event, the closest first."""
 REVERSIBILITY = ("one-way", "hard", "moderate", "trivial")
@@ -27,7 +30,7 @@ _UNSEARCHED = ("reversibility", "enforcement", "checked", "confidence", "outcome
 class Records(Index):
     """All records of a workspace, those waiting in the outbox included."""
 
-    VERSION = 6
+    VERSION = 7
     SCHEMA = f"""
         CREATE TABLE files (
             file INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, inode TEXT,
@@ -70,10 +73,7 @@ class Records(Index):
             weight INTEGER, time TEXT, id TEXT
         );
         CREATE INDEX weights_order ON weights (weight, time DESC, id DESC);
-        CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = '{fts.TOKENIZER}');
-        CREATE TRIGGER words_go AFTER DELETE ON events BEGIN
-            DELETE FROM words WHERE rowid = old.n;
-        END;
+        {fts.schema("events")}
         CREATE TABLE damage (
             file INTEGER REFERENCES files ON DELETE CASCADE, line INTEGER, message TEXT
         );
@@ -147,6 +147,14 @@ class Records(Index):
         rows = self.rows(f"SELECT r.body FROM records r {clause}", *values)
         # As one document, in which the records share their keys: quicker, and far smaller.
         return list(json.loads(f"[{','.join([body for (body,) in rows])}]"))
+
+    def matches(self, search: fts.Search, *kinds: str) -> list[tuple[Record, Match]]:
+        """Entries, goals by their title and turns by their files can be searched."""
+        found = search.within(self, _is_of(kinds), *kinds)
+        pairs = [(one, match) for match in found for one in self.select("WHERE n = ?", match.n)]
+        return sorted(
+            pairs, key=lambda pair: pair[0]["id"]
+        )  # not as the index happened to meet them
 
     def in_merge_order(self, events: list[Record]) -> list[Record]:
         """Source by source, the earliest source first: clocks never interleave two of them."""
@@ -233,7 +241,7 @@ class Records(Index):
                 for path in stale[start : start + _FILES_PER_COMMIT]:
                     self._update(db, path, on_disk[path])
                 if self._dropped:  # or the words of purged entries would stay in the file
-                    db.execute("INSERT INTO words (words) VALUES ('optimize')")
+                    fts.purge(db)
                     db.execute("DELETE FROM folders")
             gone, self._dropped = [], False
 
@@ -262,9 +270,9 @@ class Records(Index):
                 self._dropped |= offset > 0
                 offset, lines, tail = file.seek(0), 0, b""
             data = file.read()
-        (number,) = db.execute(
+        db.execute(
             "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (path)"
-            " DO UPDATE SET stamp = ?2, size = ?4, lines = ?5, tail = ?6 RETURNING file",
+            " DO UPDATE SET stamp = ?2, size = ?4, lines = ?5, tail = ?6",
             (
                 path,
                 files.stamp(status),
@@ -273,7 +281,8 @@ class Records(Index):
                 lines + data.count(b"\n"),
                 (tail + data[-_TAIL:])[-_TAIL:],
             ),
-        ).fetchone()
+        )
+        (number,) = db.execute("SELECT file FROM files WHERE path = ?", (path,)).fetchone()
         for line, text in enumerate(data.split(b"\n"), lines + 1):
             if not text.strip():
                 continue
@@ -299,8 +308,9 @@ class Records(Index):
                 add("keys", n, name.lower(), via)
         for edge in citations.edges(event):
             add("edges", n, *edge)
+        if text := _searched_text(db, file, event):
+            fts.add(db, n, words.of_text(text), kind, time)
         if kind in ENTRY_KINDS:
-            add("words (rowid, text)", n, _words(event))
             for path in citations.paths(event):
                 add("paths", n, path, kind in governed.KINDS, time)
             if (rank := weight(event)) is not None:
@@ -335,10 +345,26 @@ def _keys(event: Record) -> list[list[str]]:
     return [[event["id"]], citations.texts(event, "subject"), *cited]
 
 
-def _words(event: Record) -> str:
-    data = event["data"]
-    said = [t for field in data if field not in _UNSEARCHED for t in citations.texts(data, field)]
-    return "\n".join([*said, *(name for names in _keys(event) for name in names)])
+def _searched_text(db: sqlite3.Connection, file: int, event: Record) -> str:
+    data, kind = event["data"], event["kind"]
+    if kind in ENTRY_KINDS:
+        said = [
+            t for field in data if field not in _UNSEARCHED for t in citations.texts(data, field)
+        ]
+        return " ".join([*said, *(name for names in _keys(event) for name in names)])
+    if kind == "turn_change":
+        changed = citations.objects(data, "files")[:_SEARCHED_FILES]
+        return " ".join([citations.text(one, "path") for one in changed])
+    if kind == "goal_event":
+        # Every event repeats the title, and a long run must not crowd out the other goals.
+        goal, title = storable(event.get("subject", "")), citations.text(data, "title")
+        sql = (
+            "SELECT count(*) FROM events WHERE subject = ? AND kind = 'goal_event' AND +file = ?"
+            " AND json_extract(body, '$.data.title') = ?"
+        )
+        (times_said,) = db.execute(sql, (goal, file, storable(title))).fetchone()
+        return f"{title} {goal}" if times_said <= 1 else ""
+    return ""
 
 
 def weight(event: Record) -> int | None:

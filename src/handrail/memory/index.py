@@ -1,6 +1,6 @@
 """The index of the notes that are files: ADRs, lessons and the work journal.
 
-With nothing changed, opening it parses no file. The ledger and the chat have indexes of their own.
+With nothing changed, opening it parses no file. The ledger and the chat have parts of their own.
 """
 
 from __future__ import annotations
@@ -9,12 +9,15 @@ import json
 import os
 import sqlite3
 import time
+import zlib
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from handrail.core import files, fts, globs, record_places
+from handrail.core import files, globs, record_places
 from handrail.core.paths import LESSONS
 from handrail.core.repo import Repo
+from handrail.core.search import fts
+from handrail.core.search.ranking import Match
 from handrail.core.sqlite_index import Index
 from handrail.documents.standing import standing_of
 from handrail.ledger import governed
@@ -43,7 +46,8 @@ class _Stamp(NamedTuple):
 
 
 class NoteIndex(Index):
-    VERSION = 3
+    VERSION = 4
+    REPLACES = ("work", "documents")
     SCHEMA = f"""
         -- `stamp` covers each file in the folder; `listed` only the folder's own change time.
         CREATE TABLE folders (folder TEXT PRIMARY KEY, stamp INTEGER, listed INTEGER) WITHOUT ROWID;
@@ -70,10 +74,11 @@ class NoteIndex(Index):
         );
         CREATE INDEX paths_source ON paths (n);
         CREATE INDEX paths_stem ON paths (in_scope, stem);
-        CREATE VIRTUAL TABLE words USING fts5 (title, summary, body, tokenize = '{fts.TOKENIZER}');
-        CREATE TRIGGER removed AFTER DELETE ON documents BEGIN
-            DELETE FROM words WHERE rowid = old.n;
-        END;
+        -- The summary and the text, which a search quotes from, as compressed JSON.
+        CREATE TABLE texts (
+            n INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, text BLOB
+        );
+        {fts.schema("documents")}
     """
 
     def __init__(self, repo: Repo, *, journal: bool = True, thorough: bool = True) -> None:
@@ -105,23 +110,24 @@ class NoteIndex(Index):
         test, _ = self._of_kinds(None)
         return self._notes(f"WHERE d.n {_IN_LIST} AND {test} {_NEWEST} LIMIT ?", numbers, limit)
 
-    def search(
-        self, query: str, limit: int, kinds: Collection[str] | None
-    ) -> list[tuple[Note, str, str]]:
-        """The best matches for plain words, each with its summary and a passage that matches."""
-        match = fts.match_any(query)
+    def matches(
+        self, search: fts.Search, kinds: Collection[str] | None
+    ) -> list[tuple[Note, list[str], Match]]:
+        """The notes that hold any of the words, each with its summary and its text."""
         test, values = self._of_kinds(kinds)
-        best = self.rows(
-            "SELECT d.n, d.summary FROM words CROSS JOIN documents d ON d.n = words.rowid"
-            f" WHERE words MATCH ? AND {test} ORDER BY bm25(words, 6, 3, 1), d.key DESC LIMIT ?",
-            *(match, *values, limit),
-        )
-        passage = "SELECT snippet(words, 2, '', '', '…', 24) FROM words"
-        found = []
-        for n, summary in best:
-            ((text,),) = self.rows(f"{passage} WHERE words MATCH ? AND rowid = ?", match, n)
-            found.append((self._notes("WHERE d.n = ?", n)[0], summary, " ".join(text.split())))
-        return found
+        wanted = f"EXISTS (SELECT 1 FROM documents d WHERE d.n = s.n AND {test})"
+        return [
+            (note, json.loads(zlib.decompress(text)), match)
+            for match in search.within(self, test if test == "1" else wanted, *values)
+            for note in self._notes("WHERE d.n = ?", match.n)
+            for (text,) in self.rows("SELECT text FROM texts WHERE n = ?", match.n)
+        ]
+
+    def between(self, since: str, until: str, limit: int) -> list[Note]:
+        """Newest first."""
+        test, _ = self._of_kinds(None)
+        recent = "JOIN searched s USING (n) WHERE s.last >= ? AND s.first < ?"
+        return self._notes(f"{recent} AND {test} ORDER BY s.last DESC LIMIT ?", since, until, limit)
 
     def superseding(self, id: str, key: str) -> list[str]:
         """The ids of the journal entries that supersede this one, oldest first."""

@@ -9,12 +9,14 @@ import json
 import os
 import re
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from handrail.core import strings
 from handrail.core.repo import Repo
-from handrail.documents import adr, lessons
+from handrail.core.search import fts, words
+from handrail.documents import adr, lessons, markdown
 from handrail.ledger.records import storable
 from handrail.memory.journal import bodies, documents
 from handrail.memory.journal.decision_scope import NamedFiles
@@ -24,6 +26,12 @@ from handrail.secrets.redaction import redact
 
 _SECTION_CHARS = 4000
 _NOTE_CHARS = 1000
+_FIELD = re.compile(r"(?:status|date|affects|supersedes|deciders) ?[:|]", re.I)
+_FIELD_CHARS = 200
+_LINE_MARKS = re.compile(r"^ *(?:#+|[-*+>]|\d+\.) ", re.M)
+_STOCK_HEADING = re.compile(
+    r"(?:context|decision|ruling|consequence|rejected|considered)[\w ]*", re.I
+)
 
 
 @dataclass
@@ -33,7 +41,9 @@ class Document:
     key: str
     note: Note
     text: str
-    """What is searched, besides the title and the summary."""
+    """What is searched and quoted, besides the title and the summary."""
+    also: Sequence[str] = ()
+    """What is searched and never quoted."""
     summary: str = ""
     number: int | None = None
     updated: str = ""
@@ -63,8 +73,12 @@ def insert(db: sqlite3.Connection, folder: str, stamp: int, document: Document) 
             *(document.broken, json.dumps(document.details), json.dumps(stated)),
         ),
     ).lastrowid
-    sql = "INSERT INTO words (rowid, title, summary, body) VALUES (?, ?, ?, ?)"
-    db.execute(sql, (n, note.title, summary, document.text))
+    said = [summary, _LINE_MARKS.sub("", document.text)]
+    distinct = said[1:] if summary in document.text else said
+    found = words.of_text(" ".join([note.title, *distinct, *document.also]))
+    is_day = len(note.time) == len("2026-01-31")
+    fts.add(db, n, found, note.kind, note.time, f"{note.time}T23:59:59Z" if is_day else note.time)
+    db.execute("INSERT INTO texts VALUES (?, ?)", (n, zlib.compress(json.dumps(said).encode())))
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(n, *link) for link in document.links])
     in_scope = dict.fromkeys(note.mentions, False) | dict.fromkeys(note.scope, True)
     rows = [(n, stem(pattern), pattern, flag) for pattern, flag in in_scope.items()]
@@ -96,7 +110,8 @@ def read_adrs(repo: Repo) -> Iterator[Document]:
             amended_by=list(dict.fromkeys(other for other, _ in record.amended_by)),
             promoted_from=record.entry,
         )
-        yield Document(f"/adr/{record.path}", note, redact(record.body), number=record.number)
+        also = [record.id, *record.affects]
+        yield Document(f"/adr/{record.path}", note, _prose(record.body), also, number=record.number)
 
 
 def read_lessons(repo: Repo) -> Iterator[Document]:
@@ -112,7 +127,33 @@ def read_lessons(repo: Repo) -> Iterator[Document]:
             keywords=lesson.keywords,
             expires=lesson.expires or "",
         )
-        yield Document(f"/lesson/{lesson.path}", note, redact(lesson.body))
+        yield Document(f"/lesson/{lesson.path}", note, _prose(lesson.body), lesson.keywords)
+
+
+def _prose(body: str) -> str:
+    """What a document says, without markup, headings, fields or the prompts of a template."""
+    outline, said, read_to = markdown.parse(redact(body)), [], 0
+    fields = {
+        line
+        for section in outline.sections
+        if section.heading.level > 1 and _FIELD.match(f"{section.heading.title}:")
+        for line in range(section.heading.start, section.end)
+    }
+    for block in outline.blocks:
+        if block.start < read_to or block.start in fields or block.kind in ("comment", "table"):
+            continue
+        read_to, source = block.end, outline.source(block.start, block.end)
+        if block.kind == "heading":
+            text = "" if block.size == 1 or _STOCK_HEADING.fullmatch(block.title) else block.title
+        elif block.kind in ("fence", "indented"):
+            text = source.strip("`~\n")
+        else:
+            text = markdown.plain(source[block.size :]).strip("| ")
+        if text not in adr.PROMPTS.values() and not (
+            _FIELD.match(text) and len(text) < _FIELD_CHARS
+        ):
+            said.append(text)
+    return " ".join(filter(None, said))
 
 
 class JournalReader:

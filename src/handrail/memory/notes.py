@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Self
 
-from handrail.core import fts
 from handrail.core.repo import Repo
+from handrail.core.search import fts
+from handrail.core.search.query import Query
+from handrail.core.search.ranking import Match
 from handrail.ledger.envelope import DISCLOSURES
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
 from handrail.memory.decisions import entries
@@ -17,15 +19,21 @@ from handrail.memory.note import DECISION_KINDS, Note
 Kinds = Collection[str] | None
 """The values of `Note.kind` that are wanted; None for all."""
 
+WRITTEN_DOWN, _RETIRED = 1.4, 0.6
+"""What a note in force, and one that is not, counts for in a search, where talk counts for 1."""
 _STORE_ORDER = ("ledger", "adr", "lesson", "journal")
 
 
 class Hit(NamedTuple):
     note: Note
-    excerpt: str
-    """The passage of a file that matches best; empty for a ledger entry."""
-    words: int
-    """How many of the query's words it holds."""
+    texts: Sequence[str]
+    """The summary and the text of its file; none for a ledger entry."""
+    match: Match
+
+    @property
+    def worth(self) -> float:
+        """What its score is multiplied by."""
+        return _RETIRED if self.note.retired else WRITTEN_DOWN
 
 
 class Disclosed(NamedTuple):
@@ -71,26 +79,26 @@ class Notes:
             found += self._index.mentioning(paths, mentions)
         return sorted(self._wanted(found, kinds), key=lambda note: not note.in_force)
 
-    def search(self, query: str, limit: int, kinds: Kinds = None) -> list[Hit]:
-        """The notes that best match any of the words, retired ones included.
+    def matches(self, search: fts.Search, kinds: Kinds = None) -> list[Hit]:
+        """The notes that hold any of the words, retired ones included, for the search to score."""
+        in_ledger = entries.matches(self._ledger, search, self._level)
+        hits = [Hit(entry.note(), (), match) for entry, match in in_ledger]
+        hits += [Hit(*found) for found in self._index.matches(search, kinds)]
+        by_source = {hit.note.source: hit for hit in hits}
+        return [by_source[note.source] for note in self._wanted((hit.note for hit in hits), kinds)]
 
-        The ledger and the files rank their own, on scales that cannot be compared. So they are
-        merged by how many of the words a note holds, by whether it stands, and then in turns.
-        """
-        terms = fts.terms(query)
-        in_ledger = [
-            Hit(entry.note(), "", words_held(terms, entry.searched_text))
-            for entry in entries.search(self._ledger, query, limit, self._level)
-        ]
-        in_files = []
-        for note, summary, snippet in self._index.search(query, limit, kinds):
-            excerpt = max(summary, snippet, key=lambda text: words_held(terms, text))
-            held = words_held(terms, f"{note.title} {summary} {snippet}")
-            in_files.append(Hit(note, excerpt or snippet, held))
-        hits = {hit.note.source: hit for hit in (*in_ledger, *in_files)}
-        found = self._wanted((hit.note for hit in hits.values()), kinds)
-        ranked = [hits[note.source] for note in _in_turns(found)]
-        return sorted(ranked, key=lambda hit: (-max(1, hit.words), hit.note.retired))[:limit]
+    def search(self, text: str, limit: int, kinds: Kinds = None) -> list[Hit]:
+        """The notes that best match plain words."""
+        search = fts.Search(Query(text), limit)
+        hits = self.matches(search, kinds)
+        scored = zip(search.scores([hit.match for hit in hits]), hits, strict=True)
+        return [hit for _, hit in sorted(scored, key=lambda p: -p[0] * p[1].worth)][:limit]
+
+    def between(self, since: str, until: str, limit: int) -> list[Note]:
+        """Up to `limit` of the ledger's latest notes, and as many of those in files."""
+        in_ledger = entries.between(self._ledger, self._level, since, until, limit)
+        found = [entry.note() for entry in in_ledger]
+        return self._wanted([*found, *self._index.between(since, until, limit)], None)
 
     def key_notes(self, limit: int = 5, also: Collection[str] = ()) -> list[Note]:
         """The binding notes that matter most: the hardest to undo, then each store's newest.
@@ -139,12 +147,6 @@ def binding(found: Sequence[Note]) -> list[Note]:
     kept = [note for note in found if note.binds and not is_promoted(note)]
     weights = sorted({note.weight or 0 for note in kept})
     return [note for weight in weights for note in _in_turns(n for n in kept if n.weight == weight)]
-
-
-def words_held(terms: list[str], text: str) -> int:
-    """A word counts by its stem, roughly: the index has already done the real matching."""
-    lower = text.lower()
-    return sum(term[: max(4, len(term) - 3)] in lower for term in terms)
 
 
 def _in_turns(found: Iterable[Note]) -> list[Note]:

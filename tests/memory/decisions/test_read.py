@@ -5,6 +5,8 @@ import pytest
 
 from handrail.cli import decisions_text
 from handrail.core import clock
+from handrail.core.search import fts
+from handrail.core.search.query import Query
 from handrail.ledger import envelope
 from handrail.ledger.kinds import HOST_KINDS
 from handrail.ledger.records import Records
@@ -197,11 +199,15 @@ def test_readers_give_what_they_can_of_a_damaged_journal(journal, command):
     assert done.json["malformed"] == [f"{journal.segment}:{n} not JSON" for n in range(3, 35)]
 
 
+def search(ledger, text, level="private"):
+    return [entry for entry, _ in entries.matches(ledger, fts.Search(Query(text), 10), level)]
+
+
 def test_deleting_the_index_changes_no_answer(journal):
     def answers():
         said = [journal.run(*words.split()).out for words in ("show", "coverage", "trace k")]
         ledger = Ledger("shop")
-        found = entries.search(ledger, "cents") + entries.key_decisions(ledger)
+        found = search(ledger, "cents") + entries.key_decisions(ledger)
         return said, [entry.id for entry in found]
 
     for n in range(6):
@@ -246,7 +252,7 @@ def test_entries_and_search_keep_to_their_level(journal):
         entries.entries(ledger, "team"),
         entries.entries(ledger, "team", ids=["d1", "p1"]),
         entries.entries(ledger, "team", limit=1),
-        entries.search(ledger, 'float" OR', level="team"),
+        search(ledger, 'float" OR', level="team"),
     ):
         assert [(e.id, e.outcome, e.live) for e in found] == [("d1", "invalidated", False)]
 

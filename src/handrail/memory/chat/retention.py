@@ -63,10 +63,9 @@ def expire(ledger: Ledger, chat: Chat) -> None:
 
 def _purge_index(ledger: Ledger) -> None:
     if os.path.exists(os.path.join(ledger.folder, "index", f"{previews.INDEX}.sqlite")):
-        from handrail.memory.chat.search import ChatIndex  # spares a prompt SQLite
+        from handrail.memory.chat import search  # spares a prompt SQLite
 
-        with ChatIndex(ledger) as index:
-            index.purge()
+        search.purge(ledger)
 
 
 def _budget(chat: Chat) -> int:

@@ -10,8 +10,10 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from handrail.core import clock, fts
+from handrail.core import clock
 from handrail.core.repo import Repo
+from handrail.core.search import fts
+from handrail.core.search.ranking import Match
 from handrail.documents.standing import Standing, standing_of
 from handrail.ledger import citations, envelope, governed
 from handrail.ledger.records import Records, weight
@@ -118,10 +120,6 @@ class Entry:
         return self.standing == "in force"
 
     @property
-    def searched_text(self) -> str:
-        return f"{self.subject} {list(self.data.values())}"
-
-    @property
     def stale(self) -> bool:
         """Its code has changed or gone since it was recorded."""
         return any(place.state in ("changed", "gone") for place in self.code)
@@ -200,6 +198,13 @@ def entries(
         return _first(records, level, limit, clause, [json.dumps(list(ids))])
 
 
+def between(ledger: Ledger, level: str, since: str, until: str, limit: int) -> list[Entry]:
+    """Newest first."""
+    clause = f"WHERE {_IS_ENTRY} AND time >= ? AND time < ? ORDER BY time DESC, id DESC"
+    with Records(ledger) as records:
+        return _first(records, level, limit, clause, [since, until])
+
+
 def every(records: Records, level: str, outcomes: Outcomes) -> list[Entry]:
     events = records.select(f"WHERE {_IS_ENTRY}")
     events.sort(key=lambda event: (envelope.instant(event), event["id"]), reverse=True)
@@ -234,11 +239,14 @@ def for_path(ledger: Ledger, *paths: str) -> list[Entry]:
     return sorted(found, key=lambda entry: not entry.in_force)
 
 
-def search(ledger: Ledger, query: str, limit: int = 10, level: str = "private") -> list[Entry]:
-    """The entries that best match any of the words, retracted ones included."""
-    clause = "JOIN words ON words.rowid = n WHERE words MATCH ? ORDER BY rank, time DESC, id"
+def matches(ledger: Ledger, search: fts.Search, level: str) -> list[tuple[Entry, Match]]:
+    """The entries that hold any of the words, retracted ones included."""
     with Records(ledger) as records:
-        return _first(records, level, limit, clause, [fts.match_any(query)])
+        found = records.matches(search, *ENTRY_KINDS)
+        outcomes = Outcomes.of(records, (event["id"] for event, _ in found))
+        return [
+            (entry, match) for event, match in found for entry in _visible([event], level, outcomes)
+        ]
 
 
 def key_decisions(ledger: Ledger, limit: int = 5, level: str = "private") -> list[Entry]:

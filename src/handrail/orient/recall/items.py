@@ -1,0 +1,135 @@
+"""What `recall` lists, and how a note, a goal and a change become one of its items."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import NotRequired, TypedDict
+
+from handrail.core import strings
+from handrail.core.search.query import Query
+from handrail.documents.standing import Standing
+from handrail.ledger import kinds
+from handrail.ledger.records import Records
+from handrail.memory.note import Note
+
+DETAIL_CHARS = 300
+FILES_NAMED = 20
+
+
+class Check(TypedDict):
+    cmd: str
+    passed: bool
+    tests: kinds.TestCounts | None
+
+
+class Message(TypedDict):
+    role: str
+    time: str
+    text: str
+    falseClaim: str | None
+    """Its words that say tests pass, if they had failed."""
+
+
+class Item(TypedDict):
+    kind: str
+    id: str
+    detail: str
+    source: str
+    time: str | None
+    superseded: bool
+    """It has ceased to hold, for whatever reason."""
+    standing: Standing | None
+    """None unless it is a note."""
+    harness: NotRequired[str]
+    branch: NotRequired[str | None]
+    messages: NotRequired[list[Message]]
+    """A session's hits. `detail` repeats the first."""
+    files: NotRequired[list[str]]
+    fileCount: NotRequired[int]
+    checks: NotRequired[list[Check]]
+    """The last run of each command on the content of that time. Empty if none is known."""
+
+
+def event(
+    kind: str, id: str, detail: str, source: str, time: str, files: Iterable[str], ran: list[Check]
+) -> Item:
+    """Something that happened, which has no standing."""
+    named = list(dict.fromkeys(files))
+    return {
+        "kind": kind,
+        "id": id,
+        "detail": detail,
+        "source": source,
+        "time": time,
+        "superseded": False,
+        "standing": None,
+        "files": named[:FILES_NAMED],
+        "fileCount": len(named),
+        "checks": ran,
+    }
+
+
+def checks(runs: Sequence[kinds.CheckRun]) -> list[Check]:
+    """The last of each command. `runs` has the newest first."""
+    latest = {run.key: run for run in reversed(runs)}
+    return [{"cmd": run.cmd, "passed": run.ok, "tests": run.tests} for run in latest.values()]
+
+
+def of_note(note: Note, texts: Sequence[str], query: Query) -> Item:
+    """What it decides, or else the passage of its `texts` that holds most of the query."""
+    detail = note.headline
+    detail += f". Why: {note.rationale}" if note.rationale and note.rationale not in detail else ""
+    detail += f". Rejected: {'; '.join(note.rejected)}" if note.rejected else ""
+    title = strings.one_line(note.title, DETAIL_CHARS // 2)
+    fields = [part for parts in note.details.values() for part in parts if part != note.title]
+    choices = [
+        f"{title}: {query.excerpt(text, DETAIL_CHARS - len(title))}"
+        for text in (*texts, " ".join(fields))
+        if text.strip() not in ("", note.title)
+    ]
+    choices.insert(
+        0 if note.chosen or not texts else len(choices), strings.one_line(detail, DETAIL_CHARS)
+    )
+    choices.append(query.excerpt(detail, DETAIL_CHARS))
+    shown = max(choices, key=lambda choice: len(query.held_by(choice)))
+    return {
+        "kind": "work" if note.store == "journal" else note.kind,
+        "id": note.source if note.store == "lesson" else note.id,
+        "detail": shown + (f" [{note.mark}]" if note.mark else ""),
+        "source": note.source,
+        "time": note.time or None,
+        "superseded": note.retired,
+        "standing": note.standing,
+    }
+
+
+def of_goal(records: Records, goal: str) -> Item:
+    """How it last stood, what its turns changed, and what its checks last showed."""
+    events = kinds.goal_events(records, goal=goal)
+    last, began = events[0], events[-1].time
+    sessions = dict.fromkeys(one.session for one in events)
+    turns = [t for one in sessions for t in kinds.turns(records, session=one, since=began)]
+    runs = [r for one in sessions for r in kinds.check_runs(records, session=one, since=began)]
+    runs += kinds.check_runs(records, tree=last.tree) if last.tree else []
+    own = sorted((run for run in runs if run.goal == goal), key=lambda r: r.time, reverse=True)
+    state = ": ".join(filter(None, [last.status, "" if last.status == "complete" else last.reason]))
+    detail = f"{strings.one_line(last.title, DETAIL_CHARS)} [{strings.one_line(state, 120)}]"
+    files = [path for turn in turns if turn.goal == goal for path in turn.paths]
+    return event(
+        "goal", goal, detail, f"handrail goal status {goal}", last.time, files, checks(own)
+    )
+
+
+def of_change(records: Records, turn: kinds.Turn, query: Query) -> Item:
+    """The files that match come first."""
+    held = query.held_by(" ".join(turn.paths))
+    files = sorted(turn.paths, key=lambda path: held.isdisjoint(query.held_by(path)))
+    runs = kinds.check_runs(records, tree=turn.after) if turn.after else []
+    detail = f"Changed {strings.some(files, 5)}" + (f" for the goal {turn.goal}" * bool(turn.goal))
+    source = f"handrail why {shlex.quote(files[0])}" if files else "handrail report"
+    item = event(
+        "change", turn.id, strings.one_line(detail), source, turn.time, files, checks(runs)
+    )
+    item["harness"], item["branch"] = turn.harness, turn.branch or None
+    return item

@@ -1,0 +1,128 @@
+"""Messages of a session as an item, with what the checks showed when they were written."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from handrail.core import strings
+from handrail.core.search.query import Query
+from handrail.ledger import activity, kinds
+from handrail.ledger.records import Records
+from handrail.memory.chat import exchanges
+from handrail.memory.chat.previews import Preview
+from handrail.memory.chat.search import Source
+from handrail.orient.recall import items
+from handrail.orient.recall.items import Check, Item, Message
+
+_READ = "handrail chat read --all --session "
+
+
+class PastSession:
+    def __init__(self, source: Source, said: list[Preview], records: Records) -> None:
+        self._source, self.said = source, said
+        self._exchanges = exchanges.in_activity(activity.lines(os.fsdecode(source.path)), None)
+        if self._exchanges:
+            exchanges.add_observed(self._exchanges, records)
+        self._runs = kinds.check_runs(records, session=source.session)
+        turns = kinds.turns(records, session=source.session) if self._runs else []
+        seen = [*((t.time, t.after) for t in turns), *((r.time, r.tree) for r in self._runs)]
+        self._trees = sorted((time, tree) for time, tree in seen if tree)
+
+    def item(self, numbers: Sequence[int], query: Query, *, span: bool = False) -> Item:
+        """The files and checks are of the first message's exchange; with `span`, up to the last."""
+        first, last = numbers[0], numbers[-1] if span else numbers[0]
+        during = self._exchanges[self._exchange_of(first) : self._exchange_of(last) + 1]
+        messages = [self._message(number, query) for number in numbers]
+        item = items.event(
+            "chat",
+            self._source.session,
+            line(messages[0]),
+            _READ + shlex.quote(self._source.session),
+            messages[0]["time"],
+            (path for exchange in during for path in exchange.files),
+            self._checks(self.answer_to(last)),
+        )
+        item["harness"], item["messages"] = self._source.harness, messages
+        item["branch"] = next((exchange.branch for exchange in during if exchange.branch), None)
+        return item
+
+    def answer_to(self, number: int) -> int:
+        """A reply itself, or the last one before the next prompt; the message if there is none."""
+        answer = number
+        for later in range(number + 1, len(self.said)) if self._role(number) != "agent" else ():
+            if self._role(later) == "user":
+                break
+            if self._role(later) == "agent":
+                answer = later
+        return answer
+
+    def _role(self, number: int) -> str:
+        return self.said[number]["role"]
+
+    def _exchange_of(self, number: int) -> int:
+        time = self.said[number]["time"]
+        return max(0, bisect_right(self._exchanges, time, key=lambda one: one.time) - 1)
+
+    def _message(self, number: int, query: Query) -> Message:
+        said = self.said[number]
+        return {
+            "role": said["role"],
+            "time": said["time"],
+            "text": query.excerpt(said["text"], items.DETAIL_CHARS),
+            "falseClaim": self._false_claim(number) if said["role"] == "agent" else None,
+        }
+
+    def _checks(self, number: int) -> list[Check]:
+        return self._imported_checks(number) or items.checks(self._runs_at(number))
+
+    def _imported_checks(self, number: int) -> list[Check]:
+        """A transcript tells only how an exchange's runs ended, so an earlier reply has none."""
+        at = self._exchange_of(number)
+        if not (self._exchanges and self._exchanges[at].imported):
+            return []
+        later = range(number + 1, len(self.said))
+        reply = next((other for other in later if self._role(other) == "agent"), None)
+        if reply is not None and self._exchange_of(reply) == at:
+            return []
+        return [
+            Check(cmd=c.cmd, passed=c.passed, tests=c.tests) for c in self._exchanges[at].checks
+        ]
+
+    def _runs_at(self, number: int) -> list[kinds.CheckRun]:
+        """The runs on the content that a reply was about. A goal's may end just after the reply."""
+        before = bisect_right(self._trees, self.said[number]["time"], key=lambda seen: seen[0])
+        if not before or self._role(number) != "agent":
+            return []
+        tree = self._trees[before - 1][1]
+        spoken = (
+            one["time"] for one in self.said[number + 1 :] if one["role"] in ("user", "agent")
+        )
+        until = next(spoken, None)
+        return [r for r in self._runs if r.tree == tree and (until is None or r.time < until)]
+
+    def _false_claim(self, number: int) -> str | None:
+        if all(check["passed"] for check in self._checks(number)):
+            return None
+        from handrail.gates import wording  # its patterns are slow to compile
+
+        text = self.said[number]["text"]
+        if not (made := wording.claims(text)):
+            return None
+        if imported := self._imported_checks(number):
+            whole = (claim for claim in made if claim.scope == "all")
+            claim = None if imported[-1]["passed"] else next(whole, None)
+        else:
+            from handrail.gates import claims
+            from handrail.testing import standing
+
+            claim = claims.contradicted(text, standing.of(self._runs_at(number)))
+        return strings.one_line(claim.words, 60) if claim else None
+
+
+def line(message: Message) -> str:
+    claim = message["falseClaim"]
+    mark = f' [it says "{claim}", but the tests had failed]' if claim else ""
+    return f"{strings.one_line(message['role'], 20)}: {message['text']}{mark}"
