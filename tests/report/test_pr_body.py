@@ -31,17 +31,16 @@ def body(project, *flags):
 def prove(project):
     run(project, "sync", "--yes")
     project.commit()
-    run(project, "check")
     run(project, "evidence", "run", "--", "test -f README.md")
 
 
 def test_with_no_records_it_says_what_was_not_checked(branch):
     before, found = branch.files(), body(branch)
-    assert (found["verdict"], found["base"], found["files"]) == (RISK, "main", ["src/price.py"])
+    assert (found["verdict"], found["base"], found["files"]) == ("BLOCK", "main", ["src/price.py"])
+    assert [finding["code"] for finding in found["findings"]] == ["UNTESTED"]
     assert found["notChecked"] == [
         "No test or other check has been recorded on this content.",
         "Gates without a run on this content: `test`.",
-        "`handrail check` has not been run, so the repository's rules were not checked.",
     ]
     assert branch.run("pr-body").out == found["markdown"]
     assert branch.files() == before
@@ -56,8 +55,13 @@ def test_approval_lasts_until_the_content_changes(branch):
 
     branch.write({"src/price.py": "2\n"})
     found = body(branch)
-    assert (found["verdict"], found["evidence"], found["committed"]) == (RISK, [], False)
-    assert found["check"]["outdated"]
+    assert (found["verdict"], found["evidence"], found["committed"]) == ("BLOCK", [], False)
+
+
+def test_prose_needs_no_test_run(branch):
+    branch.git("branch", "-f", "main")
+    branch.commit({"README.md": "# Other\n"})
+    assert body(branch)["verdict"] == RISK
 
 
 def test_a_failure_blocks_until_that_command_passes(branch, tmp_path):
@@ -74,8 +78,7 @@ def test_a_failure_blocks_until_that_command_passes(branch, tmp_path):
 def test_a_failed_check_blocks(branch):
     prove(branch)
     (branch.root / "AGENTS.md").unlink()
-    run(branch, "check", code=1)
-    assert "The last `handrail check` failed" in body(branch)["failures"][0]
+    assert body(branch)["failures"][0].startswith("**DRIFT** `AGENTS.md`")
 
 
 def test_a_pass_that_was_only_watched_is_a_risk_and_its_failure_blocks(branch):
@@ -140,6 +143,7 @@ def test_a_goal_blocks_then_is_proven_and_a_bare_receipt_is_only_a_statement(bra
     branch.write({"made": ""})
     branch.stop()
     branch.commit()
+    run(branch, "ci", "run")
     found = body(branch)
     assert found["failures"] == []
     assert "**make it**. Proven on this content." in found["markdown"]
@@ -173,6 +177,7 @@ def test_a_command_that_a_criterion_expects_to_fail_does_not_block(branch):
     branch.prompt("go")
     branch.write({"src/price.py": "2\n"})
     branch.stop()
+    run(branch, "ci", "run")
     assert body(branch)["failures"] == []
 
 

@@ -49,7 +49,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "allow": ("allow", "Lift a policy for a while"),
         "secrets": ("secrets", "Scan staged lines for secrets"),
         "ignore": ("ignore", "Hide paths from every agent"),
-        "ci": ("ci", "Write a GitHub workflow for these checks"),
+        "ci": ("ci", "Judge a pull request, or write the workflow that does"),
     },
     "Orient": {
         "brief": ("brief", "The files, tests and decisions for a task"),

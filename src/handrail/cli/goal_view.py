@@ -40,6 +40,8 @@ def criterion_lines(
     more = [] if row["status"] == "pass" else [row["detail"], *output.splitlines()]
     if "tests" in row and (row["status"] == "pass" or row["tests"] or row.get("flaky")):
         more.insert(0, _tests_line(row))
+    if (ran := str(row.get("command", ""))) and strings.code(ran) not in row["statement"]:
+        more.insert(0, f"$ {strings.one_line(ran)}")
     return lines + [f"        {line}".rstrip() for line in more if line is not None]
 
 

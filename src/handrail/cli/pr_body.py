@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import gc
-import re
 
 import click
 
 from handrail.cli import common
 from handrail.cli.decisions import LEVELS
-from handrail.core import clock, repo, strings
+from handrail.core import repo, strings
 from handrail.ledger.kinds import Origin
 from handrail.report import pull_request
 from handrail.report.pull_request import (
@@ -21,14 +20,15 @@ from handrail.report.pull_request import (
     PullRequest,
     RunRow,
 )
-from handrail.report.verdict import APPROVE, BLOCK, RISK, Assessment, inert, judge
+from handrail.report.verdict import APPROVE, BLOCK, RISK, Assessment, judge
+from handrail.review.ci.contracts import ABOUT_A_COMMAND
+from handrail.review.ci.wording import inert
 from handrail.testing import report
 
-_ABOUT_A_COMMAND = re.compile(r"`(.+)` exits 0")  # as `goal new --check` words it
 _LISTED = 20
 _GOALS_IN_FULL = 5
 _MEANINGS = {
-    BLOCK: "There is a known failure.",
+    BLOCK: "There is a known failure, or untested code.",
     RISK: "No failure is recorded, and the points below were not checked.",
     APPROVE: "Everything that is declared has passed on this content.",
 }
@@ -59,8 +59,8 @@ def pr_body(base: str | None, level: str) -> common.Reply:
     gc.disable()  # all that is read is kept to the end, so collecting only costs time
 
     found = repo.require()
-    pr = pull_request.gather(found, common.ledger(found), base, level)
-    judged = judge(pr)
+    pr, results = pull_request.gather(found, common.ledger(found), base, level)
+    judged = judge(pr, results)
     text = _render(pr, judged)
     data = {"ok": True, "verdict": judged.word, "markdown": text}
     reasons = {"failures": judged.failures, "notChecked": judged.unchecked}
@@ -139,7 +139,7 @@ def _criterion(criterion: CriterionRow) -> str:
         ]
         result = ", ".join(filter(None, ["passed", *notes]))
     said = _text(criterion["statement"])
-    if generated := _ABOUT_A_COMMAND.fullmatch(criterion["statement"]):
+    if generated := ABOUT_A_COMMAND.fullmatch(criterion["statement"]):
         said = f"{_code(generated[1])} exits 0"
     return f"{_text(criterion['id'])} {said}: {result}"
 
@@ -170,8 +170,7 @@ def _gates(pr: PullRequest) -> str:
             strings.count(check["errors"], "error"),
             strings.count(check["warnings"], "warning"),
         ]
-        state = f"{'passed' if check['ok'] else '**failed**'} {clock.span(check['ageSeconds'])} ago"
-        state += f", with {' and '.join(counts)}"
+        state = f"{'passed' if check['ok'] else '**failed**'}, with {' and '.join(counts)}"
     return _list([f"`handrail check`: {state}", *(lines or ["No git gates are declared."])])
 
 

@@ -131,6 +131,13 @@ def commit(where: Repo | str, revision: str = "HEAD") -> str | None:
     return maybe(where, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
+def default_branch(where: Repo | str) -> str | None:
+    """Origin's default branch, else the usual one, provided that HEAD shares history with it."""
+    default = maybe(where, "symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
+    names = filter(None, [default, "origin/main", "origin/master", "main", "master"])
+    return next((name for name in names if maybe(where, "merge-base", name, "HEAD")), None)
+
+
 def index_env() -> dict[str, str]:
     """Inside a git hook, the environment that selects the index being committed."""
     index = os.environ.get("GIT_INDEX_FILE")

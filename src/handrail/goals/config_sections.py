@@ -16,6 +16,10 @@ def read(path: str, name: str) -> str | None:
         text = files.read_text(path)
     except (OSError, HandrailError):
         return None
+    return of_text(path, text, name)
+
+
+def of_text(path: str, text: str, name: str) -> str | None:
     try:
         value = _section(path, text, name)
     except (ValueError, RecursionError, configparser.Error):

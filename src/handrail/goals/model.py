@@ -473,6 +473,15 @@ class Baseline(TypedDict):
     watched: Snapshot
 
 
+class Versions(TypedDict):
+    """Two fingerprints of a file, or of a section of one. Each is empty where there was none."""
+
+    base: str
+    """On the branch that the work had forked from."""
+    start: str
+    """When the goal started."""
+
+
 class StartingTests(TypedDict):
     """What one command's runner reported at the start."""
 

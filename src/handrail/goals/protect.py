@@ -25,9 +25,9 @@ def is_exempt(path: str) -> bool:
 
 def snapshot(repo: Repo, contract: Contract, earlier: Snapshot | None = None) -> Snapshot:
     patterns = with_alternatives(patterns_of(contract))
-    whole = [pattern for pattern in patterns if not _is_section(pattern)]
+    whole = [pattern for pattern in patterns if not is_section(pattern)]
     found = _of_files(repo, [*_walk(repo, "", whole, False)], earlier)
-    for pattern in filter(_is_section, patterns):
+    for pattern in filter(is_section, patterns):
         from handrail.goals import config_sections  # which spares most stops the TOML parser
 
         file, _, name = pattern.partition("#")
@@ -52,13 +52,13 @@ def _of_files(repo: Repo, paths: list[str], earlier: Snapshot | None = None) -> 
 
 def watched(repo: Repo, contract: Contract, earlier: Snapshot | None = None) -> Snapshot:
     """The files that the contract's `diff` checks are about. Ignored files are not among them."""
-    wanted = _watched_globs(contract)
+    wanted = watched_globs(contract)
     listed = git.working_files(repo) if wanted else []
     paths = [path for path in listed if globs.matches_any(wanted, path) and not is_exempt(path)]
     return _of_files(repo, paths, earlier)
 
 
-def _watched_globs(contract: Contract) -> list[str]:
+def watched_globs(contract: Contract) -> list[str]:
     checks = [criterion["check"] for criterion in all_criteria(contract)]
     return [glob for check in checks if check["kind"] == "diff" for glob in check["paths"]]
 
@@ -87,7 +87,7 @@ def watched_changes(repo: Repo, run: Run) -> Changes:
     """The files of the `diff` checks that differ from the baseline."""
     before, contract = store.baseline(repo, run)["watched"], run["contract"]
     found = differences(before, watched(repo, contract, before))
-    return _less_additions(found, _in_force(run, _watched_globs(contract), before))
+    return _less_additions(found, _in_force(run, watched_globs(contract), before))
 
 
 def _less_additions(found: Changes, closed: list[str]) -> Changes:
@@ -124,7 +124,7 @@ def with_alternatives(patterns: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _is_section(pattern: str) -> bool:
+def is_section(pattern: str) -> bool:
     return "#" in pattern and pattern.partition("#")[0].endswith(_SECTIONED)
 
 

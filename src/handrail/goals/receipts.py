@@ -9,8 +9,9 @@ from handrail.core import clock, files, state
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONTRACT_FOLDERS, GOALS, GOALS_ARCHIVE
 from handrail.core.repo import Repo
+from handrail.formatting import meaning
 from handrail.goals import findings, proof
-from handrail.goals.model import Criterion, Run, TestFacts, all_criteria
+from handrail.goals.model import Criterion, Run, TestFacts, Versions, all_criteria
 from handrail.ledger.kinds import TestCounts
 
 FILE = "receipt.json"
@@ -36,9 +37,13 @@ class Receipt(TypedDict):
     title: str
     runId: str
     lock: str
+    terms: str
+    """The contract's fingerprint, which a formatter does not change. Empty in an older receipt."""
     generation: int
     tree: str
     base: str | None
+    changedBeforeStart: dict[str, Versions] | None
+    """The protected and watched files that the branch had changed. None in an older receipt."""
     completedAt: str
     turns: int
     mode: str
@@ -56,6 +61,8 @@ def path_for(contract_file: str) -> str:
 
 
 def write(repo: Repo, run: Run) -> None:
+    from handrail.goals import branch_changes  # with the grammars, which most stops are spared
+
     assert run["verdict"]
     receipt: Receipt = {
         "version": VERSION,
@@ -63,9 +70,11 @@ def write(repo: Repo, run: Run) -> None:
         "title": proof.public(run["title"]),
         "runId": run["runId"],
         "lock": run["lock"],
+        "terms": meaning.digest(run["file"], run["text"], comments=False),
         "generation": run["generation"],
         "tree": run["verdict"]["tree"],
         "base": run["base"]["commit"],
+        "changedBeforeStart": branch_changes.early_changes(repo, run["contract"]),
         "completedAt": clock.iso(run["updatedAt"]),
         "turns": run["turn"],
         "mode": run["contract"]["verification"]["mode"],
@@ -111,9 +120,11 @@ def read(repo: Repo, path: str) -> Receipt:
         "title": proof.public(stored["title"]),
         "runId": _value(stored, "runId", str) or "",
         "lock": stored["lock"],
+        "terms": _value(stored, "terms", str) or "",
         "generation": _value(stored, "generation", int) or 1,
         "tree": stored["tree"],
         "base": _value(stored, "base", str),
+        "changedBeforeStart": _versions(_value(stored, "changedBeforeStart", dict)),
         "completedAt": _value(stored, "completedAt", str) or "",
         "turns": _value(stored, "turns", int) or 0,
         "mode": _value(stored, "mode", str) or "",
@@ -135,6 +146,16 @@ def _read_row(stored: dict[str, Any]) -> ReceiptCriterion:
         "tests": _counts(_value(stored, "tests", dict) or {}),
         "redToGreen": _texts(stored, "redToGreen"),
         "flaky": stored.get("flaky") is True,
+    }
+
+
+def _versions(stored: dict[str, Any] | None) -> dict[str, Versions] | None:
+    if stored is None:
+        return None
+    return {
+        path: {"base": _value(row, "base", str) or "", "start": _value(row, "start", str) or ""}
+        for path, row in stored.items()
+        if isinstance(row, dict) and "\0" not in path and not {"", ".."} & {*path.split("/")}
     }
 
 

@@ -7,6 +7,7 @@ from handrail.core import git, git_diff, globs, strings, tree
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.paths import GOAL_FOLDERS, GOALS, is_within
 from handrail.core.repo import Repo
+from handrail.formatting import meaning
 from handrail.goals import check_kinds, contracts, drafts, proof, protect, receipts
 from handrail.goals.checker import Checker
 from handrail.goals.model import Contract, Criterion, TestFacts, all_criteria, judge_of, lock_of
@@ -16,6 +17,8 @@ from handrail.testing import report
 class RecheckRow(TestFacts):
     id: str
     statement: str
+    command: NotRequired[str]
+    """What ran, whatever the statement says."""
     essential: bool
     status: Literal["pass", "fail", "skipped"]
     detail: str
@@ -53,7 +56,9 @@ def run(repo: Repo, id: str, base: str | None) -> Recheck:
         notes.append("This checkout has uncommitted changes, and the checks ran with them.")
     watched = [path for path in changed if not is_within(path, *GOAL_FOLDERS)]
     checker = Checker(repo, present, lambda: watched)
-    criteria = [_row(checker, contract, criterion, base) for criterion in all_criteria(contract)]
+    criteria = [
+        row_of(checker, contract, criterion, bool(base)) for criterion in all_criteria(contract)
+    ]
     if all(row["status"] == "skipped" for row in criteria):
         notes.append("Nothing could be repeated, so nothing was proven here.")
     failed = any(row["status"] == "fail" and row["essential"] for row in criteria)
@@ -66,9 +71,10 @@ def run(repo: Repo, id: str, base: str | None) -> Recheck:
     }
 
 
-def _row(
-    checker: Checker, contract: Contract, criterion: Criterion, base: str | None
+def row_of(
+    checker: Checker, contract: Contract, criterion: Criterion, has_base: bool
 ) -> RecheckRow:
+    """Repeat one criterion, if the host can."""
     row: RecheckRow = {
         "id": criterion["id"],
         "statement": proof.public(criterion["statement"]),
@@ -78,13 +84,14 @@ def _row(
     }
     if (judge := judge_of(contract, criterion)) != "host":
         row["detail"] = f"only the {'owner' if judge == 'human' else judge} can judge it"
-    elif criterion["check"]["kind"] == "diff" and not base:
+    elif criterion["check"]["kind"] == "diff" and not has_base:
         row["detail"] = "it needs --base"
     else:
         result = check_kinds.run(checker, criterion)
         row["status"] = "pass" if result.passed else "fail"
         row["detail"], row["output"] = result.detail, result.output
-        if criterion["id"] in checker.reports:
+        if criterion["check"]["kind"] == "command":
+            row["command"] = check_kinds.subject(criterion["check"])
             row["tests"] = report.counts(checker.reports[criterion["id"]])
     return row
 
@@ -100,6 +107,14 @@ def _changed_since(repo: Repo, base: str) -> dict[str, bool]:
     return is_new | dict.fromkeys(git.untracked(repo), True)
 
 
+def is_for(receipt: receipts.Receipt, valid: contracts.ValidContract) -> bool:
+    """Whether the receipt was written for this contract, whatever its layout is now."""
+    if receipt["terms"]:
+        return receipt["terms"] == meaning.digest(valid.file, valid.text, comments=False)
+    plain = valid.text.replace("\r\n", "\n")  # git may have converted its line ends
+    return receipt["lock"] in map(lock_of, (valid.text, plain, plain.replace("\n", "\r\n")))
+
+
 def _against_receipt(
     repo: Repo, valid: contracts.ValidContract, present: str
 ) -> tuple[list[str], list[str]]:
@@ -111,9 +126,7 @@ def _against_receipt(
         receipt = receipts.read(repo, path)
     except HandrailError as error:
         return [error.message], []
-    plain = valid.text.replace("\r\n", "\n")  # git may have converted its line ends
-    forms = (valid.text, plain, plain.replace("\n", "\r\n"))
-    if receipt["lock"] not in map(lock_of, forms):
+    if not is_for(receipt, valid):
         return [f"{valid.file} is not the contract that the receipt was written for."], []
     notes = [
         f"The owner accepted a finding: {strings.one_line(proof.public(each), 300)}"

@@ -1,13 +1,13 @@
-"""What the records say of a branch, as the JSON of `pr-body`. Nothing is run or written."""
+"""What the records and the files say of a branch, as the JSON of `pr-body`. No command is run."""
 
 from __future__ import annotations
 
-import os
 import re
+from collections.abc import Iterator
 from typing import Literal, TypedDict
 
-from handrail.core import git, tree
-from handrail.core.record_places import LeftOut
+from handrail.core import file_kinds, git, tree
+from handrail.core.problems import Problem
 from handrail.core.repo import Repo
 from handrail.documents import adr
 from handrail.gates import declared
@@ -19,11 +19,14 @@ from handrail.ledger.writer import Ledger
 from handrail.memory.decisions.entries import Entry
 from handrail.plans.board import Board
 from handrail.report import facts
-from handrail.rules import last_check
+from handrail.review.ci.commands import may_run_tests
+from handrail.review.ci.findings import Code, Results
+from handrail.review.ci.judgement import Judgement
+from handrail.review.ci.proposal import Proposal
 from handrail.rules.change import Change
-from handrail.testing import evidence
+from handrail.rules.findings import FindingJson, as_json
+from handrail.testing import detection, evidence
 
-_USUAL_BASES = ("origin/main", "origin/master", "main", "master")
 _SHA = re.compile(r"\b[0-9a-f]{7,40}\b")
 
 
@@ -62,7 +65,7 @@ class GateRow(TypedDict):
 
 
 class RulesCheck(TypedDict):
-    """The last `handrail check`."""
+    """What `handrail check` finds in the change now. None before the first commit."""
 
     ok: bool
     errors: int
@@ -133,6 +136,8 @@ class PullRequest(TypedDict):
     evidence: list[RunRow]
     gates: list[GateRow]
     check: RulesCheck | None
+    findings: list[FindingJson]
+    """Those of `ci run` that need nothing to be run, and `UNTESTED`."""
     goals: list[GoalRow]
     openGoal: UnfinishedGoal | None
     adrs: list[AdrRow]
@@ -143,9 +148,9 @@ class PullRequest(TypedDict):
     digestCommand: str
 
 
-def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> PullRequest:
+def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[PullRequest, Results]:
     facts.require_shareable(level)
-    base = base or _usual_base(repo)
+    base = base or git.default_branch(repo)
     change, present = Change(repo, base), tree.current(repo)
     touched, commits = change.touched, _commits(repo, change.base)
     with Records(ledger) as records:
@@ -154,7 +159,13 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> PullRequ
         decisions = [*map(_decision, _entries_about(shown, touched))]
         withheld_here = _entries_about(withheld, touched)
         goals = _goals(repo, records, touched, present)
-    return {
+    results, check, judge = Results(), None, repo
+    if git.commit(repo):
+        proposal = Proposal(repo, base or "HEAD")
+        judgement = Judgement(proposal)
+        results, check, judge = judgement.results, _check(judgement.of_rules), proposal.judge
+    results.add(*_untested(judge, touched, runs))
+    described: PullRequest = {
         "base": base,
         "level": level,
         "tree": present,
@@ -163,8 +174,9 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> PullRequ
         "commits": commits,
         "slices": _slices(repo, commits),
         "evidence": _evidence(runs),
-        "gates": _gates(repo, runs, touched),
-        "check": _last_check(repo, touched),
+        "gates": _gates(judge, runs, touched),
+        "check": check,
+        "findings": [*map(as_json, results.findings)],
         "goals": goals,
         "openGoal": _open_goal(repo, present),
         "adrs": _adrs(repo, touched),
@@ -173,12 +185,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> PullRequ
         "withheldInAll": len(withheld),
         "digestCommand": f"handrail digest --level {level} --out docs/decisions/digest.md",
     }
-
-
-def _usual_base(repo: Repo) -> str | None:
-    default = git.maybe(repo, "symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
-    names = filter(None, [default, *_USUAL_BASES])
-    return next((name for name in names if git.maybe(repo, "merge-base", name, "HEAD")), None)
+    return described, results
 
 
 def _commits(repo: Repo, fork: str | None) -> list[CommitRow]:
@@ -243,27 +250,29 @@ def _gates(repo: Repo, runs: list[CheckRun], touched: list[str]) -> list[GateRow
     ]
 
 
-def _last_check(repo: Repo, touched: list[str]) -> RulesCheck | None:
-    """`check` remembers no tree, so whether it is outdated goes by the changed files' times."""
-    if (found := last_check.result(repo)) is None:
-        return None
-    left_out = LeftOut(repo)
-    paths = [repo.path(path) for path in touched if path not in left_out]
+def _check(found: list[Problem]) -> RulesCheck:
+    errors = [finding.code for finding in found if finding.is_error]
     return {
-        "ok": found["ok"],
-        "errors": found["errors"],
-        "warnings": found["warnings"],
-        "ageSeconds": found["ageSeconds"],
-        "codes": found["codes"],
-        "outdated": any(_changed_ms(path) > found["at"] for path in paths),
+        "ok": not errors,
+        "errors": len(errors),
+        "warnings": sum(finding.level == "warning" for finding in found),
+        "ageSeconds": 0,
+        "codes": sorted(set(errors)),
+        "outdated": False,
     }
 
 
-def _changed_ms(path: str) -> int:
-    """For a deleted file, when its folder last changed."""
-    while not os.path.lexists(path):
-        path = os.path.dirname(path)
-    return os.lstat(path).st_mtime_ns // 1_000_000
+def _untested(repo: Repo, touched: list[str], runs: list[CheckRun]) -> Iterator[Problem]:
+    command = detection.test_command(repo)
+    if not (command and any(map(file_kinds.is_code, touched))):
+        return
+    for run in evidence.latest_per_command(runs):
+        if run.cmd == command or run.tests or may_run_tests(run.cmd, repo.path(run.cwd)):
+            return  # if it failed, that blocks by itself
+    detail = "Code has changed, and no test run is recorded on this content."
+    yield Code.UNTESTED.at(
+        "error", "", detail, "Run the tests with `handrail evidence run -- COMMAND`."
+    )
 
 
 def _goals(repo: Repo, records: Records, touched: list[str], present: str) -> list[GoalRow]:

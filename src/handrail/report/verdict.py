@@ -8,6 +8,8 @@ from typing import NamedTuple
 from handrail.core import strings
 from handrail.core.strings import code
 from handrail.report.pull_request import PullRequest
+from handrail.review.ci.findings import Code, Results
+from handrail.review.ci.wording import inert, markdown, prose
 
 BLOCK, RISK, APPROVE = "BLOCK", "APPROVE WITH RESIDUAL RISK", "APPROVE"
 
@@ -22,9 +24,16 @@ class Assessment(NamedTuple):
         return BLOCK if self.failures else RISK if self.unchecked else APPROVE
 
 
-def judge(pr: PullRequest) -> Assessment:
-    gaps = (_about_runs, _about_goals, _about_decisions)
-    return Assessment(list(_failures(pr)), [line for gap in gaps for line in gap(pr)])
+def judge(pr: PullRequest, results: Results) -> Assessment:
+    errors = [
+        f"{markdown(each)} {prose(each.remedy)}".rstrip() for each in results.of_level("error")
+    ]
+    gaps = [line for gap in (_about_runs, _about_goals, _about_decisions) for line in gap(pr)]
+    # What an owner accepted is said with its goal, which may be one that the change does not bring.
+    flagged = (
+        each for each in results.of_level("warning") if each.code != Code.OWNER_ACCEPTED.label
+    )
+    return Assessment([*errors, *_failures(pr)], [*map(markdown, flagged), *gaps])
 
 
 def _names(names: list[str]) -> str:
@@ -35,8 +44,6 @@ def _failures(pr: PullRequest) -> Iterator[str]:
     for run in pr["evidence"]:
         if not run["passed"]:
             yield f"{code(strings.one_line(run['cmd'], 200))} failed on this content."
-    if (check := pr["check"]) and not check["ok"]:
-        yield f"The last `handrail check` failed: {_names(check['codes'])}."
     if (goal := pr["openGoal"]) and goal["failing"]:
         yield f"The goal {code(goal['id'])} fails {_names(goal['failing'])} on this content."
 
@@ -54,9 +61,7 @@ def _about_runs(pr: PullRequest) -> Iterator[str]:
     if idle := [g["name"] for g in pr["gates"] if g["status"] in ("not-run", "unrunnable")]:
         yield f"Gates without a run on this content: {_names(idle)}."
     if not pr["check"]:
-        yield "`handrail check` has not been run, so the repository's rules were not checked."
-    elif pr["check"]["outdated"]:
-        yield "Files have changed since the last `handrail check`."
+        yield "Nothing is committed yet, so the repository's rules were not checked."
 
 
 def _about_goals(pr: PullRequest) -> Iterator[str]:
@@ -87,8 +92,3 @@ def _about_decisions(pr: PullRequest) -> Iterator[str]:
 
 def _quoted(titles: list[str]) -> str:
     return strings.some([f"“{inert(strings.one_line(title, 80))}”" for title in titles])
-
-
-def inert(text: str) -> str:
-    """Markdown in which `@name` notifies nobody. A forge looks for those after it unescapes."""
-    return strings.markdown(text).replace("@", "@&#8288;")

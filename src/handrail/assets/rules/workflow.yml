@@ -2,6 +2,10 @@
 name: Handrail
 on:
   pull_request:
+  merge_group:
+  push:
+    branches:
+      - <branch>
   workflow_dispatch:
 permissions:
   contents: read
@@ -11,31 +15,20 @@ env:
 jobs:
   handrail:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
-    env:
-      BASE: ${{ github.event.pull_request.base.sha }}
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: <submodules>
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: 3.13
+<tools>
       - name: Install Handrail
-        id: install
         run: pipx install "$HANDRAIL_SOURCE"
-      - name: Check the rules
-        run: handrail check --frozen ${BASE:+--base "$BASE"}
-      - name: Check the decision digests
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: handrail digest --check
-      - name: Recheck the goals that this change completes
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        shell: bash
-        run: |
-          git diff --name-only --diff-filter=AM "${BASE:-HEAD^}...HEAD" -- '.handrail/goals/*/receipt*' |
-            cut -d/ -f3 | sort -u > "$RUNNER_TEMP/goals"
-          mapfile -t goals < "$RUNNER_TEMP/goals"
-          if [ "${#goals[@]}" -gt 0 ]; then bash -c "$PROJECT_SETUP"; fi
-          for goal in "${goals[@]}"; do handrail goal recheck "$goal"; done
+      - name: Judge the change
+        env:
+          BASE: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha || github.event.before || format('origin/{0}', github.event.repository.default_branch) }}
+        run: handrail ci run --base "$BASE" --setup "$PROJECT_SETUP"
