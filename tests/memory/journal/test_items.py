@@ -177,3 +177,22 @@ def test_a_damaged_selection_does_not_block_a_new_one(project, work, item):
 
 def test_accents_and_ligatures_fold_into_the_slug(work):
     assert work("new", "Größe ändern")["slug"].endswith("-01-grosse-andern")
+
+
+def test_a_private_item_outlives_its_worktree(project, tmp_path):
+    def begin(title):
+        project.git("worktree", "add", "-q", "--detach", tmp_path / "side")
+        side = Project(tmp_path / "side")
+        return side, side.json("work", "new", title)["slug"]
+
+    side, first = begin("Tax")
+    side.write({f".journal/work/{first}/docs/by-hand.txt": "kept"})
+    side.stop()
+    assert project.json("work", "list")["items"] == []
+    project.git("worktree", "remove", side.root)
+    side, second = begin("Coupons")  # under the name of the one before
+    project.git("worktree", "remove", side.root)
+
+    assert {item["slug"] for item in project.json("work", "list")["items"]} == {first, second}
+    assert project.read(f".journal/work/{first}/docs/by-hand.txt") == "kept"
+    assert project.git("status", "--porcelain") == ""

@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from handrail.core import clock, files, state, strings
 from handrail.harnesses.events import Event, Verdict
-from handrail.memory.journal import closure, selection, store
+from handrail.memory.journal import closure, keeping, selection, store
 
 _TURNS = "journal-turns"
 _TURNS_KEPT = 100
@@ -74,6 +74,7 @@ def prompt(event: Event) -> Verdict | None:
 
 
 def stop(event: Event) -> Verdict | None:
+    keeping.copy_out(event.repo)
     mode = event.settings.journal.closure
     if mode == "off" or event.after_block or event.subagent or not event.can_hold:
         return None

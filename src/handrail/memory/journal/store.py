@@ -8,7 +8,7 @@ from handrail.core import fastjson, files
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.paths import JOURNAL
 from handrail.memory.folder_lock import FolderLock
-from handrail.memory.journal import selection
+from handrail.memory.journal import keeping, selection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class Store:
         """Held around every read-then-write, so that no writer loses another's change."""
         if self.problem:
             raise self.problem
-        return FolderLock(self.work)
+        return _Writing(self)
 
     def prepare(self, key: str) -> str:
         """The file's path, once its folder exists and is known to be inside the journal."""
@@ -140,6 +140,20 @@ class Store:
         path = self.prepare(key)
         mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o644
         files.write_atomic(path, data, mode=mode, staging=self.file(_STAGING))
+
+
+class _Writing(FolderLock):
+    __slots__ = ("_store",)
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.work)
+        self._store = store
+
+    def __exit__(self, *failure: object) -> None:
+        try:
+            keeping.copy_out(self._store.repo)
+        finally:
+            super().__exit__(*failure)
 
 
 def logical(key: str) -> str:
@@ -170,6 +184,7 @@ def open(repo: Repo) -> Store:
     """The project's own `.journal`, or the store that `.djournal.json` names."""
     local = repo.path(JOURNAL)
     if not os.path.exists(repo.path(POINTER)):
+        keeping.take_in(repo)
         return Store(repo, local)
 
     def unusable(why: str, hint: str = "Correct the file, or delete it to use .journal/.") -> Store:

@@ -1,0 +1,99 @@
+"""Private work items outlive the linked worktree in which they were written.
+
+Git deletes ignored files with a worktree, and asks nobody. So the clone keeps a copy of each
+linked worktree's, which the main checkout takes in once that worktree is gone. Hot path.
+"""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import files
+from handrail.core.paths import JOURNAL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.repo import Repo
+
+_COPIES = "journals"
+_NAME_FILE = "journal-copy"
+"""Holds the name of a worktree's copy. Git may give the worktree's own name to a later one."""
+_WORK = f"{JOURNAL}/work"
+
+
+def copy_out(repo: Repo) -> None:
+    """Bring the copy up to date. Where a sandbox forbids that, the turn's stop hook does it."""
+    if repo.git_dir == repo.common_dir or not os.path.isdir(repo.path(_WORK)):
+        return
+    try:
+        with files.Lock(repo.clone_state(f"{_COPIES}.lock")):
+            _copy_out(repo)
+    except OSError as error:
+        if not files.is_forbidden(error):
+            raise
+
+
+def _copy_out(repo: Repo) -> None:
+    import shutil
+
+    from handrail.core import git
+
+    if not _name(repo):
+        files.write_atomic(repo.worktree_state(_NAME_FILE), os.urandom(8).hex().encode())
+    copy, work = repo.clone_state(_COPIES, _name(repo)), repo.path(_WORK)
+    listed = git.fields(repo, "ls-files", "-zoi", "--exclude-standard", "--", _WORK)
+    private = {path.removeprefix(f"{_WORK}/") for path in listed}.intersection(_files_in(work))
+    for key in private:
+        if _version(f"{work}/{key}") != _version(f"{copy}/{key}"):
+            files.make_private_dir(os.path.dirname(f"{copy}/{key}"))
+            shutil.copy2(f"{work}/{key}", f"{copy}/{key}")
+    for key in set(_files_in(copy)) - private:
+        files.remove(f"{copy}/{key}")
+
+
+def take_in(repo: Repo) -> None:
+    """In the main checkout, or in any where the clone is bare: adopt removed worktrees' items."""
+    if not (repo.git_dir and files.names_in(repo.clone_state(_COPIES))):
+        return
+    trees = repo.worktrees()
+    if any(tree.git_dir == tree.common_dir for tree in trees[1:]):
+        return
+    try:
+        with files.Lock(repo.clone_state(f"{_COPIES}.lock")):
+            for name in set(files.names_in(repo.clone_state(_COPIES))) - set(map(_name, trees)):
+                _adopt(repo, repo.clone_state(_COPIES, name))
+    except OSError as error:
+        if not files.is_forbidden(error):
+            raise
+
+
+def _adopt(repo: Repo, copy: str) -> None:
+    import shutil
+
+    for key in _files_in(copy):  # each item's .gitignore comes first
+        if repo.relative(f"{_WORK}/{key}") != f"{_WORK}/{key}":
+            return  # a link leads out of the journal, so the copy stays where it is
+        target, data = repo.path(_WORK, key), files.read_bytes(f"{copy}/{key}")
+        if files.read_bytes(target) not in (None, data):
+            target += f".from-{os.path.basename(copy)[:6]}"
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copy2(f"{copy}/{key}", target)
+    shutil.rmtree(copy)
+
+
+def _name(repo: Repo) -> str:
+    return os.fsdecode(files.read_bytes(repo.worktree_state(_NAME_FILE)) or b"")
+
+
+def _files_in(folder: str) -> list[str]:
+    found = (f"{at}/{name}" for at, _, names in os.walk(folder) for name in names)
+    plain = (path for path in found if not os.path.islink(path))
+    return sorted(path.removeprefix(f"{folder}/") for path in plain)
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
