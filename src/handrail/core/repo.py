@@ -67,6 +67,11 @@ class Repo:
         ours = {r.root: r for r in found if r and r.common_dir == self.common_dir}
         return list(ours.values()) or [self]
 
+    def worktree_at(self, path: str) -> Repo | None:
+        """The worktree of this clone that holds a resolved path. One may lie inside another."""
+        holders = (tree for tree in self.worktrees() if f"{path}/".startswith(f"{tree.root}/"))
+        return max(holders, key=lambda tree: len(tree.root), default=None)
+
 
 def _first_line(path: str) -> str:
     return os.fsdecode(files.read_bytes(path) or b"").partition("\n")[0].strip()

@@ -31,7 +31,7 @@ def _only_looks(event: Event) -> bool:
 def before_tool(event: Event) -> Verdict | None:
     goal = open_goal.current(event.repo)
     if goal is None or not goal.active or not event.session:
-        return None
+        return _if_moved(event)
     if event.role == "worker" or (event.session == goal.session and not goal.vacant):
         open_goal.note_call(event.repo, tool=not _only_looks(event))
         if goal.defers_questions and event.action == "question":
@@ -46,11 +46,21 @@ def before_tool(event: Event) -> Verdict | None:
     return None
 
 
+def _if_moved(event: Event) -> Verdict | None:
+    if event.project in ("", event.repo.root) or event.role or event.subagent:
+        return None
+    from handrail.goals import other_worktrees
+
+    return other_worktrees.on_moving(event)
+
+
 def session_start(event: Event) -> Verdict | None:
     if event.source == "clear":
         session_end(event)
     if not (_applies(event) and open_goal.current(event.repo)):
-        return None
+        from handrail.goals import other_worktrees
+
+        return other_worktrees.on_start(event)
     from handrail.goals import session_hooks
 
     return session_hooks.on_start(event)

@@ -19,7 +19,7 @@ class OpenGoal:
     """The goal that is open in a worktree: active, or stopped and not yet ended."""
 
     def __init__(self, repo: Repo, summary: Summary) -> None:
-        self._repo = repo
+        self.repo = repo
         self._protect = summary["protect"]
         self._existing = summary["protectExisting"]
         self._baseline: dict[str, str] | None = None
@@ -52,8 +52,8 @@ class OpenGoal:
         from handrail.goals import store
 
         if self._baseline is None:
-            run = store.load(self._repo, self.id)
-            snapshot = store.baseline(self._repo, run)["protected"] if run else {}
+            run = store.load(self.repo, self.id)
+            snapshot = store.baseline(self.repo, run)["protected"] if run else {}
             self._baseline = {path: known[0] for path, known in snapshot.items()}
         return self._baseline
 
@@ -61,8 +61,8 @@ class OpenGoal:
         """The command that puts a protected file back, if there is one."""
         from handrail.goals import store, way_back
 
-        run = store.load(self._repo, self.id)
-        return way_back.command(self._repo, run, path) if run else ""
+        run = store.load(self.repo, self.id)
+        return way_back.command(self.repo, run, path) if run else ""
 
 
 def current(repo: Repo) -> OpenGoal | None:
@@ -75,6 +75,12 @@ def current(repo: Repo) -> OpenGoal | None:
         return OpenGoal(repo, summary) if summary and summary["id"] else None
     except KeyError:
         return None
+
+
+def held_elsewhere(repo: Repo, session: str) -> OpenGoal | None:
+    """The active goal that holds this session in another worktree of the clone."""
+    found = filter(None, map(current, repo.worktrees()[1:] if session else ()))
+    return next((goal for goal in found if goal.active and goal.session == session), None)
 
 
 def has_runs(repo: Repo) -> bool:

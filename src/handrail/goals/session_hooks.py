@@ -1,5 +1,6 @@
 """Who is held to the goal, and what happens at that session's prompts and stops."""
 
+import os
 import time
 
 from handrail.core import strings, tree
@@ -158,7 +159,17 @@ def on_edit(event: Event) -> Verdict | None:
 
 def on_stop(event: Event) -> Verdict | None:
     run = store.open_run(event.repo)
-    return _judge(event, run) if run else None
+    verdict = _judge(event, run) if run else None
+    if verdict and run and run["sessionID"] == event.session and _is_away(event):
+        away = _AWAY.format(event.repo.root)
+        verdict.merge(Verdict(notice=away, block=away if verdict.block else ""))
+    return verdict
+
+
+def _is_away(event: Event) -> bool:
+    """Whether the session stands outside the goal's worktree, or in another that lies inside it."""
+    standing = event.repo.worktree_at(os.path.realpath(event.cwd))
+    return standing is None or standing.root != event.repo.root
 
 
 def _judge(event: Event, run: Run) -> Verdict | None:
@@ -215,8 +226,7 @@ def _judge(event: Event, run: Run) -> Verdict | None:
         return Verdict(
             notice=briefing.for_owner(context.apply(ending.run, {"type": "rest"})) + again
         )
-    away = _AWAY.format(repo.root) if repo.relative(event.cwd) is None else ""
-    said = "\n\n".join(filter(None, [ending.send_back, away, told]))
+    said = "\n\n".join(filter(None, [ending.send_back, told]))
     return Verdict(
         block=said, notice=f"{briefing.held(ending.run)} {_unmeasured(ending.run)}".rstrip()
     )

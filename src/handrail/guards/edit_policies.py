@@ -22,7 +22,7 @@ from handrail.ledger.writer import journal_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from handrail.core.repo import Repo
     from handrail.harnesses.events import Edit, Event
@@ -34,17 +34,55 @@ _USE_COMMANDS = "Only `handrail` commands write there; `handrail doctor` names a
 
 
 def breaches(event: Event) -> list[Breach]:
-    judged, _ = EditJudge(event.repo).all_breaches(event.edits, event.cwd)
-    found = [breach for _, breach in judged]
-    if event.paths and os.path.lexists(event.repo.worktree_state(LEASES)):
-        from handrail.guards import leases
-
-        found += leases.breaches(event, event.paths)
+    found = [breach for _, breach in judge(event, event.edits)[0]]
     if any(edit.deletes for edit in event.edits):
         from handrail.guards import destroy
 
         found += destroy.of_edits(event)
     return found
+
+
+def judge(event: Event, edits: Sequence[Edit]) -> tuple[list[tuple[Edit, Breach]], set[Edit]]:
+    """The breaches of one tool call or command, and the edits that restore protected files.
+
+    Each edit is judged by the worktree that it changes, wherever the session stands.
+    """
+    found: list[tuple[Edit, Breach]] = []
+    restoring: set[Edit] = set()
+    for tree, its in _by_worktree(event, edits):
+        judged, restored = EditJudge(tree, event.session).all_breaches(its, event.cwd)
+        found += judged
+        restoring |= restored
+        if os.path.lexists(tree.worktree_state(LEASES)):
+            from handrail.guards import leases
+
+            paths = {path: edit for edit in its if (path := tree.relative(edit.given, event.cwd))}
+            found += [(paths[b.path], b) for b in leases.breaches(event, tree, [*paths])]
+    return found, restoring
+
+
+def _by_worktree(event: Event, edits: Sequence[Edit]) -> list[tuple[Repo, list[Edit]]]:
+    here = event.repo
+    if not os.path.isdir(os.path.join(here.common_dir, "worktrees")):
+        return [(here, [*edits])]
+    groups: dict[str, tuple[Repo, list[Edit]]] = {}
+    for edit in edits:
+        trees = (_worktree_of(here, path) for path in set(_places(edit, event.cwd)))
+        for root, tree in {tree.root: tree for tree in trees}.items():
+            groups.setdefault(root, (tree, []))[1].append(edit)
+    return list(groups.values())
+
+
+def _worktree_of(here: Repo, path: str) -> Repo:
+    tree = None if _is_below(path, here.common_dir) else here.worktree_at(path)
+    return tree if tree and tree.root != path else here  # removing a worktree is no edit in it
+
+
+def _places(edit: Edit, cwd: str) -> tuple[str, str]:
+    """A path counts both as it was written and as where its links lead."""
+    folder, name = os.path.split(os.path.abspath(os.path.join(cwd, edit.given)))
+    written = os.path.join(os.path.realpath(folder), name)
+    return written, written if edit.deletes else os.path.realpath(os.path.join(cwd, edit.given))
 
 
 def _is_below(path: str, folder: str) -> bool:
@@ -55,9 +93,9 @@ def _is_below(path: str, folder: str) -> bool:
 class EditJudge:
     """Holds what is needed to judge many paths of one tool call."""
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, session: str) -> None:
         self.repo = repo
-        self.goal = open_goal.current(repo)
+        self.goal = open_goal.current(repo) or open_goal.held_elsewhere(repo, session)
         config, state = ("Handrail's configuration", _ASK_OWNER), "Handrail's state"
         self.own = {
             repo.path(CONFIG): config,
@@ -76,7 +114,6 @@ class EditJudge:
     def all_breaches(
         self, edits: list[Edit], cwd: str
     ) -> tuple[list[tuple[Edit, Breach]], set[Edit]]:
-        """The breaches of one tool call or command, and the edits that restore protected files."""
         found = [(edit, breach) for edit in edits for breach in self.breaches(edit, cwd)]
         protected = [(edit, breach) for edit, breach in found if breach.policy == "protect"]
         if not (self.goal and protected):
@@ -87,10 +124,7 @@ class EditJudge:
         return [(edit, breach) for edit, breach in found if edit not in restoring], restoring
 
     def breaches(self, edit: Edit, cwd: str) -> Iterator[Breach]:
-        """A path counts both as it was written and as where its links lead."""
-        folder, name = os.path.split(os.path.abspath(os.path.join(cwd, edit.given)))
-        written = os.path.join(os.path.realpath(folder), name)
-        real = written if edit.deletes else os.path.realpath(os.path.join(cwd, edit.given))
+        written, real = _places(edit, cwd)
         for path in dict.fromkeys((written, real)):
             if breach := self.by_place(path, edit.deletes):
                 yield breach

@@ -75,14 +75,14 @@ def session_names(event: Event) -> set[str]:
     return {event.session, *named} - {""}
 
 
-def breaches(event: Event, paths: list[str]) -> list[Breach]:
+def breaches(event: Event, repo: Repo, paths: list[str]) -> list[Breach]:
     try:
-        leases = live(event.repo)
+        leases = live(repo)
     except HandrailError as error:
         if not event.edits:  # the shell stays usable, if only to look into it
             return []
-        what = f"no edit is safe while the lease file {file(event.repo)} cannot be read"
-        return [Breach("lease", what, f"Tell the owner: {error.hint}")]
+        what = f"no edit is safe while the lease file {file(repo)} cannot be read"
+        return [Breach("lease", what, f"Tell the owner: {error.hint}", path) for path in paths]
     own = session_names(event)
     return [
         Breach(

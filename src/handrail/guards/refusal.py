@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from handrail.core import strings
+from handrail.goals import open_goal
 from handrail.guards import policies
 from handrail.harnesses import health
 from handrail.harnesses.events import Verdict
@@ -22,7 +23,10 @@ _MOST_PATHS = 20
 
 
 def verdict(event: Event, breaches: list[Breach]) -> Verdict | None:
-    modes = policies.in_force(event.repo, event.settings, policies.lifted_for(event))
+    # A session that has left its goal's worktree is still under the policies there.
+    goal = open_goal.held_elsewhere(event.repo, event.session)
+    lifted = [*policies.lifted_for(event), *(policies.allowed(event.repo) if goal else ())]
+    modes = policies.in_force(goal.repo if goal else event.repo, event.settings, lifted)
     held = [breach for breach in breaches if modes[breach.policy] != "off"]
     if not held:
         return None

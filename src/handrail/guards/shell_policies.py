@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from handrail.core.paths import LEASES
 from handrail.guards import git_policies, owner_commands, push_notes
 from handrail.guards.breach import ALLOW_VARIABLES, Breach
 from handrail.shell import git_commands, parser, prefilter
@@ -148,8 +147,8 @@ def _write_breaches(event: Event, command: Command) -> tuple[list[Breach], bool]
         return [], False
     from handrail.guards import edit_policies, hook_entries, writes
 
-    judge, edits = edit_policies.EditJudge(event.repo), list(writes.of(command))
-    judged, restoring = judge.all_breaches(edits, event.cwd)
+    edits = list(writes.of(command))
+    judged, restoring = edit_policies.judge(event, edits)
     found = []
     for edit, breach in judged:
         undoes = isinstance(edit, writes.Checkout) and edit.revision in ("", "HEAD")
@@ -158,13 +157,8 @@ def _write_breaches(event: Event, command: Command) -> tuple[list[Breach], bool]
             found.append(breach)
     for edit in edits:
         if not edit.deletes and hook_entries.may_hide_switch(event.command, edit.given):
-            shown = judge.shown(os.path.realpath(edit.given))
+            shown = os.path.realpath(edit.given).removeprefix(f"{event.repo.root}/")
             remedy = "Make the change with your edit tool, so that it can be judged."
             found.append(Breach("self", f"this may switch hooks off in {shown}", remedy, shown))
-    if os.path.lexists(event.repo.worktree_state(LEASES)):
-        from handrail.guards import leases
-
-        paths = [event.repo.relative(edit.given) for edit in edits]
-        found += leases.breaches(event, [path for path in paths if path])
     to_files = [edit for edit in edits if not edit.given.startswith("/dev/")]
     return found, bool(restoring) and len(restoring) == len(to_files)

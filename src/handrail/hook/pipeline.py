@@ -118,7 +118,8 @@ def _repository(event: Event) -> repo.Repo | None:
     project = repo.find(event.project)
     if here is None or project is None:
         return here or project
-    if here.common_dir != project.common_dir or (event.kind == "stop" and _is_held(event, project)):
+    is_for_goal = event.kind in ("prompt", "stop", "session_end")
+    if here.common_dir != project.common_dir or (is_for_goal and _is_held(event, project)):
         return project
     return here
 
