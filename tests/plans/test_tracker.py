@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from handrail.core.config_schema import Plans
 from handrail.core.errors import Refused
-from handrail.plans import tracker
+from handrail.plans import row_edits, tracker
 
 CONFIG = Plans()
 
@@ -99,7 +99,7 @@ def test_a_section_runs_to_the_next_heading_of_its_level():
 def test_an_edit_changes_only_its_cells(before, after):
     head = "Intro  \r\n\r\n| ID | State | SHA |\r\n|-|-|-|\r\n"
     assert (
-        tracker.mark(head + before, read(head + before)[0], "Complete", "abc", CONFIG)
+        row_edits.mark(head + before, read(head + before)[0], "Complete", "abc", CONFIG)
         == head + after
     )
 
@@ -107,7 +107,7 @@ def test_an_edit_changes_only_its_cells(before, after):
 def test_a_row_with_a_stray_pipe_is_not_edited():
     text = "| ID | Title | State |\n|-|-|-|\n| A1 | a | b | Queued |"
     with pytest.raises(Refused, match=r"plan\.md:3 has more cells"):
-        tracker.mark(text, read(text)[0], "Complete", None, CONFIG)
+        row_edits.mark(text, read(text)[0], "Complete", None, CONFIG)
 
 
 cells = st.lists(st.sampled_from(["a", " ", "é", "\\|", "**b**", "`c`", "\t"]), max_size=4).map(
@@ -126,7 +126,7 @@ def test_an_edit_leaves_every_other_line_and_cell_alone(rows, newline, data):
     text = newline.join(lines)
     n = data.draw(st.integers(0, len(rows) - 1))
 
-    edited = tracker.mark(text, read(text)[n], "Complete", "x \\| y", CONFIG)
+    edited = row_edits.mark(text, read(text)[n], "Complete", "x \\| y", CONFIG)
 
     after = edited.split(newline)
     assert after[: n + 2] + after[n + 3 :] == lines[: n + 2] + lines[n + 3 :]
@@ -155,3 +155,28 @@ def test_a_row_that_is_not_read_is_named():
         "plan.md:4 is left out: `../2` is not an id such as S1 or W1-01.",
         "plan.md:7 is left out: a line above it ends its table.",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| ID | State | Notes |\n|-|-|-|\n| S1 | todo | old |\n| S2 | todo | |\n",
+        "Words.\r\nID | State | Notes\r\n--|--|--\r\nS2 | todo\r\nS1 | todo",
+        "> | State | ID | Notes |\n> |-|-|-|\n> | **todo** | S1 | |\n",
+    ],
+)
+def test_a_line_beneath_overrides_its_row_until_it_is_folded_in(text):
+    def s1(text):
+        return next(row for row in read(text) if row.id == "S1")
+
+    begun = row_edits.mark_beneath(text, s1(text), "In progress", None, CONFIG)
+    done = row_edits.mark_beneath(begun, s1(begun), "Complete", "abc", CONFIG)
+    folded = row_edits.fold(done, s1(done), CONFIG)
+
+    assert (s1(begun).state, s1(begun).evidence) == ("In progress", s1(text).evidence)
+    assert set(text.splitlines()) < set(done.splitlines()) and done.count("prettier-ignore") == 1
+    for result in (done, folded):
+        assert (s1(result).state, s1(result).evidence) == ("Complete", "abc")
+        assert len(read(result)) == len(read(text))
+    assert "↳" not in folded
+    assert s1(begun.replace("todo", "Blocked")).state == "Blocked"

@@ -74,5 +74,5 @@ def test_it_shows_its_progress_and_leaves_the_active_environment_alone(tmp_path,
     shown = []
     with pytest.raises(HandrailError, match="failed") as caught:
         preparation.run('echo "in ${VIRTUAL_ENV-none}"; printf end; exit 3', ".", shown.append)
-    assert shown[1:] == ["  in none", "  end"]
+    assert shown[1:] == ["> in none", "> end"]
     assert caught.value.code == "setup-failed"

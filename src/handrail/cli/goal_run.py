@@ -41,18 +41,21 @@ def run(
 ) -> common.Reply:
     """Work on a goal unattended until it is proven or stops. Exits 0 only when it is complete."""
     # Here, since every `goal` subcommand loads this module, and agents call some of them often.
+    from handrail.cli import worktree_owner
     from handrail.goals import homes, launch, unattended
     from handrail.memory.lessons import watching
-    from handrail.setup import unattended_hooks
+    from handrail.setup import new_worktree, unattended_hooks
     from handrail.turns import following
 
     members, context = _members(harnesses, model), goal_view.context()
     names, warnings = [member.agent.name for member in members], list[str]()
     origin = context.repo
 
-    def equip(made: Repo) -> Context:
-        unattended_hooks.equip(origin, made, names)
-        return goal_view.context(repo=made)
+    def equip(made: Repo) -> tuple[Context, list[str]]:
+        owner = worktree_owner.at_terminal(origin)
+        notes = new_worktree.make_ready(origin, made, owner, for_goal=True)
+        unattended_hooks.require(made, names)
+        return goal_view.context(repo=made), notes
 
     home = homes.worktree_of(origin, id) if worktree else homes.home_of(origin, id)
     if home:

@@ -8,7 +8,7 @@ from handrail.cli import common
 from handrail.core import repo, strings
 from handrail.documents import numbering
 from handrail.edits.changes import Plan
-from handrail.plans import board, scaffold, tracker
+from handrail.plans import board, remotes, scaffold, tracker
 from handrail.slices import completion, slice_state
 
 plan_option = click.option(
@@ -67,6 +67,8 @@ def status(only: str | None) -> common.Reply:
 
 
 def _remark(row: board.SliceJson) -> str:
+    if row["takenBy"]:
+        return remotes.describe(row["takenBy"])
     if row["state"] != tracker.QUEUED:
         return row["evidence"] or ""
     return f"waits for {', '.join(row['waitsFor'])}" if row["waitsFor"] else "ready"
@@ -77,14 +79,18 @@ def _remark(row: board.SliceJson) -> str:
 @plan_option
 def next_(id: str | None, only: str | None) -> common.Reply:
     """The section of the next slice that is ready, or of the slice ID."""
-    data = board.Board(slice_state.home(repo.find_or_folder()), only).next(id)
+    home = slice_state.home(repo.find_or_folder())
+    data = board.Board(home, only).next(id)
+    taken = [f"  {row['id']} is {_remark(row)}" for row in data["taken"]]
     if row := data["next"]:
         waits = f", waits for {', '.join(row['waitsFor'])}" if row["waitsFor"] else ""
         section = row["section"] or f"{row['id']} — {row['title']}\n\nThis slice has no section."
         text = f"{section}\n\n{row['plan']}:{row['line']} · {row['state']}{waits}"
+        text = "\n".join([text, *taken, *remotes.staleness(home, row["plan"])])
     else:
         waiting = [f"  {r['id']} waits for {', '.join(r['waitsFor'])}" for r in data["waiting"]]
-        text = "\n".join(["No slice is ready." if waiting else "No slice is queued.", *waiting])
+        held_up = waiting + taken
+        text = "\n".join(["No slice is ready." if held_up else "No slice is queued.", *held_up])
     return common.Reply(data, text, warnings=data["problems"])
 
 

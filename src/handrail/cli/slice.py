@@ -6,12 +6,13 @@ import shlex
 
 import click
 
-from handrail.cli import common, goal_view
+from handrail.cli import common, goal_view, worktree_owner
 from handrail.cli.plan import plan_option
 from handrail.core import repo, strings, worktrees
 from handrail.edits.changes import Plan
-from handrail.goals import credentials
+from handrail.goals import credentials, starting
 from handrail.plans import board, tracker
+from handrail.setup import new_worktree
 from handrail.setup.parts import agent_hooks
 from handrail.slices import completion, lifecycle, slice_state
 
@@ -37,30 +38,38 @@ def start_(
     yes: bool,
     diff: bool,
 ) -> common.Reply:
-    """Make the slice's worktree, with hooks working and its brief waiting there."""
+    """Make the slice's worktree, set up, with hooks working and its brief waiting there."""
     if protect and not checks:
         raise click.UsageError("--protect needs --check, which makes the slice a goal.")
     credentials.refuse("A check", [*checks, *protect])
     here = repo.require()
     home = slice_state.home(here)
+    plans = board.Board(home, only)
+    row = plans.find(id)
+    notes = lifecycle.require_ready(plans, row, start)
+    place = lifecycle.place(plans, row)
+    worktrees.require_free(home, place.path, place.branch, start)
+    plans.mark(Plan(here, "slice start", also=(home.root,)), row, tracker.IN_PROGRESS)  # may refuse
+    data = {"id": row.id, "branch": place.branch, "worktree": place.path, "goal": None}
+    if yes:
+        with worktrees.creating(home, place.path, place.branch, start) as made:
+            owner = worktree_owner.at_terminal(home)
+            of_setup = new_worktree.make_ready(home, made, owner, for_goal=bool(checks))
+            notes += of_setup
+            lifecycle.remember(made, home, row)
+            if checks:
+                context = goal_view.context(repo=made)
+                with starting.in_new_worktree(of_setup):
+                    data["goal"], of_goal = lifecycle.start_goal(context, row, checks, protect)
+                notes += of_goal
+            notes += agent_hooks.will_not_fire(made)
+    else:
+        notes += new_worktree.preview(home)
+    # The plan is read again under its lock, which no other slice should wait minutes for.
     with board.editing(here):
-        plans = board.Board(home, only)
-        row = plans.find(id)
-        changes = Plan(here, "slice start", also=(home.root,))
-        changes.notes += lifecycle.require_ready(plans, row, start)
-        place = lifecycle.place(home, row)
-        worktrees.require_free(home, place.path, place.branch, start)
-        plans.mark(changes, row, tracker.IN_PROGRESS)
-        data = {"id": row.id, "branch": place.branch, "worktree": place.path, "goal": None}
-        if yes:
-            with worktrees.creating(home, place.path, place.branch, start) as made:
-                agent_hooks.prepare_worktree(home, made)
-                lifecycle.remember(made, home, row)
-                if checks:
-                    context = goal_view.context(repo=made)
-                    data["goal"], notes = lifecycle.start_goal(context, row, checks, protect)
-                    changes.notes += notes
-                changes.notes += agent_hooks.will_not_fire(made)
+        plans, changes = board.Board(home, row.path), Plan(here, "slice start", also=(home.root,))
+        changes.notes += notes
+        plans.mark(changes, plans.find(id), tracker.IN_PROGRESS)
         unattended = f", or run `handrail goal run {data['goal']} --harness ID`" if checks else ""
         after = f"Next: `cd {shlex.quote(place.path)}` and start your agent{unattended}."
         reply = common.conclude(changes, yes=yes, diff=diff, data=data, after=after)

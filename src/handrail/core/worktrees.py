@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from handrail.core import git, repo
+from handrail.core import git, paths, repo
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
+
+INCLUDE = ".worktreeinclude"
 
 
 def place(origin: Repo, name: str) -> str:
@@ -52,3 +55,54 @@ def creating(origin: Repo, path: str, branch: str, start: str = "HEAD") -> Itera
         with suppress(OSError):
             os.rmdir(os.path.dirname(path))
         raise
+
+
+def copy_ignored_files(origin: Repo, made: Repo) -> list[str]:
+    """Those that `.worktreeinclude` names, and git's hooks where a tool such as husky made them.
+
+    Returns those left out because no committed rule ignores them, so that they could be staged.
+    """
+    wanted, listing = [], ("ls-files", "-z", "--others", "--ignored")
+    if os.path.isfile(origin.path(INCLUDE)):
+        wanted += git.fields(origin, *listing, f"--exclude-from={INCLUDE}")
+    hooks = git.maybe(origin, "config", "core.hooksPath")
+    if hooks and not os.path.isabs(hooks) and origin.relative(hooks) not in (None, "."):
+        wanted += git.fields(origin, *listing, "--exclude-standard", "--", f":(literal){hooks}")
+    free = (name for name in dict.fromkeys(wanted) if _is_free(made, name))
+    names = b"\0".join(os.fsencode(name) for name in free if not paths.is_within(name, paths.LOCAL))
+    answer = git.call(origin, "check-ignore", "-z", "--stdin", stdin=names).stdout
+    ignored = os.fsdecode(answer).split("\0")[:-1]
+    for name in ignored:
+        os.makedirs(os.path.dirname(made.path(name)), exist_ok=True)
+        shutil.copy2(origin.path(name), made.path(name), follow_symlinks=False)
+    exposed = sorted(set(ignored).intersection(git.untracked(made)))
+    for name in exposed:
+        os.unlink(made.path(name))
+    return exposed
+
+
+def _is_free(made: Repo, name: str) -> bool:
+    """Nothing is there yet, and no link is on the way."""
+    return made.relative(name) == name and not os.path.lexists(made.path(name))
+
+
+def clone_submodules(origin: Repo, made: Repo) -> list[str]:
+    """Clone each from its checkout in `origin`, with no network. Returns those that it lacks."""
+    missing = []
+    for row in git.fields(made, "ls-files", "-z", "--stage"):
+        head, _, path = row.partition("\t")
+        mode, commit, _ = head.split()
+        if mode != "160000":
+            continue
+        source = repo.at(origin.path(path))
+        if not (source and git.commit(source, commit)):
+            missing.append(path)
+            continue
+        git.run(made, "clone", "-q", "--no-checkout", "--", source.root, path)
+        clone = repo.require(made.path(path))
+        git.run(clone, "checkout", "-q", "--detach", commit)
+        if url := git.maybe(source, "remote", "get-url", "origin"):
+            git.run(clone, "remote", "set-url", "--", "origin", url)
+        missing += [f"{path}/{inner}" for inner in clone_submodules(source, clone)]
+        git.call(made, "submodule", "absorbgitdirs", "--", path)
+    return missing

@@ -34,4 +34,4 @@ def restore(run: Run) -> None:
 def for_checks(repo: Repo) -> dict[str, str]:
     """What every check gets on top of that."""
     # Bytecode from a run in the same second as an edit could be taken for the edited source's.
-    return {"PYTHONDONTWRITEBYTECODE": "1", "PATH": tool_path.for_checks(repo, node_first=False)}
+    return {"PYTHONDONTWRITEBYTECODE": "1"} | tool_path.environment(repo, node_first=False)

@@ -79,7 +79,7 @@ def require_unheld(repo: Repo, id: str, *, force: bool) -> None:
 
 
 def in_new_worktree(
-    here: Context, id: str, equip: Callable[[Repo], Context], *, force: bool
+    here: Context, id: str, equip: Callable[[Repo], tuple[Context, list[str]]], *, force: bool
 ) -> tuple[Context, list[str]]:
     """Make the worktree and start the goal in it. Nothing is left if either fails."""
     origin, parsed = here.repo, drafts.read(here.repo, id).require_valid()
@@ -93,12 +93,13 @@ def in_new_worktree(
     left_out = git_diff.names(origin, git_diff.working("HEAD")) if git.commit(origin) else []
     path = worktrees.place(origin, f"goal-{id}")
     with worktrees.creating(origin, path, homes.branch_of(id)) as made:
-        context = equip(made)
+        context, warnings = equip(made)
         drafts.write(made, parsed.file, parsed.text)
         answers = f"{os.path.dirname(parsed.file)}/{drafts.ANSWERS_FILE}"
         if os.path.isfile(origin.path(answers)):
             drafts.write(made, answers, files.read_text(origin.path(answers)))
-        warnings = starting.start(context, id, force=force)[1]
+        with starting.in_new_worktree(warnings):
+            warnings += starting.start(context, id, force=force)[1]
     if begun and begun["status"] not in TERMINAL:
         here.apply(begun, {"type": "supersede", "reason": f"it runs in {made.root}"})
     if left_out := [name for name in left_out if name != parsed.file]:

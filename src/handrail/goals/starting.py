@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from handrail.core import clock, git, globs, settings, strings, tree
+from handrail.core import clock, consent, git, globs, settings, strings, tree
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.goals import (
@@ -36,7 +36,7 @@ from handrail.goals.model import (
     judge_of,
     lock_of,
 )
-from handrail.testing import failures, report
+from handrail.testing import failures, own_code, report, scratch
 
 _RETRY = {
     "check-unrunnable": "Install what is missing, or correct --check, and run this again.",
@@ -81,6 +81,7 @@ def start(
     if continues:
         legacy_runs.carry_over(continues, run)
     unrehearsed = protect.snapshot(repo, contract)
+    _require_own_code(repo, contract)
     rehearser = verification.checker_for(context, run, tree.current(repo))
     rehearsed = _rehearse(rehearser, run, force)
     run["trees"] = [content := tree.content(repo, rehearser.tree)]
@@ -112,7 +113,21 @@ def start(
     if session:
         run = handover.hand_to(context, run, session)
     warnings = [contracts.describe(problem) for problem in valid.warnings] + gaps
+    notify = consent.notify(config.notify.command)
+    if notify.text and not consent.allows(repo, notify):
+        warnings.append(consent.refusal(notify))
     return run, warnings + _protection_warnings(repo, contract, unrehearsed, baseline["protected"])
+
+
+def _require_own_code(repo: Repo, contract: Contract) -> None:
+    """Refuse where another worktree's code would be judged in spite of the checks' environment."""
+    others = repo.worktrees()[1:]
+    if not others or all(c["check"]["kind"] != "command" for c in all_criteria(contract)):
+        return
+    env = os.environ | environment.for_checks(repo)
+    if leak := own_code.foreign_package(repo) or scratch.foreign_import(others, repo.root, env):
+        hint = f"Give {repo.root} an install of its own, as the `setup` setting does."
+        raise Refused("foreign-code", leak, hint=hint)
 
 
 def _as_rehearsed(run: Run) -> Run:
@@ -141,6 +156,27 @@ def _protection_warnings(
             "they do that again, it cannot be proven: have them write elsewhere, or protect less."
         )
     return warnings
+
+
+@contextmanager
+def in_new_worktree(notes: list[str]) -> Iterator[None]:
+    """A refusal takes the worktree back, so its advice must name nothing there.
+
+    `notes` are those from making the worktree ready, which may explain it.
+    """
+    try:
+        yield
+    except Refused as error:
+        advice = _RETRY | {
+            "check-unrunnable": "Correct the check, or set `setup` in handrail.toml to the command "
+            "that installs what it needs, and run this again.",
+            "goal-met": "Commit a test that fails, or add --force.",
+            "foreign-code": "Set `setup` in handrail.toml to a command that installs the project.",
+        }
+        if error.code not in advice:
+            raise
+        hint = " ".join(["No worktree was made.", *notes, advice[error.code]])
+        raise Refused(error.code, error.message, hint=hint) from None
 
 
 @contextmanager

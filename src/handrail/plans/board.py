@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import cached_property
 from typing import TypedDict
 
 from handrail.core import files, settings, strings
@@ -12,7 +13,7 @@ from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.documents import markdown, plan_files
 from handrail.edits.changes import Plan
-from handrail.plans import tracker
+from handrail.plans import remotes, row_edits, tracker
 from handrail.plans.tracker import Slice
 
 
@@ -25,6 +26,7 @@ class SliceJson(TypedDict):
     plan: str
     line: int
     waitsFor: list[str]
+    takenBy: remotes.Taker | None
 
 
 class SliceInFull(SliceJson):
@@ -34,6 +36,7 @@ class SliceInFull(SliceJson):
 class Next(TypedDict):
     next: SliceInFull | None
     waiting: list[SliceJson]
+    taken: list[SliceJson]
     problems: list[str]
 
 
@@ -117,25 +120,38 @@ class Board:
             if not (other := self.dependency(row, id)) or other.state not in self.config.unblocks
         ]
 
+    @cached_property
+    def _takers(self) -> dict[tuple[str, str], remotes.Taker]:
+        return remotes.takers(self.repo, self._everything)
+
+    def taker(self, row: Slice) -> remotes.Taker | None:
+        return self._takers.get((row.path, row.id))
+
+    def _state(self, row: Slice) -> str:
+        """A pushed slice is in progress, although its row may not have heard."""
+        return tracker.IN_PROGRESS if self.taker(row) else row.state
+
     def describe(self, row: Slice) -> SliceJson:
         return {
             "id": row.id,
             "title": row.title,
-            "state": row.state,
+            "state": self._state(row),
             "dependsOn": list(row.depends_on),
             "evidence": row.evidence or None,
             "plan": row.path,
             "line": row.line.number,
             "waitsFor": self.waits_for(row),
+            "takenBy": self.taker(row),
         }
 
     def next(self, id: str | None = None) -> Next:
         """The first queued slice whose dependencies are met, or the one named."""
-        queued = [row for row in self.slices if row.state == tracker.QUEUED]
+        queued = [row for row in self.slices if self._state(row) == tracker.QUEUED]
         row = self.find(id) if id else next((r for r in queued if not self.waits_for(r)), None)
         return {
             "next": {**self.describe(row), "section": row.section} if row else None,
             "waiting": [self.describe(other) for other in queued if self.waits_for(other)],
+            "taken": [self.describe(other) for other in self.slices if self.taker(other)],
             "problems": self.problems,
         }
 
@@ -146,12 +162,12 @@ class Board:
         plans: list[PlanJson] = [
             {
                 "path": path,
-                "totals": _totals(rows),
+                "totals": _totals([*map(self._state, rows)]),
                 "slices": [self.describe(row) for row in rows],
             }
             for path, rows in by_plan.items()
         ]
-        totals = _totals(self.slices)
+        totals = _totals([*map(self._state, self.slices)])
         return {"totals": totals, "plans": plans, "problems": self.problems}
 
     def mark(self, plan: Plan, row: Slice, state: State, evidence: str | None = None) -> None:
@@ -161,9 +177,30 @@ class Board:
         rows = tracker.read(text, row.path, self.config)
         stored = next(other for other in rows if other.line.number == row.line.number)
         cell = evidence and strings.one_line(evidence).replace("|", "\\|").replace("<", "\\<")
-        plan.write(path, tracker.mark(text, stored, state, cell, self.config))
+        if not self._may_be_edited_beside(row):
+            text = row_edits.mark(text, stored, state, cell, self.config)
+            text = text if self._has_parallel(row) else row_edits.fold(text, stored, self.config)
+        elif cell or stored.state != state:
+            text = row_edits.mark_beneath(text, stored, state, cell, self.config)
+        plan.write(path, text)
         if evidence and "evidence" not in row.columns:
             plan.note(f"The tracker has no evidence column, so this is not in it: {evidence}")
+
+    def _may_be_edited_beside(self, row: Slice) -> bool:
+        """Whether another clone may be marking a row of the same table right now."""
+        is_open = row.state in tracker.OPEN or row.update is not None
+        return is_open and self._has_parallel(row) and remotes.is_pushed(self.repo, row.path)
+
+    def _has_parallel(self, row: Slice) -> bool:
+        """Whether the table has another open slice that need not wait for this one."""
+        table = [one for one in self.slices if (one.path, one.header) == (row.path, row.header)]
+        others = [one for one in table if one.state in tracker.OPEN and one.line != row.line]
+        awaited = [] if row.state in self.config.unblocks else [tracker.key(row.id)]
+        for id in awaited:  # it grows as those who wait for a waiting one are found
+            waiting = [one for one in others if id in map(tracker.key, one.depends_on)]
+            others = [one for one in others if one not in waiting]
+            awaited += [tracker.key(one.id) for one in waiting]
+        return bool(others)
 
 
 def editing(repo: Repo) -> files.Lock:
@@ -171,5 +208,5 @@ def editing(repo: Repo) -> files.Lock:
     return files.Lock(repo.clone_state("plans.lock"))
 
 
-def _totals(rows: list[Slice]) -> dict[str, int]:
-    return dict.fromkeys(tracker.STATES, 0) | Counter(row.state for row in rows)
+def _totals(states: list[str]) -> dict[str, int]:
+    return dict.fromkeys(tracker.STATES, 0) | Counter(states)

@@ -1,16 +1,18 @@
-"""The slices in one plan's text: reading them, and changing a row's state and evidence."""
+"""The slices in one plan's text."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handrail.core.config_schema import Column, Plans, State
-from handrail.core.errors import Refused
 from handrail.documents import markdown, markdown_tables
 
 STATES: tuple[State, ...] = ("Queued", "In progress", "Complete", "Accepted")
 QUEUED, IN_PROGRESS, COMPLETE, ACCEPTED = STATES
+OPEN = (QUEUED, IN_PROGRESS)
+UPDATE = "↳"
+"""Before an id, it makes a line that gives an open row's newer state and evidence."""
 
 _HEADERS: dict[Column, tuple[str, ...]] = {
     "id": ("id", "#", "step", "item", "slice", "task"),
@@ -30,7 +32,6 @@ _WORD = re.compile(r"(?=.{1,40}$)[^\W_]+(?:[-._][^\W_]+)*")
 """What an id may look like, since it names a branch and a folder."""
 _RANGE = re.compile(r"([A-Za-z]{1,4})-?(\d{1,4}) ?(?:[-\u2013\u2014]|\.\.) ?\1-?(\d{1,4})")
 _NOTHING = ("", "none", "null", "n/a", "na", "-", "--", "\u2013", "\u2014")
-_EMPHASIS = re.compile(r"(\*\*|__|[*_`])[^*_`]+\1")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Slice:
     line: markdown_tables.Row = field(repr=False)
     columns: dict[Column, int] = field(repr=False)
     width: int = field(repr=False)
+    header: int = field(repr=False)
+    """The number of its table's first line."""
+    update: markdown_tables.Row | None = field(default=None, repr=False)
 
 
 def key(id: str) -> str:
@@ -75,11 +79,13 @@ def read(text: str, path: str, config: Plans, problems: list[str] | None = None)
     """
     outline = markdown.parse(text)
     sections = _sections(outline)
-    slices = []
+    slices: list[Slice] = []
     for header, *lines in markdown_tables.tables(outline):
         columns = _columns(header, lines, config)
         for line in lines if "state" in columns else ():
             cells = {name: line.cells[n].text for name, n in columns.items() if n < len(line.cells)}
+            if _take_update(slices, line, cells, config):
+                continue
             if not _is_id(id := cells.get("id", ""), config.id_pattern):
                 has_state = cells.get("state") and _state(cells["state"], config.states) in STATES
                 if has_state and "id" in columns and problems is not None:
@@ -99,6 +105,7 @@ def read(text: str, path: str, config: Plans, problems: list[str] | None = None)
                     line=line,
                     columns=columns,
                     width=len(header.cells),
+                    header=header.number,
                 )
             )
     if slices and problems is not None:
@@ -109,6 +116,21 @@ def read(text: str, path: str, config: Plans, problems: list[str] | None = None)
     return slices
 
 
+def _take_update(
+    slices: list[Slice], line: markdown_tables.Row, cells: dict[Column, str], config: Plans
+) -> bool:
+    """Apply an `UPDATE` line to its row. A row that someone has closed by hand stays as it is."""
+    mark, _, id = cells.get("id", "").partition(" ")
+    for at, row in reversed(list(enumerate(slices))) if mark == UPDATE else ():
+        if key(row.id) == key(id):
+            state, evidence = _state(cells.get("state", ""), config.states), cells.get("evidence")
+            if row.state in OPEN:
+                row = replace(row, state=state, evidence=evidence or row.evidence)
+            slices[at] = replace(row, update=line)
+            return True
+    return False
+
+
 def _stray_rows(outline: markdown.Outline, config: Plans) -> list[int]:
     """The numbers of lines that look like a slice's row and belong to no table."""
     return [
@@ -117,29 +139,6 @@ def _stray_rows(outline: markdown.Outline, config: Plans) -> list[int]:
         if line.lstrip().startswith("|")
         and any(cell.strip() and _state(cell, config.states) in STATES for cell in line.split("|"))
     ]
-
-
-def mark(text: str, row: Slice, state: State, evidence: str | None, config: Plans) -> str:
-    """The text with the row's state, and its evidence if it has that column, replaced."""
-    if len(row.line.cells) > row.width:
-        raise Refused(
-            "tracker-row",
-            f"{row.path}:{row.line.number} has more cells than its table's header.",
-            hint="Write a pipe inside a cell as `\\|`.",
-        )
-    edits = {}
-    if row.state != state:
-        column = row.columns["state"]
-        old = "".join(cell.raw for cell in row.line.cells[column : column + 1]).strip()
-        wrap = found[1] if (found := _EMPHASIS.fullmatch(old)) else ""
-        edits[column] = wrap + (config.states.get(state) or [state])[0] + wrap
-    if evidence is not None and "evidence" in row.columns:
-        edits[row.columns["evidence"]] = evidence
-    for column, content in edits.items():
-        rows = (line for table in markdown_tables.tables(markdown.parse(text)) for line in table)
-        line = next(line for line in rows if line.number == row.line.number)
-        text = markdown_tables.with_cell(text, line, column, content)
-    return text
 
 
 def _columns(

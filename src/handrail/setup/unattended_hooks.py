@@ -23,9 +23,8 @@ def problems(repo: Repo, harnesses: Sequence[str]) -> list[str]:
     return lines
 
 
-def equip(origin: Repo, made: Repo, harnesses: Sequence[str]) -> None:
-    """Give a new worktree working hooks, or refuse."""
-    agent_hooks.prepare_worktree(origin, made)
+def require(made: Repo, harnesses: Sequence[str]) -> None:
+    """Refuse a new worktree in which they will not."""
     if found := problems(made, harnesses):
         hint = "Mend that in this checkout and try again. No worktree was made."
         raise Refused("worktree-without-hooks", " ".join(found), hint=hint)

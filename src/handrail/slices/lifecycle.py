@@ -16,11 +16,11 @@ from handrail.goals import new_goal, starting, store, turn_end
 from handrail.goals.engine import Context
 from handrail.ledger.writer import Ledger
 from handrail.orient import brief
-from handrail.plans import tracker
+from handrail.plans import remotes, tracker
 from handrail.plans.board import Board
 from handrail.plans.tracker import Slice
 from handrail.slices import slice_state
-from handrail.testing import checks, failures
+from handrail.testing import checks, failures, tool_path
 
 _SECTION_LIMIT = 1500
 _SUBJECT_LIMIT = 72
@@ -39,12 +39,15 @@ class Place:
     path: str
 
 
-def place(repo: Repo, row: Slice) -> Place:
+def place(plans: Board, row: Slice) -> Place:
     """`slice/<id>`, with the plan's number in front where another plan's slice has that name."""
-    name = row.id.replace(" ", "-")
-    number = strings.slug(os.path.basename(row.path)).partition("-")[0]
-    if git.commit(repo, f"refs/heads/slice/{name}") and not worktree_of(repo, row):
-        name = f"{number}-{name}"
+    repo = plans.repo
+    name, numbered = remotes.branch_names(row)
+    if taker := plans.taker(row):
+        name = taker["branch"].rpartition("/")[2]
+    elif not worktree_of(repo, row):
+        is_pushed = any(ref.endswith(f"/slice/{name}") for ref in remotes.slice_branches(repo))
+        name = numbered if is_pushed or git.commit(repo, f"refs/heads/slice/{name}") else name
     return Place(f"slice/{name}", worktrees.place(repo, name))
 
 
@@ -67,10 +70,17 @@ def require_ready(plans: Board, row: Slice, start: str) -> list[str]:
     if row.state in (tracker.COMPLETE, tracker.ACCEPTED):
         hint = "`handrail plan next` names one that is ready."
         raise Refused("slice-complete", f"{row.id} is already {row.state.lower()}.", hint=hint)
+    if (taker := plans.taker(row)) and start != taker["branch"]:
+        raise Refused(
+            "slice-taken",
+            f"{row.id} is {remotes.describe(taker)}.",
+            hint=f"`handrail plan next` names a free one, and --from {taker['branch']} joins this "
+            "one. If the branch is gone, run `git fetch --prune`.",
+        )
     if waits := plans.waits_for(row):
         hint = "Finish those first. `handrail plan next` names one that is ready."
         raise Refused("slice-waiting", f"{row.id} waits for {', '.join(waits)}.", hint=hint)
-    notes = []
+    notes = remotes.staleness(plans.repo, row.path)
     for earlier in filter(None, (plans.dependency(row, id) for id in row.depends_on)):
         sha = earlier.evidence.partition(" ")[0]
         known = re.fullmatch(r"[0-9a-f]{7,64}", sha) and git.commit(plans.repo, sha)
@@ -141,14 +151,9 @@ def commit(work: Repo, ledger: Ledger, row: Slice, title: str, test: str | None)
     """Test, pass the gates and commit what is staged. Returns what the owner should know."""
     notes = []
     if test:
-        result = checks.run_on_tree(work, test, tests=True)
-        checks.record(ledger, result, "manual")
-        if not result.passed:
-            why = "keeps changing the files" if result.unstable and not result.exit else "failed"
-            why = f"is no pass ({result.objection})" if result.objection else why
-            message = f"`{test}` {why}, so nothing was committed.\n{failures.tail(result.output)}"
-            raise HandrailError("test-failed", message, hint="Fix it, stage the fix and try again.")
-    if tree.current(work) != tree.staged(work):
+        _require_pass(work, ledger, test, "nothing was committed", "stage the fix and try again")
+    tested = tree.current(work)
+    if tested != tree.staged(work):
         notes.append(
             "Unstaged changes were left out, so no run on the worktree proves this commit."
         )
@@ -157,7 +162,7 @@ def commit(work: Repo, ledger: Ledger, row: Slice, title: str, test: str | None)
         if not report.ok:
             raise HandrailError("gate-failed", report.text(), hint="Fix it and try again.")
     # One harness switches git's hooks off through the environment. They apply here all the same.
-    hooks_on = {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""}
+    hooks_on = {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""} | tool_path.environment(work)
     body = f"Slice {row.id} of {row.path}."
     done = git.call(work, "commit", "-q", "-m", title, "-m", body, env=hooks_on)
     if done.returncode:
@@ -165,6 +170,20 @@ def commit(work: Repo, ledger: Ledger, row: Slice, title: str, test: str | None)
         raise HandrailError(
             "gate-failed", f"git did not commit.\n{said}", hint="Fix it and try again."
         )
+    if test and tree.current(work) != tested:  # a formatter in the commit hook
+        outcome = "the slice is not complete. A commit hook changed the files, which are committed"
+        _require_pass(work, ledger, test, outcome, "stage the fix and finish the slice again")
+        notes.append(f"A commit hook changed the files, so `{test}` ran again, and passed.")
     if held := slice_state.load(work):
         slice_state.save(work, held | {"finished": True})
     return notes
+
+
+def _require_pass(work: Repo, ledger: Ledger, test: str, outcome: str, then: str) -> None:
+    result = checks.run_on_tree(work, test, env=tool_path.environment(work), tests=True)
+    checks.record(ledger, result, "manual")
+    if not result.passed:
+        why = "keeps changing the files" if result.unstable and not result.exit else "failed"
+        why = f"is no pass ({result.objection})" if result.objection else why
+        message = f"`{test}` {why}, so {outcome}.\n{failures.tail(result.output)}"
+        raise HandrailError("test-failed", message, hint=f"Fix it, {then}.")

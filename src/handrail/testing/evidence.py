@@ -36,7 +36,7 @@ def latest_per_command(runs: list[CheckRun], *, include_observed: bool = True) -
 def prove(repo: Repo, ledger: Ledger, words: Sequence[str], timeout: float) -> checks.Result:
     """Run a command in the working folder and record it. A single word is a shell line."""
     line = words[0] if len(words) == 1 else shlex.join(words)
-    env = {"PATH": tool_path.for_checks(repo, os.getcwd())}
+    env = tool_path.environment(repo, os.getcwd())
     result = checks.run_on_tree(repo, line, cwd=os.getcwd(), timeout=timeout, env=env, tests=True)
     details: kinds.RunDetails = {"cwd": folder(repo, os.getcwd())}
     found, configured = reach.follow(line, os.getcwd()), settings.current(repo).test

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -112,7 +113,10 @@ def run(command: str, root: str, show: Callable[[str], None]) -> None:
         line = f"python3 -m venv .venv || exit\n{command}"
     env = _OWN_ENVIRONMENT | {"PATH": f"{venv}/bin:{os.environ.get('PATH', os.defpath)}"}
     show(f"Setting up: {command}")
-    result = checks.run(line, root, timeout=TIMEOUT, env=env, show=lambda said: show(f"  {said}"))
+    had_venv = os.path.lexists(venv)
+    result = checks.run(line, root, timeout=TIMEOUT, env=env, show=lambda said: show(f"> {said}"))
+    if result.exit and not had_venv:  # half made, it would stand in for one that works
+        shutil.rmtree(venv, ignore_errors=True)
     if python_environments.is_virtual(venv) and not os.path.exists(f"{venv}/.gitignore"):
         files.write_new(f"{venv}/.gitignore", b"*\n", mode=0o644)
     if result.exit:

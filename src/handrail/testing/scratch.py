@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from handrail.core import git, paths, snapshots
@@ -53,7 +53,7 @@ class Copy:
 
     def leak(self) -> str:
         """Empty, unless Python in the copy would import the project from the original."""
-        return foreign_import(self._repo, self.root, self.env)
+        return foreign_import([self._repo], self.root, self.env)
 
     def apply(self, overrides: Overrides) -> None:
         """Undo the last overrides, and apply these."""
@@ -140,8 +140,8 @@ def copy(repo: Repo, overrides: Overrides, env: Mapping[str, str | None]) -> Ite
         yield made
 
 
-def foreign_import(original: Repo, folder: str, env: Mapping[str, str | None]) -> str:
-    """Says which module Python, started in `folder`, takes from `original`; else empty."""
+def foreign_import(others: Sequence[Repo], folder: str, env: Mapping[str, str | None]) -> str:
+    """Says which module Python, started in `folder`, takes from one of `others`; else empty."""
     names = _top_modules(git.working_files(folder))[:_MAX_MODULES]
     python = shutil.which("python", path=env.get("PATH")) or "python3"
     if not names:
@@ -149,10 +149,12 @@ def foreign_import(original: Repo, folder: str, env: Mapping[str, str | None]) -
     # Started as a program such as pytest is, without its own folder on the search path.
     script = f"import sys; sys.path = [p for p in sys.path if p]{_WHERE_FROM}"
     line = shlex.join([python, "-c", script, *names])
+    roots = [folder, *(other.root for other in others)]
     for row in checks.run(line, folder, env=env, timeout=_ASKING_SECONDS).stdout.splitlines():
         name, _, place = row.partition(" ")
         real = os.path.realpath(place)
-        is_foreign = paths.is_within(real, original.root) and not paths.is_within(real, folder)
+        holders = [root for root in roots if paths.is_within(real, root)]
+        is_foreign = max(holders, key=len, default=folder) != folder  # one may lie in another
         if os.path.isabs(place) and is_foreign and "-packages/" not in real:
             return f"Python imports `{name}` from {real}, and not from the code being judged."
     return ""

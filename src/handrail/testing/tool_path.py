@@ -1,8 +1,15 @@
-"""PATH for every check, with the project's own tools on it, which an editor or a hook may lack."""
+"""What leads every check to the project's own tools and code, which an editor or hook may not."""
 
 import os
 
 from handrail.core.repo import Repo
+from handrail.testing import own_code
+
+
+def environment(repo: Repo, cwd: str = "", *, node_first: bool = True) -> dict[str, str]:
+    """The variables that a check gets on top of the caller's."""
+    env = {"PATH": for_checks(repo, cwd, node_first=node_first)}
+    return env | own_code.arrange(repo, os.environ | env)
 
 
 def for_checks(repo: Repo, cwd: str = "", *, node_first: bool = True) -> str:
