@@ -173,7 +173,7 @@ class _Runner:
                 detail = f"It cannot run: {gate.problem}."
                 return replace(outcome, status="unrunnable", detail=detail, remedy=gate.remedy)
             needs_consent = gate.runs_command and not self.change.fork
-            if needs_consent and not consent.allows(self.repo, gate.for_consent):
+            if needs_consent and not consent.is_owners(self.repo, gate.for_consent):
                 return replace(
                     outcome, status="unrunnable", detail=consent.refusal(gate.for_consent)
                 )
