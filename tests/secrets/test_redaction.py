@@ -11,6 +11,7 @@ from handrail.secrets.redaction import MARK, redact, redact_values
 
 NOISE = "".join(chr(97 + n * 7 % 26) + chr(65 + n * 11 % 26) + str(n * 3 % 10) for n in range(14))
 WEAK = "hunter" + "2" * 2
+HEX = "3f786850e387550fdab8" + "36ed7e6dc881de23001b"
 KEY_HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
 
 
@@ -37,6 +38,26 @@ KEY_HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
         ("postgres://app:{}@db/shop", "p@" + WEAK),
         ("curl -u app:{} localhost", WEAK),
         ("try {} instead", NOISE),
+        ("mysqldump -u root -p{} shop > out.sql", "toor"),
+        ("run `/usr/bin/mariadb-dump -h db \\\n  -p'{}' shop`", "two words"),
+        ("docker exec db mysql -uroot --password={}.", "toor"),
+        ("sshpass -p {} ssh -p 2222 deploy@host", WEAK),
+        ('sshpass -p "{}" scp a b', "a b;c"),
+        ("docker login -u ci -p {} registry", WEAK),
+        ("redis-cli -h cache -a {} ping", WEAK),
+        ("sqlcmd -S db -U sa -P {}", WEAK),
+        ("openssl pkcs12 -in a.p12 -passin pass:{}", WEAK),
+        ("smbclient //h/share -U app%{}", WEAK),
+        ("htpasswd -bc .htpasswd app {}", WEAK),
+        ("CREATE USER app IDENTIFIED BY '{}';", "toor"),
+        ("the datadog key is {}.", HEX),
+        ("use the Datadog key {} here", HEX[:32]),
+        ("Here is the API key for our staging account: `{}`", HEX),
+        ("the new token:\n{}", HEX),
+        ("DATADOG_KEY={}", HEX),
+        ("use {} as the datadog key", HEX),
+        ("my heroku key is {}", "0198c2f4-7b1e-7c3a-" + "9d2e-5f6a7b8c9d0e"),
+        ("the key for the shop is {}", NOISE[:24]),
         ("mail {}.", "first.last+tag@mail.example.org"),
     ],
 )
@@ -55,6 +76,12 @@ def test_only_the_secret_goes(template, secret):
         "the task-scheduler-with-priorities and sk-learn-compatible-estimator",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b of 0198c2f4-7b1e-7c3a-9d2e-5f6a7b8c9d0e",
         "sha256-" + NOISE,
+        f"Fixed the token in {HEX}, and the key rotation in commit {HEX}",
+        f"{HEX} Rotate the key",
+        f"the cache key is {HEX}; monkey {HEX}; the key's fingerprint: {HEX}",
+        "mysql -u root -p shop -P3306; mysqldump -p$DB_PASSWORD shop; mysql -V && mkdir -pv a",
+        "docker run --name mysql -p3306:3306 mysql; docker run --name mongo -p 27017:27017 mongo",
+        "sshpass -e ssh -p 2222 host; docker login --password-stdin; gzip -P; find mysql -print",
         "toolu_01" + NOISE[:30],
         "src/home/index.ts and packages/web/src/components/QuickJumpBox/VirtualizedGrid2.tsx",
         f"/var/folders/zz/{NOISE[:30]}/T/out",

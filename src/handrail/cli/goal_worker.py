@@ -4,6 +4,7 @@ from typing import get_args
 
 import click
 
+from handrail.secrets.redaction import redact
 from handrail.cli import common, goal_view
 from handrail.core import strings
 from handrail.goals import agent_requests, briefing, drafts, status
@@ -79,7 +80,7 @@ def block(
     """Stop, because the goal cannot go on without its owner."""
     reason = _text(words, reason, "reason")
     said = "The goal is blocked, not done. Tell the owner what you need, and end your turn."
-    key = key or strings.slug(reason, 40) or "blocked"
+    key = key or strings.slug(redact(reason), 40) or "blocked"
     return _send(id, {"type": "block", "key": key, "reason": reason, "needs": needs}, said)
 
 

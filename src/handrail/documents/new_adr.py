@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from handrail.secrets.redaction import redact
 from handrail.core import clock, git, paths, record_places, strings
 from handrail.core.errors import Refused
 from handrail.documents import adr, front_matter, numbering, scope
@@ -50,7 +51,8 @@ def scaffold(plan: Plan, draft: Draft) -> tuple[str, str]:
     # A folder that numbers its files as 0007-title.md goes on doing so.
     bare = re.match(r"\d+", os.path.basename(records[-1].path)) if records else None
     stem = str(number).zfill(len(bare[0])) if bare else adr.name(number)
-    path = f"{folder}/{stem}-{strings.slug(draft.title) or 'decision'}.md"
+    words = strings.slug(redact(draft.title, secrets_only=True))
+    path = f"{folder}/{stem}-{words or 'decision'}.md"
     plan.write(path, _text(adr.name(number), draft, supersedes))
     present = git.working_files(repo) if draft.affects else []
     for word in draft.affects:
@@ -70,17 +72,21 @@ def _supersession(word: str, records: list[adr.Adr]) -> dict[str, str | int]:
     return {key: value for key, value in item.items() if value}
 
 
+def _prose(text: str) -> str:
+    return strings.markdown(redact(text, secrets_only=True))
+
+
 def _text(name: str, draft: Draft, supersedes: list[dict[str, str | int]]) -> str:
     def bullets(items: Sequence[str], prompt: str) -> str:
-        return "\n".join(f"- {strings.markdown(item)}" for item in items) or f"- {prompt}"
+        return "\n".join(f"- {_prose(item)}" for item in items) or f"- {prompt}"
 
     front: dict[str, object] = {"affects": [*draft.affects], "supersedes": supersedes}
     if draft.entry:
         front["entry"] = draft.entry
-    context = "\n\n".join(map(strings.markdown, draft.context))
-    ruling = strings.markdown(draft.ruling) if draft.ruling else ""
+    context = "\n\n".join(map(_prose, draft.context))
+    ruling = _prose(draft.ruling) if draft.ruling else ""
     blocks = [
-        f"# {name} — {strings.markdown(draft.title)}",
+        f"# {name} — {_prose(draft.title)}",
         f"Status: **{draft.status}** · {clock.iso()[:10]}",
         "## Context",
         context or adr.PROMPTS["context"],

@@ -11,7 +11,7 @@ REMEDY = (
     "the command instead, in single quotes: --check 'TOKEN=$MY_TOKEN make test'."
 )
 _REMOTE_HOST = re.compile(r"@(?!127\.|0\.0\.0\.0|[\w.-]*(localhost|docker\.internal)\b)[\w-]+\.\w")
-_STOCK_PASSWORDS = ("guest", "pass", "password", "postgres", "secret", "test")
+_STOCK_PASSWORDS = ("guest", "pass", "password", "postgres", "root", "secret", "test")
 
 
 def find(text: str) -> list[detector.Match]:
@@ -26,9 +26,20 @@ def find(text: str) -> list[detector.Match]:
     return found
 
 
+def _typed(text: str) -> list[detector.Match]:
+    """Passwords after a program's flag, and keys named in a sentence, less the stand-ins."""
+    return [
+        match
+        for match in detector.scan(text, eager=True)
+        if match.pattern in ("command-password", "named-secret")
+        and text[match.start : match.end].lower() not in _STOCK_PASSWORDS
+        and not values.is_made_up(text[match.start : match.end])
+    ]
+
+
 def refuse(what: str, texts: Iterable[str]) -> None:
     """`what` names the texts, as in "A check"."""
     for text in texts:
-        if found := find(text):
+        if found := find(text) or _typed(text):
             message = f"{what} holds a secret ({found[0].pattern}), which a contract would publish."
             raise Refused("secret-in-contract", f"{message} Nothing was written.", hint=REMEDY)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from handrail.secrets.redaction import redact
 from handrail.core import clock, settings, strings
 from handrail.core.errors import Refused
 from handrail.documents import numbering
@@ -29,6 +30,7 @@ def create(plan: Plan, title: str, slices: list[str], *, review: bool, in_order:
     """Plan the new document, and return its path. Hold `numbering.lock` until it is applied."""
     if not all(map(strings.one_line, [title, *slices])):
         raise Refused("blank-title", "A title is blank.", hint="Say in a few words what it is for.")
+    title, *slices = (redact(text, secrets_only=True) for text in (title, *slices))
     places = settings.current(plan.repo).plans
     folder = places.reviews if review else places.folder
     number = f"{numbering.next_number(plan.repo, folder):04d}"

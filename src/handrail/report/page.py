@@ -7,12 +7,15 @@ import hashlib
 import json
 import os
 import time
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 import jinja2
 from markupsafe import Markup
 
+from handrail.secrets import detector
+from handrail.secrets.redaction import redact, redact_values
 from handrail.core import clock, strings
 from handrail.core.repo import Repo
 from handrail.ledger import kinds, outbox
@@ -110,6 +113,7 @@ def _render(content: Content) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
+        finalize=_without_secrets,
         undefined=jinja2.StrictUndefined,
         optimized=False,  # folding constants takes longer than it saves in one rendering
         trim_blocks=True,
@@ -121,11 +125,27 @@ def _render(content: Content) -> str:
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:;"
         " base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
+    data = _json(content["nodes"])
+    if detector.scan(data, eager=True):  # one scan costs far less than one for each text
+        data = _json(redact_values(content["nodes"], secrets_only=True))
     # Without `<`, no text can end the script element that holds the data.
-    data = json.dumps(content["nodes"], ensure_ascii=False, separators=(",", ":"))
     trusted = {"style": style, "script": script, "data": data.replace("<", "\\u003c")}
     markup = {name: Markup(text) for name, text in (trusted | {"policy": policy}).items()}
     return environment.get_template("page.html").render(content, **markup)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _without_secrets(value: object) -> object:
+    """The page also quotes files that people wrote, and records that older versions redacted."""
+    return _redacted(value) if type(value) is str else value
+
+
+@cache
+def _redacted(text: str) -> str:
+    return redact(text, secrets_only=True)
 
 
 def _hash(source: str) -> str:

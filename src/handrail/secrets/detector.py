@@ -22,6 +22,8 @@ _BY_PREFIX = {
     for prefix in prefixes
 }
 _WORTH_RE2 = 500_000
+_PROGRAMS = [program for programs, _ in shapes.PASSWORD_FLAGS for program in programs]
+_LONG_WORD = b"a" * 20
 _RUN = b"a" * 32
 _BASE64 = bytes(
     ord("a" if chr(code).isalnum() or chr(code) in "+/_-" else " ") for code in range(256)
@@ -52,8 +54,8 @@ def scan(text: str, *, eager: bool = False, certain: bool = False) -> list[Match
     """The secrets in `text`, in order and not overlapping.
 
     `eager` is for redaction, where a miss costs more than a false alarm: it also takes stand-ins
-    in a vendor's shape, and weak passwords. `certain` is for whole trees: it takes only vendors'
-    shapes, private keys and passwords in URLs.
+    in a vendor's shape, weak passwords, and what `typed` finds. `certain` is for whole trees: it
+    takes only vendors' shapes, private keys and passwords in URLs.
     """
     matches: list[Match] = []
     # Of two that start together, the sort keeps the more specific one first.
@@ -104,11 +106,29 @@ def _spans(text: str, eager: bool, certain: bool) -> Iterator[Span]:
         yield from named.in_logins(text, logins, eager) if logins else ()
         yield from named.in_headers(text, headers, eager) if headers else ()
         yield from named.assigned(text, names, eager) if names else ()
+    if eager:
+        yield from _typed(text, lower, names)
     if keys or runs:
         from handrail.secrets import opaque
 
         yield from opaque.private_keys(text, keys, eager) if keys else ()
         yield from opaque.random_strings(text, runs)
+
+
+def _typed(text: str, lower: str, names: list[int]) -> Iterator[Span]:
+    has_flag = " -" in text or "\t-" in text or "identified " in lower
+    has_program = has_flag and any(program in lower for program in _PROGRAMS)
+    names = [at for at in names if _LONG_WORD in _mask(text[max(0, at - 150) : at + 170])]
+    if has_program or names:
+        from handrail.secrets import typed
+
+        yield from typed.after_flags(text, lower) if has_program else ()
+        yield from typed.in_sentences(text, names) if names else ()
+
+
+def _mask(text: str) -> bytes:
+    """An `a` for each of base64's characters, and a space for any other."""
+    return text.encode("ascii", "replace").translate(_BASE64)
 
 
 def _prefixed(text: str, eager: bool) -> Iterator[Span]:
@@ -171,7 +191,7 @@ def _starts_word(text: str, at: int) -> bool:
 
 def _runs(text: str) -> list[tuple[int, int]]:
     """Stretches of 32 or more base64 characters. A plain digest or UUID is not worth a look."""
-    mask = text.encode("ascii", "replace").translate(_BASE64) + b" "
+    mask = _mask(text) + b" "
     runs, end = [], 0
     while (start := mask.find(_RUN, end)) >= 0:
         end = mask.find(b" ", start)

@@ -1,4 +1,4 @@
-"""Tokens that their vendors mark with a prefix."""
+"""Tokens that their vendors mark with a prefix, and the flags that take a password."""
 
 # Pattern id: (the prefixes, what follows one). Every repeat is bounded, so a scan stays linear.
 PREFIXED: dict[str, tuple[tuple[str, ...], str]] = {
@@ -54,3 +54,20 @@ PUBLIC_PREFIXES = (
 )
 # How images, archives, certificates and SSH public keys begin in base64.
 ENCODED_FILES = ("iVBOR", "/9j/", "R0lGOD", "H4sI", "UEsDB", "MII", "MFkw", "MCow", "AAAA")
+
+# How programs' names begin, and the pattern of the flag that their password follows.
+PASSWORD_FLAGS: tuple[tuple[tuple[str, ...], str], ...] = (
+    (("mysql", "mariadb"), r"(?:-p(?!roject\b|rint\b|ath\b|rune\b)|--password[= ])"),
+    (("sshpass",), r"(?<=sshpass )(?:-v )?-p ?"),
+    (("7z", "unrar"), r"-p"),
+    (("mongo", "docker login", "podman login", "registry login"), r"(?:-p |--password[= ])"),
+    (("az login", "acr login", "oc login", "cf login"), r"(?:-p |--password[= ])"),
+    (("redis-cli", "valkey-cli"), r"(?:-a|--pass) "),
+    (("sqlcmd", "ipmitool", "mosquitto_", "unzip", "zip"), r"-P ?"),
+    (("ldap",), r"-w "),
+    (("smbclient", "rpcclient"), r"-U ?[\w\\/.@-]{1,64}%"),
+    (("openssl",), r"(?:-pass(?:in|out|word)? pass:|-k )"),
+    (("keytool", "jarsigner"), r"-(?:src|dest)?(?:store|key)pass "),
+    (("htpasswd",), r"-[A-Za-z]{0,4}b[A-Za-z]{0,4} (?:[./]\S{1,200} )?[\w.@-]{1,64} "),
+    (("identified",), r"""(?i:by) (?=["'])"""),
+)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from handrail.secrets.redaction import redact
 from handrail.ledger import activity, citations, envelope, kinds
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
@@ -72,12 +73,18 @@ def in_activity(lines: list[bytes], since: str | None = "") -> list[Exchange]:
                 Check(citations.text(data, "cmd"), data.get("passed") is True, tests)
             )
         elif role and since is not None and time >= since:
-            text = citations.text(data, "whole") or citations.text(data, "text")
+            text = citations.text(data, "whole") or _preview(record)
             if role == "user":
                 exchange.prompt = text
             else:
                 exchange.replies.append(text)
     return found
+
+
+def _preview(record: Record) -> str:
+    """A hook of an older version may have stored it, which knew fewer secrets."""
+    text = citations.text(record["data"], "text")
+    return text if record["provenance"] == "transcript" else redact(text)
 
 
 def _may_matter(line: bytes) -> bool:

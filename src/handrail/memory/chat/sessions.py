@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, TypedDict
 
+from handrail.secrets.redaction import redact
 from handrail.core.repo import Repo
 from handrail.ledger import activity, kinds
 from handrail.ledger.writer import Ledger
@@ -107,6 +108,11 @@ def _summary(said: list[Preview], id: str, harness: str, started: str, last_acti
     spoken = [preview for preview in said if preview["role"] in ("user", "agent")]
     prompts = [preview for preview in spoken if preview["role"] == "user"]
     replies = [preview for preview in spoken if preview["role"] == "agent"]
+
+    def shown(some: list[Preview], at: int) -> str | None:
+        """Redacted again, since an older version that stored it knew fewer secrets."""
+        return redact(some[at]["text"]) if some else None
+
     return {
         "id": id,
         "harness": harness,
@@ -115,9 +121,9 @@ def _summary(said: list[Preview], id: str, harness: str, started: str, last_acti
         "started": started,
         "lastActive": last_active,
         "count": len(said),
-        "firstPrompt": prompts[0]["text"] if prompts else None,
-        "lastPrompt": prompts[-1]["text"] if prompts else None,
-        "lastReply": replies[-1]["text"] if replies else None,
+        "firstPrompt": shown(prompts, 0),
+        "lastPrompt": shown(prompts, -1),
+        "lastReply": shown(replies, -1),
         "notes": [],
         "answered": bool(spoken) and spoken[-1]["role"] == "agent",
         "files": [],
