@@ -4,11 +4,11 @@ from typing import get_args
 
 import click
 
-from handrail.secrets.redaction import redact
 from handrail.cli import common, goal_view
 from handrail.core import strings
 from handrail.goals import agent_requests, briefing, drafts, status
 from handrail.goals.model import FlagKind, Need
+from handrail.secrets.redaction import redact
 
 _words = click.argument("words", nargs=-1, metavar="TEXT")
 

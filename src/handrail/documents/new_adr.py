@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from handrail.secrets.redaction import redact
 from handrail.core import clock, git, paths, record_places, strings
 from handrail.core.errors import Refused
 from handrail.documents import adr, front_matter, numbering, scope
 from handrail.edits.changes import Plan
+from handrail.secrets.redaction import redact
 
 _ITEM = re.compile(rf"(?:adr[-_ ]?)?(\d{{1,6}})(?:[#:](\d+))?(?::({'|'.join(adr.KINDS)}))?", re.I)
 

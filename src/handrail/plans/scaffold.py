@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from handrail.secrets.redaction import redact
 from handrail.core import clock, settings, strings
 from handrail.core.errors import Refused
 from handrail.documents import numbering
 from handrail.edits.changes import Plan
+from handrail.secrets.redaction import redact
 
 _REVIEW = """## Scope and method
 

@@ -14,8 +14,6 @@ from typing import NamedTuple, TypedDict
 import jinja2
 from markupsafe import Markup
 
-from handrail.secrets import detector
-from handrail.secrets.redaction import redact, redact_values
 from handrail.core import clock, strings
 from handrail.core.repo import Repo
 from handrail.ledger import kinds, outbox
@@ -24,6 +22,8 @@ from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import digest
 from handrail.plans.board import Board, Status
 from handrail.report import checks, decisions, facts, goals, sessions
+from handrail.secrets import detector
+from handrail.secrets.redaction import redact, redact_values
 
 _ASSETS = Path(__file__).parent.parent / "assets" / "report"
 

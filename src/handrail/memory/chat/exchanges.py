@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from handrail.secrets.redaction import redact
 from handrail.ledger import activity, citations, envelope, kinds
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.memory.chat import previews
+from handrail.secrets.redaction import redact
 
 
 class Check(NamedTuple):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, TypedDict
 
-from handrail.secrets.redaction import redact
 from handrail.core.repo import Repo
 from handrail.ledger import activity, kinds
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews
 from handrail.memory.chat.cooperative import logfile
 from handrail.memory.chat.previews import Preview
+from handrail.secrets.redaction import redact
 
 _FILES_NAMED = 50
 _CALLS_READ = 500

@@ -19,6 +19,7 @@ from handrail.ledger.writer import Ledger, journal_root
 from handrail.memory.decisions import coverage, damage, entries
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.outcomes import Outcomes
+from handrail.secrets.redaction import redact
 
 LARGEST = 256 * 1024 * 1024
 HEADING = "# Decision digest"
@@ -63,7 +64,8 @@ def render(ledger: Ledger, level: str) -> Digest:
         "\n".join(f"- {figure.label}: {figure.shown}" for figure in figures),
         CLOSING,
     ]
-    return Digest("\n\n".join(blocks) + "\n", len(shown), dict(sorted(withheld.items())))
+    text = redact("\n\n".join(blocks), secrets_only=True)  # an older version knew fewer secrets
+    return Digest(text + "\n", len(shown), dict(sorted(withheld.items())))
 
 
 def flat(text: str) -> str:
