@@ -275,6 +275,8 @@ def decisions(s):
     s("invalidate exact --reason 'They are not'")
     s("show")
     s("show --id cents")
+    s.here.write({"src/price.py": SHOP["src/price.py"].replace("sum(", "max(")})
+    s("ledger reaffirm cents")
     s("trace src/price.py")
     s("trace round")
     s("digest --level team")

@@ -1,4 +1,4 @@
-"""`ledger`: observing, erasing, compacting and repairing, and three advisory reports."""
+"""`ledger`: reaffirming, observing, erasing, compacting, repairing, and three advisory reports."""
 
 from __future__ import annotations
 
@@ -41,6 +41,16 @@ _FATES = {
 @common.group("ledger")
 def ledger() -> None:
     """Maintain the ledger."""
+
+
+@ledger.command("reaffirm", cls=Strict)
+@click.argument("id")
+@common.session_option
+def reaffirm(id: str, session: str) -> common.Reply:
+    """Say that a stale entry still holds for its code as it is now."""
+    changed = recording.reaffirm(open_ledger(None, session), id.strip())
+    text = f"reaffirmed {id} for {strings.some(changed)}" if changed else f"{id} is not stale"
+    return common.Reply({"ok": True, "id": id, "paths": changed}, text)
 
 
 @ledger.command("observe", cls=Strict)

@@ -85,6 +85,7 @@ def _story(line: ShownLine, items: list[Item]) -> Iterator[str]:
             yield _row("Asked", f"“{item['detail']}”" if item["recorded"] else item["detail"])
         elif item["kind"] == "session" and "time" in item:
             said = f"{item['detail']}, {_when(item['time'])}"
+            said += ", and re-formatted since" if item.get("reformatted") else ""
             yield _row("Written by", said, f"session {item['id']}")
         elif item["kind"] == "session":
             yield _row("Written by", item["detail"], colour="yellow")
@@ -95,8 +96,7 @@ def _story(line: ShownLine, items: list[Item]) -> Iterator[str]:
     checks = [item for item in items if item["kind"] == "check"]
     yield from map(_check, checks)
     if not checks and line["status"] == "recorded":
-        unproved = "not recorded: no check is known to have run on this line"
-        yield _row("Proved by", unproved, colour="yellow")
+        yield _row("Check", "none is recorded for content with this line", colour="yellow")
     commits = [item for item in items if item["kind"] == "commit"]
     for commit in commits:
         shallow = "; this clone is shallow, so the line may be older" if commit["shallow"] else ""
@@ -114,8 +114,21 @@ def _check(check: CheckItem) -> str:
         "manual": "run by Handrail",
     }
     note = f"{who[check['origin']].strip()}, {_when(check['time'])}"
-    label, colour = ("Proved by", "green") if check["passed"] else ("Not proved", "red")
-    return _row(label, check["detail"], note, colour)
+    if not check["passed"]:
+        return _row("Check", check["detail"], note, "red")
+    passed = check["tests"]["passed"] if check["tests"] else 0
+    caveats = [
+        *([] if passed else ["no test was seen to run"]),
+        *(["a part of the suite"] if check["partial"] else []),
+        *(["before the code was re-formatted"] if check["beforeFormatting"] else []),
+    ]
+    facts = [strings.count(passed, "test")] if passed else []
+    return _row(
+        "Check",
+        check["detail"],
+        "; ".join([*facts, *caveats, note]),
+        _colour(bool(caveats)) or "green",
+    )
 
 
 def _governing(item: Item) -> Iterator[str]:

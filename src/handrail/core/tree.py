@@ -78,13 +78,16 @@ def staged(repo: Repo) -> str:
         return _write(repo, env, git.text(repo, "ls-files", "-z", "-s", env=env), LeftOut(repo))
 
 
-def of_commit(repo: Repo, revision: str = "HEAD") -> str:
-    return _committed(repo, revision, LeftOut(repo))
+def of_commit(
+    repo: Repo, revision: str = "HEAD", but: Mapping[str, tuple[str, str]] | None = None
+) -> str:
+    """`but` gives some paths another mode and blob."""
+    return _committed(repo, revision, LeftOut(repo), but or {})
 
 
 def content_of_commit(repo: Repo, revision: str = "HEAD") -> str:
     """What `content` gives in a clean checkout of the commit."""
-    return _committed(repo, revision, _Ours(repo))
+    return _committed(repo, revision, _Ours(repo), {})
 
 
 class _Ours:
@@ -143,9 +146,12 @@ def _stage(
     set_entries(repo, env, entries)
 
 
-def _committed(repo: Repo, revision: str, left_out: LeftOut | _Ours) -> str:
+def _committed(
+    repo: Repo, revision: str, left_out: LeftOut | _Ours, but: Mapping[str, tuple[str, str]]
+) -> str:
     with scratch_index(repo, None) as env:
         git.run(repo, *DISTRUST, "read-tree", "--end-of-options", revision, env=env)
+        set_entries(repo, env, but)
         return _write(repo, env, git.text(repo, "ls-files", "-z", "-s", env=env), left_out)
 
 

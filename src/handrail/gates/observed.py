@@ -8,7 +8,6 @@ import shlex
 
 from handrail.core import repo, tree
 from handrail.harnesses.events import Event
-from handrail.ledger import kinds
 from handrail.shell import parser, prefilter
 from handrail.testing import checks, evidence, reach, steps, watched
 
@@ -51,7 +50,7 @@ def record(event: Event) -> None:
     data["cwd"] = evidence.folder(where, folder)
     if not reading.whole:
         data["partial"] = True
-    kinds.add_check_run(event.ledger, data)
+    checks.add(event.ledger, data)
 
 
 def _start_folder(parts: list[steps.Step], cwd: str) -> str:

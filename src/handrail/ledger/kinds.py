@@ -18,10 +18,10 @@ if TYPE_CHECKING:  # a hook that only writes is spared SQLite
     from handrail.core.search.fts import Search
     from handrail.core.search.ranking import Match
     from handrail.ledger.records import Records
-    from handrail.ledger.schema import Record
+    from handrail.ledger.schema import CodeReference, Record
     from handrail.ledger.writer import Ledger
 
-HOST_KINDS = ("check_run", "denial", "goal_event", "lesson_event", "turn_change")
+HOST_KINDS = ("check_run", "denial", "goal_event", "lesson_event", "reaffirmation", "turn_change")
 """The kinds that only Handrail may write."""
 
 # Check runs
@@ -64,6 +64,8 @@ class CheckRunData(RunDetails):
     errorLine: NotRequired[str]
     signature: NotRequired[str]
     tests: NotRequired[TestCounts | None]
+    uncommitted: NotRequired[list[CodeReference]]
+    """For a pass: the files that differed from HEAD, which a commit hook may yet re-format."""
 
 
 class CheckRun(NamedTuple):
@@ -114,7 +116,8 @@ class CheckRun(NamedTuple):
     def as_json(self) -> dict[str, object]:
         """The stored fields, as `evidence --json` lists them."""
         read = {"origin": self.origin, "passed": self.passed, "exit": self.exit, "tree": self.tree}
-        return {**self.stored, **read, "tests": self.tests, "id": self.id, "time": self.time}
+        stored = {key: value for key, value in self.stored.items() if key != "uncommitted"}
+        return {**stored, **read, "tests": self.tests, "id": self.id, "time": self.time}
 
 
 def add_check_run(ledger: Ledger, data: CheckRunData) -> None:
@@ -278,6 +281,7 @@ ChangedFileData = TypedDict(
         "added": NotRequired[int],
         "hunks": NotRequired[list[tuple[int, str]] | None],
         "removed": NotRequired[str | None],
+        "runs": NotRequired[str],
         "doubt": NotRequired[str],
     },
 )
@@ -306,6 +310,8 @@ class ChangedFile(NamedTuple):
     """The hashes of the removed lines; None when they were not kept."""
     doubt: str
     """Why the change may not be this turn's; empty when it is."""
+    runs: str = ""
+    """For each hash in `hunks`, one that survives re-wrapping; empty when they were not kept."""
 
 
 class Turn(NamedTuple):
@@ -408,6 +414,7 @@ def _changed_file(file: Mapping[str, object]) -> ChangedFile:
         hunks=_hunks(hunks) if isinstance(hunks, list) else None,
         removed=removed if isinstance(removed, str) else None,
         doubt=text(file, "doubt"),
+        runs=text(file, "runs"),
     )
 
 
@@ -418,6 +425,20 @@ def _hunks(stated: list[object]) -> list[tuple[int, str]]:
             case [int(start), str(hashes)]:
                 found.append((start, hashes))
     return found
+
+
+# Reaffirmations
+
+
+def add_reaffirmation(ledger: Ledger, entry: str, code: list[CodeReference]) -> Record:
+    """The entry still holds for this content of its files."""
+    return ledger.append("reaffirmation", {"code": code}, subject=entry)
+
+
+def reaffirmations(records: Records) -> dict[str, Mapping[str, object]]:
+    """By entry, the data of its latest one."""
+    found = records.find("reaffirmation", oldest_first=True)
+    return {record.get("subject", ""): record["data"] for record in found}
 
 
 # Denials

@@ -8,6 +8,8 @@ class CodeReference(TypedDict):
 
     path: str
     blob: NotRequired[str]
+    meaning: NotRequired[str]
+    """A digest of the content that ignores layout and comments."""
 
 
 class CarriedLink(TypedDict):

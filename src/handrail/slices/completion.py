@@ -11,7 +11,7 @@ from handrail.core.repo import Repo
 from handrail.ledger import kinds
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
-from handrail.testing import evidence
+from handrail.testing import evidence, reformatted
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,13 @@ class Proof:
     recorded: bool
     observed: bool = False
     """The agent ran the test and the harness showed its status; Handrail did not run it."""
+    reformatted: bool = False
+    """It passed on content that differs from the commit's in layout alone."""
 
     @property
     def cell(self) -> str:
+        if self.reformatted:
+            return f"{self.sha} · test: {self.test} (before formatting)"
         caveat = " (observed)" if self.observed else "" if self.recorded else " (no recorded run)"
         return (
             f"{self.sha} · test: {self.test}{caveat}"
@@ -36,10 +40,10 @@ class Proof:
         if self.recorded:
             return None
         run = f"run of `{self.test}`" if self.test else "run"
-        return (
-            f"There is no recorded {run} on the content of {self.sha}. "
-            f"`{evidence.invocation(self.test or 'COMMAND')}` records one."
-        )
+        fact = f"There is no recorded {run} on the content of {self.sha}."
+        if self.reformatted:
+            fact = f"The passing {run} came before the files of {self.sha} were re-formatted."
+        return f"{fact} `{evidence.invocation(self.test or 'COMMAND')}` records one."
 
 
 def prove(repo: Repo, ledger: Ledger, revision: str, test: str | None) -> Proof:
@@ -61,7 +65,10 @@ def prove(repo: Repo, ledger: Ledger, revision: str, test: str | None) -> Proof:
             hint="Fix it and commit, then record a pass with `handrail evidence run -- COMMAND`.",
         )
     if not passed:
-        return Proof(sha, test, recorded=False)
+        with Records(ledger) as records:
+            earlier = reformatted.passes_before(repo, records, commit)
+        before = next((r.cmd for r in earlier if not test or _words(r.cmd) == _words(test)), None)
+        return Proof(sha, before or test, recorded=False, reformatted=bool(before))
     # A run made for the slice says more about it than a commit gate, such as a linter, does.
     rank = {"goal": 0, "manual": 0, "observed": 1}
     best = min(reversed(passed), key=lambda run: rank.get(run.origin, 2))

@@ -16,7 +16,7 @@ from handrail.core import files, tree
 from handrail.core.repo import Repo
 from handrail.ledger import kinds
 from handrail.ledger.writer import Ledger
-from handrail.testing import failures, report
+from handrail.testing import failures, reformatted, report
 from handrail.testing.report import TestReport
 
 DEFAULT_TIMEOUT = 300.0
@@ -231,7 +231,14 @@ def record(
     """Add a `check_run` record."""
     data = as_data(result, origin)
     data["passed"] = result.passed and details.get("met", True) is not False
-    kinds.add_check_run(ledger, {**data, **details})
+    add(ledger, {**data, **details})
+
+
+def add(ledger: Ledger, data: kinds.CheckRunData) -> None:
+    is_telling = data["passed"] and data.get("gateKind") not in ("builtin", "staged")
+    if is_telling and ledger.repo and (changed := reformatted.uncommitted(ledger.repo)):
+        data["uncommitted"] = changed
+    kinds.add_check_run(ledger, data)
 
 
 def as_data(result: Result, origin: kinds.Origin) -> kinds.CheckRunData:

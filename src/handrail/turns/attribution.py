@@ -78,6 +78,8 @@ def files_of(span: Span, others: list[str], doubt: str) -> tuple[list[ChangedFil
             entry["hunks"] = entry["removed"] = None
         else:
             room -= change.size()
+            if change.runs and room >= MOST_LINES // 2:  # a record has room for no more
+                entry["runs"] = " ".join(change.runs)
         entries.append(entry)
     renamed = {change.renamed_from for change in changes}
     return sorted(entries, key=lambda e: e["path"]), [p for p in paths if p not in renamed]

@@ -46,6 +46,39 @@ def test_a_decision_notices_its_code_change_and_go(shop):
     )
 
 
+def test_layout_and_comments_do_not_make_a_decision_stale(shop):
+    shop.write({"src/money.py": "# Rates\n" + MONEY.replace(" = 7", "=(\n  7\n)  # lucky")})
+    assert place(shop) == ("src/money.py", "unchanged")
+    shop.write({"src/money.py": MONEY.replace(" = 7", " = 8")})
+    assert place(shop) == ("src/money.py", "changed")
+
+
+def test_an_entry_that_remembers_only_a_blob_is_compared_with_gits_copy(project):
+    project.commit({"a.py": "x='a'\n"})
+    code = [{"path": "a.py", "blob": project.git("rev-parse", "HEAD:a.py")}]
+    project.ledger().append("decision", {"chosen": "a"}, id="d1", code=code)
+
+    project.write({"a.py": 'x = "a"\n'})
+    assert place(project) == ("a.py", "unchanged")
+    project.write({"a.py": 'x = "b"\n'})
+    assert place(project) == ("a.py", "changed")
+
+
+def test_a_reaffirmed_decision_holds_until_its_code_changes_again(shop):
+    shop.write({"src/money.py": "RATE = 1\n"})
+
+    assert shop.json("ledger", "reaffirm", "d1")["paths"] == ["src/money.py"]
+
+    assert place(shop) == ("src/money.py", "unchanged")
+    assert [entry["id"] for entry in shop.json("show")["entries"]] == ["d1"]
+    assert "is not stale" in shop.run("ledger", "reaffirm", "d1").out
+    shop.write({"src/money.py": "RATE = 2\n"})
+    assert place(shop) == ("src/money.py", "changed")
+    (shop.root / "src/money.py").unlink()
+    assert "is gone" in shop.run("ledger", "reaffirm", "d1", code=2).err
+    assert "no entry d2" in shop.run("ledger", "reaffirm", "d2", code=2).err
+
+
 def test_a_decision_follows_renames(shop):
     (shop.root / "src/money.py").rename(shop.root / "src/café money.py")
     assert place(shop) == ("src/café money.py", "unchanged")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple, TypedDict
 
-from handrail.core import clock, git, git_diff, state
+from handrail.core import clock, files, git, git_diff, state
 from handrail.core.repo import Repo
-from handrail.ledger import citations
+from handrail.ledger import citations, kinds
 from handrail.ledger.records import Records
 from handrail.ledger.schema import CodeReference, Record
 from handrail.ledger.writer import ENTRY_KINDS
@@ -18,6 +19,7 @@ from handrail.ledger.writer import ENTRY_KINDS
 _HASHED_BYTES = 16 * 1024 * 1024
 _UNTRACKED_COMPARED = 500
 _FOLDER_SAMPLE = 50
+_MEANINGS_KEPT = 2000
 _LEFT_BEHIND = ("__pycache__", ".DS_Store")
 _RENAMED_OR_DELETED = ("-M", "--diff-filter=RD", "--name-status", "-z")
 # Steps from one distinct path to the next, so that many entries about one file cost one step.
@@ -39,6 +41,13 @@ class _History(TypedDict):
     head: str
     renamed: dict[str, str]
     deleted: dict[str, str]
+
+
+class _Then(NamedTuple):
+    """What is remembered of a file. Either may be empty."""
+
+    blob: str
+    meaning: str
 
 
 class Place(NamedTuple):
@@ -70,6 +79,24 @@ def content_id(path: str) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+def _meaning(path: str, data: bytes) -> str:
+    from handrail.formatting import meaning  # most entries' files are as they were
+
+    return meaning.digest(path, data.replace(b"\r\n", b"\n"), comments=False)[:16]
+
+
+def _reference(repo: Repo, recorded: str, path: str) -> CodeReference:
+    """What an entry remembers of the file that it calls `recorded`, and that is now at `path`."""
+    found: CodeReference = {"path": recorded, "blob": content_id(repo.path(path))}
+    if found["blob"]:
+        found["meaning"] = _meaning(path, files.read_bytes(repo.path(path)) or b"")
+    return found
+
+
+def as_now(repo: Repo, places: list[Place]) -> list[CodeReference]:
+    return [_reference(repo, p.recorded, p.path) for p in places if p.state != "unknown"]
+
+
 def remember(repo: Repo, subject: str, file_refs: list[str]) -> list[CodeReference]:
     """The `code` of a new entry. A path is tried from the working folder, then from the root."""
     found: dict[str, CodeReference] = {}
@@ -78,7 +105,7 @@ def remember(repo: Repo, subject: str, file_refs: list[str]) -> list[CodeReferen
         tries = [repo.relative(name, base) for base in (os.getcwd(), repo.root)]
         inside = [path for path in tries if path and path != "."]
         if path := next((path for path in inside if os.path.exists(repo.path(path))), None):
-            found[path] = {"path": path, "blob": content_id(repo.path(path))}
+            found[path] = _reference(repo, path, path)
         elif inside and (ref in file_refs or citations.looks_like_path(name)):
             found[inside[-1]] = {"path": inside[-1]}
     return list(found.values())
@@ -91,11 +118,11 @@ class Locator:
         self._repo = repo
         self._records = records
         self._contents: dict[str, str] = {}
-        self._places: dict[tuple[str, str | None], Place] = {}
+        self._places: dict[tuple[str, _Then | None], Place] = {}
 
     def places(self, event: Record) -> list[Place]:
-        blobs = _blobs(event)
-        keys = [(path, blobs.get(path)) for path in citations.paths(event)]
+        then = _remembered(event) | _remembered(self._reaffirmed.get(event["id"], {}))
+        keys = [(path, then.get(path)) for path in citations.paths(event)]
         for key in keys:
             if key not in self._places:
                 self._places[key] = self._place(*key)
@@ -110,16 +137,45 @@ class Locator:
         missing = [path for path in named if not self._exists(path)]
         return {path: now for path in missing if (now := self._moved_to(path))}
 
-    def _place(self, recorded: str, blob: str | None) -> Place:
+    def _place(self, recorded: str, then: _Then | None) -> Place:
         path = recorded if self._exists(recorded) else self._moved_to(recorded)
         if not path and os.path.isdir(self._repo.path(recorded)):
             return Place(recorded, recorded, "unknown")
         if not path:
-            was_here = blob is not None or recorded in self._history["deleted"]
+            was_here = then is not None or recorded in self._history["deleted"]
             return Place(recorded, recorded, "gone" if was_here else "unknown")
-        if not blob:
+        if not then or not then.blob:
             return Place(path, recorded, "unknown")
-        return Place(path, recorded, "unchanged" if self._content(path) == blob else "changed")
+        return Place(path, recorded, "unchanged" if self._is_still(path, then) else "changed")
+
+    def _is_still(self, path: str, then: _Then) -> bool:
+        """Layout and comments are no change. For an entry that has only a blob id, git is asked."""
+        if not (now := self._content(path)) or now == then.blob:
+            return now == then.blob
+        before = then.meaning or self._meaning_of(path, then.blob)
+        return bool(before) and before == self._meaning_of(path, now)
+
+    def _meaning_of(self, path: str, blob: str) -> str:
+        """Cached, since parsing is slow. Empty when neither the file nor git has that content."""
+        known, key = self._meanings, f"{blob}{os.path.splitext(path)[1]}"
+        if key not in known:
+            if blob == self._content(path):
+                data = files.read_bytes(self._repo.path(path))
+            else:
+                data = git.blob(self._repo, blob) if self._repo.git_dir and blob.isalnum() else None
+            known[key] = "" if data is None else _meaning(path, data)
+            newest = dict([*known.items()][-_MEANINGS_KEPT:])
+            state.save_cache(self._repo.worktree_state("meanings.json"), {"digests": newest})
+        return known[key]
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        cache = state.load_cache(self._repo.worktree_state("meanings.json"), digests=dict)
+        return dict(cache.get("digests") or {})
+
+    @cached_property
+    def _reaffirmed(self) -> dict[str, Mapping[str, object]]:
+        return kinds.reaffirmations(self._records)
 
     def _exists(self, path: str) -> bool:
         """A checkout leaves a renamed folder behind if it holds a cache, and that is no folder."""
@@ -162,7 +218,8 @@ class Locator:
             "JOIN paths p USING (n) WHERE p.path = ? ORDER BY governs DESC, p.time DESC LIMIT 1",
             recorded,
         )
-        blobs = [self._tracked.get(path), *(_blobs(event).get(recorded) for event in newest)]
+        thens = filter(None, (_remembered(event).get(recorded) for event in newest))
+        blobs = [self._tracked.get(path), *(then.blob for then in thens)]
         return next(filter(None, (self._by_content.get(blob) for blob in blobs if blob)), None)
 
     def _git(self, *args: str) -> list[str]:
@@ -217,10 +274,11 @@ class Locator:
         return found
 
 
-def _blobs(event: Record) -> dict[str, str]:
-    """For each path that existed when the entry was made, its content id, if it has one."""
-    items = [item for item in citations.objects(event, "code") if "blob" in item]
-    return {citations.text(item, "path"): citations.text(item, "blob") for item in items}
+def _remembered(record: Mapping[str, object]) -> dict[str, _Then]:
+    """For each path that existed when the entry was made or reaffirmed."""
+    text = citations.text
+    items = [item for item in citations.objects(record, "code") if "blob" in item]
+    return {text(item, "path"): _Then(text(item, "blob"), text(item, "meaning")) for item in items}
 
 
 def _changes(fields: list[str]) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Unpack
 from handrail.core import files
 from handrail.core.errors import Refused
 from handrail.ledger import citations, outbox, writer
+from handrail.ledger.kinds import add_reaffirmation
 from handrail.ledger.records import Records
 from handrail.ledger.schema import EnvelopeFields, Record
 from handrail.ledger.writer import Actor, Ledger
@@ -93,6 +94,26 @@ def record(
 def invalidate(ledger: Ledger, target: str, reason: str, disclosure: str = "team") -> Written:
     data = {"invalidates": _required(target, "An id"), "rationale": _required(reason, "--reason")}
     return _write(_by_hand(ledger), "decision", data, disclosure=disclosure)
+
+
+def reaffirm(ledger: Ledger, id: str) -> list[str]:
+    """Say that an entry holds for its files as they are now. Returns those that had changed."""
+    entry = next(iter(entries.entries(ledger, "private", ids=[id])), None)
+    if entry is None or ledger.repo is None:
+        message = f"This repository's ledger has no entry {id}."
+        raise Refused("no-such-entry", message, hint="`handrail show` lists the ids.")
+    if not entry.live:
+        message = f"Entry {id} has been superseded or invalidated."
+        raise Refused("retracted-entry", message, hint=f"`handrail trace {id}` shows how.")
+    with Records(ledger) as records:
+        entries.locate(records, [entry])
+    if gone := [place.path for place in entry.code if place.state == "gone"]:
+        hint = f"Record it for the code that took its place, with --supersedes {id}."
+        raise Refused("code-gone", f"Entry {id} is about {gone[0]}, which is gone.", hint=hint)
+    changed = [place.path for place in entry.code if place.state == "changed"]
+    if changed:
+        add_reaffirmation(ledger, entry.id, code.as_now(ledger.repo, entry.code))
+    return changed
 
 
 def tombstone(ledger: Ledger, target: str, reason: str) -> Written:

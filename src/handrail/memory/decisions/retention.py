@@ -61,6 +61,7 @@ def _plan(records: Records, entry_days: int | None, observation_days: int | None
     outcomes, report = Outcomes.of_all(records), Compaction()
     cutoffs = dict.fromkeys(ENTRY_KINDS, _cutoff(entry_days))
     cutoffs |= dict.fromkeys(kinds.OBSERVATIONS, _cutoff(observation_days))
+    cutoffs["reaffirmation"] = _cutoff(entry_days)
     old_entries, old_observations, staying = set[str](), set[str](), set[str]()
     for id, kind, time in records.rows("SELECT id, kind, time FROM records ORDER BY time, id"):
         if kind == "tombstone":

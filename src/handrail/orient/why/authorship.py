@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from handrail.ledger.kinds import ChangedFile, Turn
+from handrail.orient.why.rewrapped import Rewrapped
 from handrail.turns import line_hashes
 
 _DISTINCTIVE = 12
@@ -66,6 +67,8 @@ class Claim(NamedTuple):
     turn: Turn
     strength: int
     doubt: str
+    written_as: tuple[str, ...] = ()
+    """If a formatter has changed the line since, the hashes of the lines that the turn wrote."""
 
 
 def claims(
@@ -84,6 +87,23 @@ def claims(
                     strength, is_sure = max(matches)
                     doubt = file.doubt or ("" if is_sure else "copies")
                     found.append(Claim(turn, strength, doubt))
+    return _best(found)
+
+
+def claims_before_formatting(line: SourceLine, turns: list[Turn], names: list[str]) -> list[Claim]:
+    """Like `claims`, by the line's words alone. The present name comes first in `names`."""
+    files = [(t, file) for t in turns for file in t.files if file.path in names and file.runs]
+    if not files:
+        return []
+    found, now = [], Rewrapped(names[0], line.texts, line.at)
+    for turn, file in files:
+        if best := max(now.matches(file), default=None):
+            doubt = file.doubt or ("" if best.is_sure else "copies")
+            found.append(Claim(turn, best.neighbours, doubt, best.hashes))
+    return _best(found)
+
+
+def _best(found: list[Claim]) -> list[Claim]:
     if not found:
         return []
     # Past a few neighbours the match is beyond doubt, and the later writer is the one who counts.
@@ -126,12 +146,12 @@ def _matches(line: SourceLine, file: ChangedFile) -> Iterator[tuple[int, bool]]:
                     yield own, own > other
 
 
-def trees_holding(line: SourceLine, turn: Turn, later: list[Turn], names: set[str]) -> list[str]:
+def trees_holding(line: SourceLine, claim: Claim, later: list[Turn], names: set[str]) -> list[str]:
     """The tree that a turn left, and those that later turns made of it without losing the line."""
-    trees = [turn.after]
+    trees, hashes = [claim.turn.after], claim.written_as or [line.hash]
     for other in later:
         may_have_lost_it = other.files_left_out or any(
-            file.deleted or file.removed is None or line.hash in file.removed
+            file.deleted or file.removed is None or any(each in file.removed for each in hashes)
             for file in other.files
             if file.path in names
         )

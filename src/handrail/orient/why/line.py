@@ -15,6 +15,7 @@ from handrail.orient.remembered import is_prompt_of
 from handrail.orient.why import authorship
 from handrail.orient.why.authorship import Claim, SourceLine
 from handrail.orient.why.commit import Commit, earlier_names
+from handrail.testing import reformatted
 
 _TURNS_PER_LINE = 400
 _TURNS_PER_NAME = 50
@@ -53,6 +54,8 @@ class SessionItem(TypedDict):
     """None when it is not known which session wrote the line."""
     detail: str
     harness: NotRequired[str]
+    reformatted: NotRequired[bool]
+    """The line's layout or comment has changed since the session wrote it."""
     time: NotRequired[str]
     candidates: NotRequired[list[Candidate]]
 
@@ -86,6 +89,10 @@ class CheckItem(TypedDict):
     goal: str | None
     criterion: str | None
     gate: str | None
+    tests: kinds.TestCounts | None
+    """None when only the exit status is known."""
+    partial: bool
+    beforeFormatting: bool
 
 
 class CommitItem(TypedDict):
@@ -147,11 +154,14 @@ def story(
     repo: Repo, records: Records, line: SourceLine, names: list[str], commit: Commit | None
 ) -> tuple[Attribution, list[StoryItem]]:
     turns = kinds.turns_with_line(records, line.hash, _TURNS_PER_LINE)
-    if commit:  # a turn that began after the commit cannot have written what is in it
-        turns = [turn for turn in turns if turn.since < _just_after(commit)]
     claims = authorship.claims(
-        line, turns, set(names), lambda path: not os.path.lexists(repo.path(path))
+        line, _before(commit, turns), set(names), lambda path: not os.path.lexists(repo.path(path))
     )
+    if not claims:
+        named = {t.id: t for n in names for t in kinds.turns_naming(records, n, _TURNS_PER_LINE)}
+        turns = sorted(named.values(), key=lambda turn: turn.time, reverse=True)
+        claims = authorship.claims_before_formatting(line, _before(commit, turns), names)
+    is_reformatted = bool(claims and claims[0].written_as)
     attribution: Attribution
     items: list[StoryItem]
     trees = []
@@ -165,15 +175,20 @@ def story(
         items = [session]
     else:
         attribution, turn = {"status": "recorded", "reason": ""}, claims[0].turn
-        items = [_prompt(records, turn), _session(turn)]
+        items = [_prompt(records, turn), _session(turn, is_reformatted)]
         if turn.goal:
             items.append(_goal(records, turn))
         later = kinds.turns_after(records, turn.time, _LATER_TURNS)
-        trees = authorship.trees_holding(line, turn, later, set(names))
-    items += map(_check, _best_runs(repo, records, trees, commit))
+        trees = authorship.trees_holding(line, claims[0], later, set(names))
+    items += _best_checks(repo, records, trees, commit, is_reformatted)
     if commit:
         items.append(_commit(commit))
     return attribution, items
+
+
+def _before(commit: Commit | None, turns: list[Turn]) -> list[Turn]:
+    """A turn that began after the commit cannot have written what is in it."""
+    return [turn for turn in turns if not commit or turn.since < _just_after(commit)]
 
 
 def _just_after(commit: Commit) -> str:
@@ -241,12 +256,13 @@ def _prompt(records: Records, turn: Turn) -> PromptItem:
     }
 
 
-def _session(turn: Turn) -> SessionItem:
+def _session(turn: Turn, is_reformatted: bool) -> SessionItem:
     return {
         "kind": "session",
         "id": turn.session,
         "detail": _detail(turn.harness + (f", on branch {turn.branch}" if turn.branch else "")),
         "harness": turn.harness,
+        "reformatted": is_reformatted,
         "time": turn.time,
     }
 
@@ -261,22 +277,28 @@ def _goal(records: Records, turn: Turn) -> GoalItem:
     return {"kind": "goal", "id": turn.goal, "detail": detail, "status": status}
 
 
-def _best_runs(
-    repo: Repo, records: Records, trees: list[str], commit: Commit | None
-) -> list[CheckRun]:
-    """For each command, its last run on content that is known to have held the line."""
-    runs = [run for held in trees for run in _runs_on(records, held)]
-    if commit and not any(run.ok for run in runs) and _ran_around(records, commit):
-        runs += _runs_on(records, tree.of_commit(repo, commit.id))
+def _best_checks(
+    repo: Repo, records: Records, trees: list[str], commit: Commit | None, is_reformatted: bool
+) -> list[CheckItem]:
+    """For each command, its last run on content that held the line, or did before formatting."""
+    runs = [run for held in trees for run in _telling(kinds.check_runs(records, tree=held))]
+    earlier = {run.id for run in runs if is_reformatted}
+    if commit and (earlier or not any(run.ok for run in runs)) and _ran_around(records, commit):
+        exact = _telling(kinds.check_runs(records, tree=tree.of_commit(repo, commit.id)))
+        if exact:
+            runs = [run for run in runs if run.id not in earlier] + exact
+        elif not any(run.ok for run in runs):
+            found = _telling(reformatted.passes_before(repo, records, commit.id))
+            runs, earlier = runs + found, earlier | {run.id for run in found}
     last = {(run.cmd, run.tree): run for run in reversed(runs)}
     # A pass stands for its own content, even if a later edit broke the same check.
     best = {run.cmd: run for run in sorted(last.values(), key=_worth)}
-    return sorted(best.values(), key=_worth, reverse=True)[:_CHECKS_SHOWN]
+    shown = sorted(best.values(), key=_worth, reverse=True)[:_CHECKS_SHOWN]
+    return [_check(run, run.id in earlier) for run in shown]
 
 
-def _runs_on(records: Records, content: str) -> list[CheckRun]:
+def _telling(runs: list[CheckRun]) -> list[CheckRun]:
     """Without secret scans and formatters, which say nothing of what a line does."""
-    runs = kinds.check_runs(records, tree=content)
     return [run for run in runs if run.gate_kind not in ("builtin", "staged")]
 
 
@@ -286,11 +308,11 @@ def _ran_around(records: Records, commit: Commit) -> bool:
     return bool(kinds.check_runs(records, since=since, until=until, limit=1))
 
 
-def _worth(run: CheckRun) -> tuple[bool, bool, bool, bool, str]:
-    return run.ok, run.passed, run.origin == "goal", not run.observed, run.time
+def _worth(run: CheckRun) -> tuple[bool, bool, bool, bool, bool, str]:
+    return run.ok, run.passed, bool(run.tests), run.origin == "goal", not run.observed, run.time
 
 
-def _check(run: CheckRun) -> CheckItem:
+def _check(run: CheckRun, before_formatting: bool) -> CheckItem:
     summary = f": {strings.one_line(run.summary, 80)}" if run.summary else ""
     return {
         "kind": "check",
@@ -305,6 +327,9 @@ def _check(run: CheckRun) -> CheckItem:
         "goal": run.goal or None,
         "criterion": run.criterion or None,
         "gate": run.gate or None,
+        "tests": run.tests,
+        "partial": run.partial,
+        "beforeFormatting": before_formatting,
     }
 
 
