@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -73,6 +74,19 @@ def test_an_imported_session_reads_like_a_logged_one_and_proves_nothing(project,
     assert project.records("check_run") == []
     assert path.read_bytes() == before
     assert project.json("init")["sessions"] == 0
+
+
+def test_a_subagents_edits_belong_to_the_turn_that_started_it(project):
+    main = ClaudeTranscript(project.root, days_ago=3).prompt("one").tool("Agent", {}).say("1")
+    main.time += 2 * 86_400_000
+    path = main.prompt("two").save()
+    subagent = ClaudeTranscript(project.root, "agent-1", 2).prompt("Do it").edit("a.py").say("Did.")
+    subagent.records = [record | {"isSidechain": True} for record in subagent.records]
+    os.renames(subagent.save(), path.parent / "s1/subagents/agent-1.jsonl")
+
+    take(project)
+
+    assert kept(project) == [("one", ["1"], ["a.py"], []), ("two", [], [], [])]
 
 
 def test_only_this_clone_and_its_worktrees_are_taken(project, tmp_path):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from handrail.harnesses import history
+from handrail.harnesses import history, transcripts
 from handrail.harnesses.adapter import part, text
 from handrail.harnesses.claude.config import HARNESS
 from handrail.harnesses.claude.hook import ADAPTER
@@ -38,11 +38,22 @@ def find(clone: Clone, skipped: Skipped) -> Iterator[Transcript]:
 
 
 def _steps(project: str, path: str, skipped: Skipped) -> Iterator[Step]:
+    """Subagents have files of their own. Their work is the session's, and their words are not."""
+    others = transcripts.beside(f"{path.removesuffix('.jsonl')}/subagents", ".jsonl")
+    done = (step for other in others for step in _of_file(project, other, skipped))
+    delegated = [step for step in done if step.event.edits or step.event.command]
+    delegated.sort(key=lambda step: step.time or 0, reverse=True)
+    for step in _of_file(project, path, skipped):
+        while delegated and (delegated[-1].time or 0) < (step.time or 0):
+            yield delegated.pop()
+        yield step
+    yield from reversed(delegated)
+
+
+def _of_file(project: str, path: str, skipped: Skipped) -> Iterator[Step]:
     waiting: dict[str, Payload] = {}
     for record in history.records(path, skipped):
         kind = text(record, "type")
-        if record.get("isSidechain"):
-            continue
         if kind == "assistant":
             yield from _assistant(record, waiting)
         elif kind == "user":
@@ -58,15 +69,16 @@ def _steps(project: str, path: str, skipped: Skipped) -> Iterator[Step]:
 
 
 def _assistant(record: Payload, waiting: dict[str, Payload]) -> Iterator[Step]:
-    message = part(record, "message")
+    message, is_main = part(record, "message"), not record.get("isSidechain")
     if message.get("model") == "<synthetic>":  # an API error, or a filler
         return
     for block in blocks(message.get("content")):
         if block.get("type") == "tool_use":
             if block.get("name") not in _ONLY_LOOK:
                 waiting[text(block, "id")] = block
-            yield history.TOOL_USE
-        elif said := text(block, "text"):
+            if is_main:
+                yield history.TOOL_USE
+        elif is_main and (said := text(block, "text")):
             yield history.reply(history.time_of(record), said)
 
 
@@ -96,7 +108,8 @@ def _prompt(record: Payload, content: object, project: str) -> Iterator[Step]:
     words = "\n".join(typed)
     if words.startswith("<command-message>"):  # the person typed `/name arguments`
         words = " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", words))
-    if event := ADAPTER.parse("prompt", {"cwd": project, "prompt": words}):
+    event = ADAPTER.parse("prompt", {"cwd": project, "prompt": words})
+    if event and not record.get("isSidechain"):
         is_made_up = record.get("isMeta") or record.get("isCompactSummary")
         event.synthetic |= bool(is_made_up) or words.startswith(_NOT_PROMPTS)
         origin = text(record, "uuid") + text(record, "timestamp")

@@ -30,8 +30,7 @@ def find(clone: Clone, skipped: Skipped) -> Iterator[Transcript]:
     by_hash = {hashlib.sha256(os.fsencode(root)).hexdigest(): root for root in clone.roots}
     for path in history.files_in(HARNESS.instructions, ".gemini/tmp", "*/chats/session-*.json*"):
         home = os.path.dirname(os.path.dirname(path))
-        named = os.fsdecode(files.read_bytes(os.path.join(home, ".project_root")) or b"").strip()
-        project = named or by_hash.get(os.path.basename(home), "")
+        project = _named_root(home) or by_hash.get(os.path.basename(home), "")
         if (project and not clone.worktree_of(project)) or not path.endswith((".json", ".jsonl")):
             continue
         header = next(_records(path, Skipped(unreadable=skipped.unreadable)), {})
@@ -39,6 +38,13 @@ def find(clone: Clone, skipped: Skipped) -> Iterator[Transcript]:
         if project and header.get("kind") != "subagent":
             session, started = text(header, "sessionId"), history.time_of(header, "startTime")
             yield from history.in_file("gemini", session, path, started, partial(_steps, project))
+
+
+def _named_root(folder: str) -> str:
+    try:
+        return os.fsdecode(files.read_bytes(os.path.join(folder, ".project_root")) or b"").strip()
+    except OSError:
+        return ""
 
 
 def _records(path: str, skipped: Skipped) -> Iterator[Payload]:
