@@ -20,6 +20,7 @@ MAY_NAME_A_HARNESS = {
     "harnesses/registry.py",
     "memory/chat/cooperative/",  # an earlier tool's interface, with its names for platforms
     "setup/importing/simt.py",  # an earlier tool's files
+    "setup/importing/sources.py",  # where people keep rules, for unsupported harnesses too
     "core/paths.py",  # an earlier tool's folder
     "rules/findings.py",  # examples in the explanations
     "setup/demo.py",  # plays one agent's session

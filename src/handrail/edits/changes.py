@@ -58,6 +58,12 @@ class Plan:
             or (change.after is not None and change.mode != change.mode_before)
         ]
 
+    def copy(self) -> Plan:
+        """The same file changes, for trying a further step without keeping it."""
+        trial = Plan(self.repo, self.command, also=tuple(self._also))
+        trial._changes = dict(self._changes)
+        return trial
+
     def name(self, change: FileEdit) -> str:
         return staging.name_of(self.repo, change.target)
 

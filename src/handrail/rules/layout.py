@@ -130,7 +130,10 @@ class Builder:
         for folder in chosen:
             path = folder.file(section.rule.id)
             text = self.plan.read(path)
-            if text is not None and outputs.present(text, path) is None:
+            is_users = text is not None and outputs.present(text, path) is None
+            if is_users and _says(text or "", section.rule):
+                self._place(section.rule, f"left out: {path} already says it in your own text")
+            elif is_users:
                 detail = f"your own file has the place of rule `{section.rule.id}`"
                 self._warn(Code.UNMANAGED, path, detail)
                 self.plan.skip(path, detail)
@@ -268,6 +271,12 @@ class Builder:
         folders = self.catalogue.stacks
         unrivalled = all(self.own(join(f, rival)) is None for f in folders for rival in rivals)
         return unrivalled and len(folders) > 1
+
+
+def _says(text: str, rule: Rule) -> bool:
+    return bool(rule.body) and f" {' '.join(text.split())} ".endswith(
+        f" {' '.join(rule.body.split())} "
+    )
 
 
 def _is_direct(way: loading.Loaded) -> bool:

@@ -2,81 +2,165 @@
 
 from __future__ import annotations
 
+import bisect
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from handrail.core import strings
+from handrail.core import git, strings
 from handrail.core.errors import Refused
 from handrail.core.paths import RULES
-from handrail.documents import front_matter
-from handrail.documents.scope import words
-from handrail.edits import regions
+from handrail.documents import front_matter, markdown
 from handrail.edits.changes import Plan
 from handrail.harnesses.catalogue import READERS
 from handrail.harnesses.readers import AGENTS
-from handrail.rules import catalogue, drift, loading, outputs, rule
+from handrail.rules import catalogue, outputs, projection, rule
+from handrail.rules.findings import Code
+from handrail.rules.rule import Rule
+from handrail.setup.importing import sources
+from handrail.setup.importing.sources import Source
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.S)
-_SCOPE = re.compile(r"^(?:globs|paths|applyTo):(.*(?:\n[ \t]*- .*)*)", re.M)
-_AGENTS_IMPORT = re.compile(rf"^@[./]*{re.escape(AGENTS)}[ \t]*$\n?", re.M)
+
+class Taken(NamedTuple):
+    source: Source
+    rule: Rule
+    text: str = ""
+    """The rule's file; empty when a rule says this already."""
 
 
-def find(plan: Plan) -> list[str]:
-    """Not AGENTS.md, which every agent reads already, and no personal file."""
+def readable(plan: Plan, named: Sequence[str], found: Sequence[str]) -> list[Source]:
+    """Each file that cannot be taken in is named, and does not stop the others."""
     repo = plan.repo
-    left = {AGENTS, "AGENTS.override.md", *(reader.private_bridge for reader in READERS.values())}
-    names = [name for reader in READERS.values() for name in reader.files if name not in left]
-    paths = (repo.relative(path) for name in names for path in loading.expand(repo, name))
-    return [
-        path
-        for path in dict.fromkeys(paths)
-        if path and path != AGENTS and os.path.isfile(repo.path(path)) and _split(plan, path)[1]
-    ]
-
-
-def take_in(plan: Plan, paths: Sequence[str], *, move: bool) -> int:
-    rules = catalogue.load(plan).rules
-    ids, bodies = {one.id.lower() for one in rules}, {one.body for one in rules}
-    count = 0
-    for path in dict.fromkeys(paths):
-        if plan.repo.relative(path) is None or path.startswith(".handrail/"):
+    for path in named:
+        if repo.relative(path) is None or path.startswith(".handrail/"):
             hint = "Name a file in this project, outside .handrail/."
             raise Refused("bad-import", f"{path} cannot be taken in.", hint=hint)
-        scope, body = _split(plan, path)
-        if not body:
-            plan.skip(path, "it has no hand-written text")
+    shared = {*git.working_files(repo)} if repo.git_dir else None
+    read = []
+    for path in dict.fromkeys([*named, *found]):
+        real, beside = repo.relative(path), os.path.join(sources.place_of(path).base, AGENTS)
+        if path not in named and real and real == repo.relative(beside):
+            if os.path.normpath(beside) != AGENTS or path != AGENTS:
+                _leave_agents_file(plan, path)
             continue
-        stem = strings.slug(os.path.basename(path).lstrip(".").partition(".")[0]) or "imported"
-        names = (stem, *(f"{stem}-{number}" for number in range(2, len(ids) + 3)))
-        name = next(name for name in names if name not in ids)
-        front: dict[str, object] = {"scope": scope} if scope else {}
-        front["priority"] = front_matter.Bare("convention")
-        text = f"{front_matter.header(front)}{body}\n"
-        if (parsed := rule.parse(text, path)).body not in bodies:
-            plan.write(f"{RULES}/{name}.md", text)
-            ids.add(name)
-            bodies.add(parsed.body)
-            count += 1
-        if move:
-            plan.write(path, outputs.only_region(plan.read(path) or "", path))
-    if count and not move:
-        plan.note("The files stay as they are. With --move their text is taken out of them.")
-    return count
+        try:
+            source = sources.read(plan, path)
+        except Refused as error:
+            plan.skip(path, f"{error.message} {error.hint}")
+            continue
+        is_ignored = shared is not None and real not in shared
+        if source is None:
+            if path in named:
+                plan.skip(path, "it has no hand-written text")
+        elif path not in named and (is_ignored or source.place.kind in sources.PERSONAL):
+            plan.skip(path, "it is personal, or git ignores it. Name it to share it.")
+        else:
+            read.append(source)
+    return read
 
 
-def _split(plan: Plan, path: str) -> tuple[list[str], str]:
-    """A file's scope and its hand-written text. Cursor's `globs: *.ts` is not valid YAML."""
-    text = (outputs.own_text(plan.read(path), path, head=True) or "").replace("\r\n", "\n")
-    for markers in drift.SIMT_MARKERS[::2]:
-        text = regions.remove(text, markers, path)
-    head = found[0] if (found := _FRONT_MATTER.match(text)) else ""
-    listed = found[1] if (found := _SCOPE.search(head)) else ""
-    typed = re.sub(r"\n[ \t]*-", ",", listed).strip().removeprefix("[").removesuffix("]")
-    scope = [word.strip("\"' ") for word in words(typed) or []]
-    if re.search(r"^(alwaysApply: *true|trigger: *always_on)", head, re.M) or "**" in scope:
-        scope = []
-    if os.path.basename(path) in (AGENTS, *(r.bridges[0] for r in READERS.values() if r.bridges)):
-        folder = os.path.dirname(path)
-        scope = [f"{folder}/**"] if folder and not folder.startswith(".") else scope
-    return [*filter(None, scope)], _AGENTS_IMPORT.sub("", text[len(head) :]).strip()
+def _leave_agents_file(plan: Plan, path: str) -> None:
+    data = plan.read_bytes(path) or b""
+    if outputs.own_text(data.decode(errors="replace"), path):
+        alias = "" if os.path.basename(path) == AGENTS else f"it is the same file as {AGENTS}, and "
+        plan.skip(path, f"{alias}agents read it where it is")
+
+
+def take_in(plan: Plan, read: Sequence[Source], choice: projection.Choice) -> list[Taken]:
+    """Plan a rule for each source. Files that say the same thing share one."""
+    rules = catalogue.load(plan).rules
+    by_meaning = {_meaning(one): one for one in rules}
+    ids = {one.id.lower() for one in rules} | {"readme"}
+    shared = (plan.read_bytes(AGENTS) or b"").decode(errors="replace")
+    said = _flat(outputs.own_text(shared, AGENTS) or "")
+    taken = []
+    for source in read:
+        try:
+            new = _converted(source, _free_id(source, ids))
+        except rule.BadRule as error:
+            plan.skip(source.path, f"line {error.line}: {error.problem}. {error.hint}")
+            continue
+        if same := by_meaning.get(_meaning(new.rule)):
+            taken.append(Taken(source, same))
+        elif source.path != AGENTS and _is_standing(new.rule) and _flat(new.rule.body) in said:
+            plan.skip(source.path, f"{AGENTS} says this already")
+        else:
+            taken.append(new)
+            ids.add(new.rule.id.lower())
+            by_meaning[_meaning(new.rule)] = new.rule
+    left = _write_what_fits(plan, [one for one in taken if one.text], choice)
+    for one in taken:
+        if one.rule.id in left:
+            size = f"{len(one.source.body.encode()):,} bytes"
+            remedy = "Shorten it, give it globs or raise `rules.budget`, then import again."
+            plan.skip(one.source.path, f"{AGENTS} has no room left for it ({size}). {remedy}")
+    return [one for one in taken if one.rule.id not in left]
+
+
+def _flat(text: str) -> str:
+    return f" {' '.join(text.split())} "
+
+
+def _meaning(one: Rule) -> tuple[str, frozenset[str], str]:
+    return _flat(one.body), frozenset(one.scope), one.load
+
+
+def _is_standing(one: Rule) -> bool:
+    return one.load == "always" and not one.scope
+
+
+def _free_id(source: Source, ids: set[str]) -> str:
+    """The file's own name where it can be, so that a scoped rule returns to the same file."""
+    stem = re.sub(r"(\.instructions)?\.(mdc?|txt)$", "", os.path.basename(source.path)).lstrip(".")
+    if stem == "RULE":
+        stem = os.path.basename(os.path.dirname(source.path))
+    if source.place.base != ".":
+        stem = f"{source.place.base}-{stem}"
+    if not re.fullmatch(r"[^\W_][\w-]{0,59}", stem := stem.lower()):
+        stem = strings.slug(stem) or "imported"
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(ids) + 3)))
+    return next(name for name in names if name not in ids)
+
+
+def _converted(source: Source, name: str) -> Taken:
+    front: dict[str, object] = {"scope": source.scope} if source.scope else {}
+    front["priority"] = front_matter.Bare("convention")
+    if source.load != "always":
+        front["load"] = front_matter.Bare(source.load)
+    if source.description:
+        front["description"] = source.description
+    head = front_matter.header(front)
+    # A fence that is left open ends with its file, so closing it there changes nothing.
+    text = f"{head}\n{markdown.parse(source.body).closed().rstrip()}\n"
+    try:
+        return Taken(source, rule.parse(text, f"{RULES}/{name}.md"), text)
+    except rule.BadRule as error:
+        error.line = source.first_line + max(error.line - head.count("\n") - 2, 0)
+        raise
+
+
+def _write_what_fits(plan: Plan, new: list[Taken], choice: projection.Choice) -> set[str]:
+    """Returns the ids of the rules that would be cut from AGENTS.md, or cut another from it."""
+
+    def cuts(trial: Sequence[Taken]) -> set[tuple[str, str]]:
+        for one in new:
+            plan.write(one.rule.source, one.text if one in trial else None)
+        findings = projection.Projection(plan.copy(), READERS, choice).layout.findings
+        codes = (Code.BUDGET_CUT.label, Code.OVER_CAP.label)
+        return {(found.file, found.detail) for found in findings if found.code in codes}
+
+    before = cuts([])
+    if cuts(new) <= before:
+        return set()
+    kept: list[Taken] = []
+    # First those that take one line, then an agent's main file; in each group the shortest first.
+    groups: tuple[list[Taken], ...] = ([], [], [])
+    for one in sorted(new, key=lambda one: len(one.text)):
+        is_main = one.source.path == one.source.place.kind
+        groups[0 if not _is_standing(one.rule) else 1 if is_main else 2].append(one)
+    for group in groups:
+        trials = [[*kept, *group[: count + 1]] for count in range(len(group))]
+        kept += group[: bisect.bisect_left(trials, True, key=lambda t: not cuts(t) <= before)]
+    cuts(kept)
+    return {one.rule.id for one in new if one not in kept}
