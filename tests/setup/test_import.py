@@ -139,6 +139,7 @@ def test_hand_written_rules_are_taken_in_on_request(project):
     assert (scopes["ui"], scopes["db"]) == (("**/*.tsx", "web/**"), ("db/**", "**/*.sql"))
     assert all(project.read(name).startswith(text) for name, text in HAND_WRITTEN.items())
     assert "Run the linter" in project.read("AGENTS.md") and "from this file too" in said
+    assert "SKIPPED" not in said
 
     project.run("import", "--rules", "--move", "--yes")
     assert "Run the linter" not in project.read("CLAUDE.md")

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from handrail.core import globs
 from handrail.core.errors import Refused
+from handrail.core.paths import RULES
+from handrail.documents import document, front_matter
 from handrail.edits.changes import Plan
 from handrail.harnesses.catalogue import READERS
 from handrail.harnesses.readers import AGENTS, Reader
@@ -14,6 +16,9 @@ from handrail.rules import loading, outputs, projection
 from handrail.setup.importing import sources
 from handrail.setup.importing.rule_files import Taken
 from handrail.setup.importing.sources import Source
+
+_ORIGINS = "moved-from"
+"""A rule's key for the files that it was moved out of, each with its own front matter."""
 
 
 def readers_of(source: Source) -> list[Reader]:
@@ -49,6 +54,35 @@ def move(plan: Plan, taken: Sequence[Taken], choice: projection.Choice) -> None:
                 plan.write(one.source.path, original)
                 plan.note(f"{one.source.path} keeps its text: {why}.")
         moved = [(one, original) for one, original in moved if one.source.path not in losses]
+    for one, _ in moved:
+        if one.rule.source.startswith(f"{RULES}/"):
+            data = plan.read_bytes(one.rule.source) or b""
+            file = document.from_bytes(data, one.rule.source)
+            origins = {_ORIGINS: _origins(file) | {one.source.path: one.source.head}}
+            if file.front:
+                plan.write(file.path, front_matter.change(data, file.path, origins))
+            elif file.body == file.text:
+                plan.write(file.path, front_matter.add(data, origins))
+
+
+def restore(plan: Plan) -> None:
+    """Give each moved rule back to the file that it came from, once Handrail's regions are gone."""
+    for path in document.listed(plan.repo, RULES)[0]:
+        file = document.read(plan.repo, path)
+        for origin, head in _origins(file).items():
+            # A cloned repository can name any path here, so only files of instructions are written.
+            if plan.repo.relative(origin) != origin or not sources.is_instructions(origin):
+                continue
+            if plan.read_bytes(origin):
+                plan.note(f"{origin} has new text, so its old text stays in {path}.")
+            else:
+                plan.write(origin, head + file.body.lstrip("\n"))
+
+
+def _origins(file: document.Document) -> dict[str, str]:
+    listed = file.front.get(_ORIGINS)
+    pairs = listed.items() if isinstance(listed, dict) else ()
+    return {path: head if isinstance(head, str) else "" for path, head in pairs}
 
 
 def _why_it_stays(source: Source, is_needed: bool) -> str:
@@ -58,8 +92,10 @@ def _why_it_stays(source: Source, is_needed: bool) -> str:
         return "its harness loads it only when it is asked for"
     if source.place.base != ".":
         return "an agent that is started in its folder would lose it"
-    if source.place.kind and not readers_of(source):
-        return "Handrail writes no rules for its harness"
+    if not source.place.kind:
+        return ""
+    if source.place.kind in sources.PERSONAL or not readers_of(source):
+        return "Handrail writes no rules in its place"
     if source.scope and source.imports:
         return "its imports work only from there"
     return ""

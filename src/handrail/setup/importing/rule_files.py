@@ -13,6 +13,7 @@ from handrail.core.errors import Refused
 from handrail.core.paths import RULES
 from handrail.documents import front_matter, markdown
 from handrail.edits.changes import Plan
+from handrail.formatting import meaning
 from handrail.harnesses.catalogue import READERS
 from handrail.harnesses.readers import AGENTS
 from handrail.rules import catalogue, outputs, projection, rule
@@ -83,6 +84,9 @@ def take_in(plan: Plan, read: Sequence[Source], choice: projection.Choice) -> li
             continue
         if same := by_meaning.get(_meaning(new.rule)):
             taken.append(Taken(source, same))
+        elif twin := _earlier_version(source, new.rule, rules):
+            remedy = "Merge them by hand, or delete that rule and import again."
+            plan.skip(source.path, f"{twin.source} is another version of it. {remedy}")
         elif source.path != AGENTS and _is_standing(new.rule) and _flat(new.rule.body) in said:
             plan.skip(source.path, f"{AGENTS} says this already")
         else:
@@ -103,7 +107,21 @@ def _flat(text: str) -> str:
 
 
 def _meaning(one: Rule) -> tuple[str, frozenset[str], str]:
-    return _flat(one.body), frozenset(one.scope), one.load
+    return meaning.digest(AGENTS, one.body), frozenset(one.scope), one.load
+
+
+def _earlier_version(source: Source, new: Rule, rules: Sequence[Rule]) -> Rule | None:
+    """A rule of its name with most of its words: one of the two was edited after an import."""
+    name, words = _free_id(source, set()), {*new.body.split()}
+    for old in rules:
+        theirs = {*old.body.split()}
+        if (
+            old.id == name
+            and old.scope == new.scope
+            and 2 * len(words & theirs) > len(words | theirs)
+        ):
+            return old
+    return None
 
 
 def _is_standing(one: Rule) -> bool:
@@ -136,7 +154,7 @@ def _converted(source: Source, name: str) -> Taken:
     try:
         return Taken(source, rule.parse(text, f"{RULES}/{name}.md"), text)
     except rule.BadRule as error:
-        error.line = source.first_line + max(error.line - head.count("\n") - 2, 0)
+        error.line = source.head.count("\n") + max(error.line - head.count("\n") - 1, 1)
         raise
 
 

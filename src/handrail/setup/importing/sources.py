@@ -29,6 +29,7 @@ _FILES = (
 _FOLDERS: dict[str, Load] = {
     ".claude/rules": "always",
     ".clinerules": "always",
+    ".cline/rules": "always",
     ".roo/rules": "always",
     ".kiro/steering": "always",
     ".augment/rules": "always",
@@ -40,7 +41,7 @@ _FOLDERS: dict[str, Load] = {
     ".github/instructions": "manual",
 }
 """Each folder of rules, and how a file there is loaded when its front matter does not say."""
-_ONLY_PATHS = (".claude/rules", ".clinerules", ".roo/rules")
+_ONLY_PATHS = (".claude/rules", ".clinerules", ".cline/rules", ".roo/rules")
 """Their harnesses know no triggers, so one that was pasted from elsewhere has no effect."""
 _OTHER_KINDS = (
     *(f".clinerules/{kind}" for kind in ("workflows", "hooks", "skills")),
@@ -70,7 +71,8 @@ class Source(NamedTuple):
     place: Place
     body: str
     """With its references spelled from the root, since that is where it will be read."""
-    first_line: int
+    head: str
+    """All that stands above the text, as it was typed."""
     load: Load
     scope: list[str]
     description: str
@@ -95,7 +97,7 @@ def find(repo: Repo) -> list[str]:
     return [
         path
         for path in dict.fromkeys(paths)
-        if _is_instructions(path)
+        if is_instructions(path)
         and os.path.lexists(repo.path(path))
         and not os.path.isdir(repo.path(path))
     ]
@@ -111,7 +113,7 @@ def _walk(repo: Repo, folder: str) -> Iterator[str]:
         yield from (os.path.relpath(f"{parent}/{name}", repo.root) for name in sorted(names))
 
 
-def _is_instructions(path: str) -> bool:
+def is_instructions(path: str) -> bool:
     base, kind = place_of(path)
     if not kind or path.startswith(".handrail/") or "node_modules/" in path:
         return False
@@ -141,7 +143,7 @@ def read(plan: Plan, path: str) -> Source | None:
     typed, body = front_matter.loosely(text, path)
     front = {key.lower(): value for key, value in typed.items()}
     place = place_of(path)
-    first_line = text.count("\n") - body.lstrip("\n").count("\n") + 1
+    head = text.removesuffix(body.lstrip("\n"))
     body, imports = _from_the_root(plan.repo, path, place, body.strip("\n").rstrip())
     if not body.strip():
         return None
@@ -153,7 +155,7 @@ def read(plan: Plan, path: str) -> Source | None:
     description = strings.one_line(description) if isinstance(description, str) else ""
     if place.base != ".":
         globs = [_below(place.base, glob) for glob in globs or ["**"]]
-    return Source(path, place, body, first_line, load, globs, description, imports)
+    return Source(path, place, body, head, load, globs, description, imports)
 
 
 def meaning(front: Mapping[str, object], place: Place) -> tuple[Load, list[str]]:

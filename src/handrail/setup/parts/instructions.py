@@ -21,6 +21,7 @@ from handrail.rules import (
     workflow,
 )
 from handrail.rules.findings import Code
+from handrail.setup.importing import moving
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions, StatusSections
 
 
@@ -35,6 +36,7 @@ def remove(plan: Plan) -> None:
     ignore.remove(plan, IGNORE_FILES, DENY_LISTS)
     workflow.remove(plan)
     projection.remove(plan, READERS)
+    moving.restore(plan)
 
 
 def render_ignore(plan: Plan) -> list[str]:
