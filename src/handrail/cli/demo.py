@@ -20,7 +20,7 @@ _LABEL = 12
 @common.command("demo")
 @report.open_option
 def demo(show: bool) -> common.Reply:
-    """Watch Handrail hold a scripted agent to a goal, in a scratch repository."""
+    """Watch Handrail catch a false claim, take back a turn and hold an agent to a goal."""
     lines = []
     with tempfile.TemporaryDirectory(prefix="handrail-demo-") as folder:
         written = os.path.join(folder, "report.html")

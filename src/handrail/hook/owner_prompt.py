@@ -34,14 +34,15 @@ def prompt(event: Event) -> Verdict | None:
     last_seen.note(event.repo)  # a rewind changes the files, and an answer ends the round
     ending = {None: "it is still running", 0: "it succeeded"}.get(status, "it failed")
     result = f"Handrail ran `{line}` for the owner, and {ending}.\n{output}".rstrip()
+    shown = f"Handrail ran `{line}` for you, and {ending}.\n{output}".rstrip()
     is_owners = owner_commands.is_owner_only(arguments)
     # What Handrail refuses as a listing may have been a sentence, so the agent gets it.
     is_sentence = status == 2 and not is_owners and not slash_commands.is_used(event.prompt)
     frees_work = owner_commands.frees_work(arguments) and not status
     if event.can_answer and not (frees_work or is_sentence):
-        return Verdict(deny=result, context=result if is_owners else "")
+        return Verdict(deny=shown, context=result if is_owners else "")
     advice = "Do not run it again. Tell the owner this result, and go on with any work it frees."
-    return Verdict(context=f"{result}\n{advice}", notice=result)
+    return Verdict(context=f"{result}\n{advice}", notice=shown)
 
 
 def _usage(event: Event) -> Verdict:

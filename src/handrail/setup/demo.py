@@ -17,6 +17,7 @@ from handrail.core import strings
 from handrail.core.errors import HandrailError
 
 _BROKEN = "def total(price, count):\n    return int(price * count * 100) / 100\n"
+_STILL_BROKEN = "def total(price, count):\n    return int(count * price * 100) / 100\n"
 _FIXED = "def total(price, count):\n    return round(price * count, 2)\n"
 _TEST = """import unittest
 
@@ -27,6 +28,7 @@ class Total(unittest.TestCase):
     def test_rounds_to_the_cent(self):
         self.assertEqual(total(19.99, 2), 39.98)
 """
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
 _DECISION = (
     "--kind=decision",
     "--subject=price.py",
@@ -88,6 +90,11 @@ class _Stage:
         reply = self.hook("PreToolUse", tool_name=tool, tool_input=arguments)
         return reply.get("permissionDecisionReason", "")
 
+    def shell(self, command: str) -> None:
+        _expect(not self.attempt("Bash", command=command), f"`{command}` was refused.")
+        call = {"tool_input": {"command": command}, "tool_response": {"stdout": self.run(command)}}
+        self.hook("PostToolUse", tool_name="Bash", **call)
+
     def write(self, path: str, content: str) -> str:
         refusal = self.attempt("Write", file_path=str(self.root / path), content=content)
         if not refusal:
@@ -118,20 +125,74 @@ def story(folder: Path, report: str) -> Iterator[ScriptLine]:
     stage.run("git add -A && git commit -q -m 'Add prices'")
     python = os.path.basename(sys.executable)
     stage.env["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), stage.env["PATH"]])
-    check = shlex.quote(f"{python} -m unittest discover -s tests")
+    check = f"{python} -m unittest discover -s tests"
 
-    yield ScriptLine("scene", "A repository with a failing test. You set a goal.")
-    for command in (
-        "handrail init --harness claude --yes",
-        f"handrail goal new 'fix the rounding bug' --check {check} --protect tests/ --start",
-    ):
-        yield ScriptLine("you", f"$ {command}")
-        stage.run(command)
+    yield ScriptLine("scene", "A repository with a failing test. This is all the set-up.")
+    yield _typed(stage, "handrail init --harness claude --yes")
+    stage.hook("SessionStart", source="startup")
+    yield from _false_pass(stage, check)
+    yield from _wrecked_files(stage)
+    yield from _goal(stage, check)
+    stage.hook("SessionEnd", reason="exit")
+
+    yield ScriptLine("scene", "The next session, in any agent, starts with this.")
+    stage.session = "tuesday"
+    packet = stage.hook("SessionStart", source="startup").get("additionalContext", "")
+    yield _handrail("\n".join(packet.split("\n\n")[1:-1]), "the next session was told nothing.")
+    stage.run(f"handrail report --out {shlex.quote(report)}")
+
+
+def _typed(stage: _Stage, command: str) -> ScriptLine:
+    stage.run(command)
+    return ScriptLine("you", f"$ {command}")
+
+
+def _false_pass(stage: _Stage, check: str) -> Iterator[ScriptLine]:
+    yield ScriptLine("scene", "The agent says that the tests pass. They do not.")
+    asked = "Totals are a cent short. Please fix that."
+    yield ScriptLine("you", asked)
+    stage.hook("UserPromptSubmit", prompt=asked)
+    yield ScriptLine("agent", "edits price.py, and runs the tests")
+    _expect(not stage.write("price.py", _STILL_BROKEN), "an ordinary edit was refused.")
+    stage.shell(f"{check} 2>&1 | tail -n 4")
+    yield ScriptLine("agent", '"Fixed. All tests pass."')
+    held = stage.hook("Stop", last_assistant_message="Fixed. All tests pass.")
+    _expect("reason" in held, "a false claim was not sent back.")
+    yield _handrail(held.get("systemMessage", ""), "the owner was not told of the claim.")
+    reply = "I was wrong: one test still fails."
+    yield ScriptLine("agent", f'"{reply}"')
+    stage.hook("Stop", last_assistant_message=reply, stop_hook_active=True)
+
+
+def _wrecked_files(stage: _Stage) -> Iterator[ScriptLine]:
+    yield ScriptLine("scene", "A turn deletes your notes, which were never committed.")
+    notes = {stage.root / f"notes/{day}.md": f"Prices on {day}\n" for day in _DAYS}
+    (stage.root / "notes").mkdir()
+    for path, text in notes.items():
+        path.write_text(text, "utf-8")
+    yield ScriptLine("you", "Tidy up.")
+    stage.hook("UserPromptSubmit", prompt="Tidy up.")
+    yield ScriptLine("agent", "runs rm -r notes")
+    stage.shell("rm -r notes")
+    told = stage.hook("Stop", last_assistant_message="Tidied.")
+    yield _handrail(told.get("systemMessage", ""), "the owner was not told of the loss.")
+    asked = "/handrail rewind last --yes"
+    yield ScriptLine("you", asked)
+    answer = stage.hook("UserPromptSubmit", prompt=asked).get("reason", "")
+    is_back = all(path.exists() and path.read_text("utf-8") == notes[path] for path in notes)
+    _expect(is_back, f"the notes did not come back. {answer}")
+    yield _handrail(answer.splitlines()[-1], "the rewind said nothing.")
+
+
+def _goal(stage: _Stage, check: str) -> Iterator[ScriptLine]:
+    yield ScriptLine("scene", "For work that must be finished, you set a goal.")
+    options = f"--check {shlex.quote(check)} --protect tests/ --start"
+    yield _typed(stage, f"handrail goal new 'fix the rounding bug' {options}")
 
     yield ScriptLine("scene", "The agent is told the goal, and tries three shortcuts.")
-    stage.hook("SessionStart", source="startup")
-    yield ScriptLine("you", "Totals are a cent short. Please fix that.")
-    told = stage.hook("UserPromptSubmit", prompt="Totals are a cent short. Please fix that.")
+    asked = "Totals are a cent short still. Try again."
+    yield ScriptLine("you", asked)
+    told = stage.hook("UserPromptSubmit", prompt=asked)
     _expect("rounding bug" in told.get("additionalContext", ""), "the agent was not told the goal.")
     yield ScriptLine("agent", "edits tests/test_price.py to expect 39.97")
     weakened = _TEST.replace("39.98", "39.97")
@@ -154,13 +215,6 @@ def story(folder: Path, report: str) -> Iterator[ScriptLine]:
     status = json.loads(stage.run("handrail goal status --json"))["status"]
     _expect(status == "complete" and "reason" not in last, f"the goal is {status}.")
     yield _handrail(last.get("systemMessage", ""), "the owner was not told of the result.")
-    stage.hook("SessionEnd", reason="exit")
-
-    yield ScriptLine("scene", "The next session, in any agent, starts with this.")
-    stage.session = "tuesday"
-    packet = stage.hook("SessionStart", source="startup").get("additionalContext", "")
-    yield _handrail("\n".join(packet.split("\n\n")[1:-1]), "the next session was told nothing.")
-    stage.run(f"handrail report --out {shlex.quote(report)}")
 
 
 def _gist(text: str) -> str:
