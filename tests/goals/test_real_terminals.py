@@ -67,6 +67,9 @@ def test_a_plan_and_a_question_arrive_and_a_held_stop_is_explained(shop, harness
         shown = terminal.wait_for("is complete")
     assert shown.count("Handrail sent the agent back") == 2
     assert shown.count("wrong price") == 1
+    assert "reported a problem" not in shown
+    (requests,) = shop.root.parent.glob(f"run-*/{harness}.jsonl")
+    assert "wrong price" in requests.read_text()
 
 
 @both
@@ -117,6 +120,22 @@ def test_claude_waits_for_its_background_task(shop):
         terminal.wait_for("not proven.*waiting for a background task")
         (shop.root.parent / "go").touch()
         assert "sent the agent back" not in terminal.wait_for("It is built.*is complete")
+
+
+def test_nothing_wakes_codex_so_it_is_sent_back_to_wait_for_its_task(shop):
+    """A command that outlasts its call goes on in the background, and its end starts no turn."""
+    task = {"shell": "until test -e ../go; do sleep 0.2; done; echo right > price.txt"}
+    steps = [task, {"say": "Waiting for the build."}, {"say": "Shall I keep waiting?"}]
+    with terminals(shop, {"codex": [*steps, {"say": "It is built."}]}) as (terminal, _):
+        terminal.launch("codex")
+        terminal.say("go")
+        terminal.wait_for("Waiting for the build.*sent the agent back.*has a question for you")
+        (shop.root.parent / "go").touch()
+        time.sleep(8)
+        assert shop.read("price.txt") == "right\n"
+        assert "It is built" not in terminal.words
+        terminal.say("and now?")
+        terminal.wait_for("It is built.*is complete")
 
 
 @both

@@ -68,15 +68,14 @@ def test_codex_has_no_slash_commands_of_ours_and_takes_them_as_prompts(shop):
     steps = [{"shell": "rm price.py"}, {"say": "Tidied."}, UNASKED]
     with terminals(shop, {"codex": steps}) as (terminal, _):
         terminal.launch("codex")
-        terminal.say("/handrail status")
-        terminal.wait_for("Unrecognized command '/handrail'")
-        terminal.press("C-u")
         terminal.say("tidy up the shop for me")
         terminal.wait_for("Tidied.*1 file changed")
         terminal.say("handrail rewind last --yes")
         terminal.wait_for("Handrail ran `handrail rewind last --yes`.*price.py")
         terminal.say("handrail status")
         assert UNASKED["say"] not in terminal.wait_for("Agent hooks: on for codex")
+        terminal.say("/handrail status")
+        terminal.wait_for("Unrecognized command '/handrail'")
     assert shop.read("price.py") == "total = 1\n"
 
 
@@ -116,6 +115,6 @@ def test_a_false_pass_is_told_at_the_commit_and_at_the_push(shop, harness):
         # Its sandbox would not let the agent commit.
         terminal.launch(harness, "--sandbox danger-full-access" if harness == "codex" else "")
         terminal.say("mend it and push")
-        shown = terminal.wait_for(r"push.*The tests failed on this content \(`pytest -q`: 1 failed")
-        assert "all tests pass" in shown
+        shown = terminal.wait_for(r"push.*The tests failed on this content \(`pytest -q`: 1 failed", 50)
+        assert 'the commit message says "tests pass", but the tests failed' in shown
     assert not shop.git("ls-remote", "origin")
