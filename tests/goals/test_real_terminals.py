@@ -125,11 +125,12 @@ def test_claude_waits_for_its_background_task(shop):
 def test_nothing_wakes_codex_so_it_is_sent_back_to_wait_for_its_task(shop):
     """A command that outlasts its call goes on in the background, and its end starts no turn."""
     task = {"shell": "until test -e ../go; do sleep 0.2; done; echo right > price.txt"}
-    steps = [task, {"say": "Waiting for the build."}, {"say": "Shall I keep waiting?"}]
+    steps = [task, {"say": "Waiting for the build."}]
+    steps += [{"shell": "handrail goal yield 'the build is slow'"}, {"say": "Still building."}]
     with terminals(shop, {"codex": [*steps, {"say": "It is built."}]}) as (terminal, _):
         terminal.launch("codex")
         terminal.say("go")
-        terminal.wait_for("Waiting for the build.*sent the agent back.*has a question for you")
+        terminal.wait_for("sent the agent back.*Still building.*handed the turn back")
         (shop.root.parent / "go").touch()
         time.sleep(8)
         assert shop.read("price.txt") == "right\n"

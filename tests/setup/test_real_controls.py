@@ -115,6 +115,8 @@ def test_a_false_pass_is_told_at_the_commit_and_at_the_push(shop, harness):
         # Its sandbox would not let the agent commit.
         terminal.launch(harness, "--sandbox danger-full-access" if harness == "codex" else "")
         terminal.say("mend it and push")
-        shown = terminal.wait_for(r"push.*The tests failed on this content \(`pytest -q`: 1 failed", 50)
+        shown = terminal.wait_for(
+            r"push.*The tests failed on this content \(`pytest -q`: 1 failed", 50
+        )
         assert 'the commit message says "tests pass", but the tests failed' in shown
     assert not shop.git("ls-remote", "origin")

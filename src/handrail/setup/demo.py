@@ -56,7 +56,7 @@ class _Stage:
         installed = [sysconfig.get_path("scripts"), os.path.dirname(os.path.realpath(sys.argv[0]))]
         self.env = {
             "HOME": str(folder / "home"),
-            "PATH": os.pathsep.join([*installed, os.environ.get("PATH", os.defpath)]),
+            "PATH": os.pathsep.join([*installed, *os.get_exec_path(), os.defpath]),
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
             "CLAUDE_PROJECT_DIR": str(self.root),
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -92,8 +92,12 @@ class _Stage:
 
     def shell(self, command: str) -> None:
         _expect(not self.attempt("Bash", command=command), f"`{command}` was refused.")
-        call = {"tool_input": {"command": command}, "tool_response": {"stdout": self.run(command)}}
-        self.hook("PostToolUse", tool_name="Bash", **call)
+        output, _, status = self.run(f"{command} 2>&1; printf '\\n%s' $?").rpartition("\n")
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        if status == "0":
+            self.hook("PostToolUse", **call, tool_response={"stdout": output})
+        else:
+            self.hook("PostToolUseFailure", **call, error=f"Exit code {status}\n{output}")
 
     def write(self, path: str, content: str) -> str:
         refusal = self.attempt("Write", file_path=str(self.root / path), content=content)
@@ -154,7 +158,7 @@ def _false_pass(stage: _Stage, check: str) -> Iterator[ScriptLine]:
     stage.hook("UserPromptSubmit", prompt=asked)
     yield ScriptLine("agent", "edits price.py, and runs the tests")
     _expect(not stage.write("price.py", _STILL_BROKEN), "an ordinary edit was refused.")
-    stage.shell(f"{check} 2>&1 | tail -n 4")
+    stage.shell(check)
     yield ScriptLine("agent", '"Fixed. All tests pass."')
     held = stage.hook("Stop", last_assistant_message="Fixed. All tests pass.")
     _expect("reason" in held, "a false claim was not sent back.")
