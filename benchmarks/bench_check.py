@@ -45,6 +45,7 @@ def run(folder: Path) -> list[Figure]:
 
     calls = {
         "status --line": call("status", "--line"),
+        "status --bar": call("status", "--bar", "--harness", "claude"),
         "check, 10,000 files": call("check"),
         "check, 10,000 files, no cache": call("check", prepare=forget),
     }

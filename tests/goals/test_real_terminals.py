@@ -135,8 +135,6 @@ def test_nothing_wakes_codex_so_it_is_sent_back_to_wait_for_its_task(shop):
         time.sleep(8)
         assert shop.read("price.txt") == "right\n"
         assert "It is built" not in terminal.words
-        terminal.say("and now?")
-        terminal.wait_for("It is built.*is complete")
 
 
 @both

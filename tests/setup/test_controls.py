@@ -150,6 +150,12 @@ def test_an_agent_cannot_hand_the_command_to_a_harness(project):
     assert "cannot send or schedule" in project.hook("pre-tool-use", **scheduled).deny
 
 
+def test_where_nobody_can_be_asked_a_refused_push_says_that_the_tests_failed(project):
+    project.after_shell("pytest", 1, FAILED)
+    refusal = project.before_shell("git push", permission_mode="dontAsk").deny
+    assert refusal.endswith("The tests failed on this content (`pytest`: 2 failed, 1 passed).")
+
+
 def test_geminis_entries_get_names_but_are_sound_without(project):
     project.run("init", "--harness", "gemini", "--yes")
     named = json.loads(project.read(".gemini/settings.json"))

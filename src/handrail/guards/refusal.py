@@ -8,7 +8,7 @@ from handrail.core import strings
 from handrail.goals import open_goal
 from handrail.guards import policies
 from handrail.harnesses import health
-from handrail.harnesses.events import Verdict
+from handrail.harnesses.events import Verdict, joined
 from handrail.ledger import kinds
 
 if TYPE_CHECKING:
@@ -36,7 +36,20 @@ def verdict(event: Event, breaches: list[Breach]) -> Verdict | None:
         text += f"\n{policies.SHARED_ENVIRONMENT}"
     if asked:
         event.asking = [breach.policy for breach in held]
+    elif any(breach.policy == "push" for breach in held):
+        text = joined(text, _push_warning(event))
     return Verdict(ask=text) if asked else Verdict(deny=text)
+
+
+def _push_warning(event: Event) -> str:
+    """The owner decides from a refusal whether to lift it, as from a question."""
+    from handrail.testing import standing
+
+    try:
+        return standing.push_warning(event.repo, event.ledger)
+    except Exception as error:  # a ledger that cannot be read must not open the guard
+        health.note_failure(event.repo, "reading the test runs", error)
+        return ""
 
 
 def recorded(repo: Repo, ledger: Ledger, tool: str, held: list[Breach], *, asked: bool) -> str:

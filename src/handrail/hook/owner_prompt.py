@@ -62,7 +62,9 @@ def _run(event: Event, arguments: list[str]) -> tuple[int | None, str]:
 
     from handrail.testing import failures
 
-    inside = event.repo.relative(event.cwd) is not None
+    # A worktree may lie inside another, and the command is for the one that holds the session.
+    standing_in = event.repo.worktree_at(os.path.realpath(event.cwd))
+    inside = standing_in is not None and standing_in.root == event.repo.root
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             # -P: a `handrail` folder in the project must not stand in for the installed one.
