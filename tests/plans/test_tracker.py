@@ -153,7 +153,7 @@ def test_a_row_that_is_not_read_is_named():
     tracker.read("\n".join(["| ID | State |", "|-|-|", *rows]), "plan.md", CONFIG, problems)
     assert problems == [
         "plan.md:4 is left out: `../2` is not an id such as S1 or W1-01.",
-        "plan.md:7 is left out: a line above it ends its table.",
+        "plan.md:7 is left out: a line above it breaks its table.",
     ]
 
 
@@ -180,3 +180,9 @@ def test_a_line_beneath_overrides_its_row_until_it_is_folded_in(text):
         assert len(read(result)) == len(read(text))
     assert "↳" not in folded
     assert s1(begun.replace("todo", "Blocked")).state == "Blocked"
+
+
+def test_the_rows_under_a_broken_header_are_named():
+    problems = []
+    tracker.read("| ID | State | x\n|-|-|\n| S1 | Done |\n", "plan.md", CONFIG, problems)
+    assert problems == ["plan.md:3 is left out: a line above it breaks its table."]

@@ -108,9 +108,9 @@ def read(text: str, path: str, config: Plans, problems: list[str] | None = None)
                     header=header.number,
                 )
             )
-    if slices and problems is not None:
+    if problems is not None:
         problems += (
-            f"{path}:{number} is left out: a line above it ends its table."
+            f"{path}:{number} is left out: a line above it breaks its table."
             for number in _stray_rows(outline, config)
         )
     return slices
