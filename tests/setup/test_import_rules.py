@@ -124,3 +124,11 @@ def test_a_file_that_cannot_hold_a_region_does_not_stop_the_import(project):
     project.write({"CLAUDE.md": "Run:\n```sh\nmake\n", ".cursorrules": "Be brief.\n"})
     assert "CLAUDE.md has a code fence" in project.run("import", "--rules", "--yes").out
     assert rules_of(project).keys() == {"claude", "cursorrules"}
+
+
+def test_one_list_under_two_headings_is_two_rules(project):
+    project.write(
+        {".clinerules/a.md": "# Ask\n\n- Push\n", ".clinerules/b.md": "# Log\n\n- Push\n"}
+    )
+    project.run("import", "--rules", "--yes")
+    assert [one.title for one in rules_of(project).values()] == ["Ask", "Log"]

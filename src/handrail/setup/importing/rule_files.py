@@ -107,7 +107,8 @@ def _flat(text: str) -> str:
 
 
 def _meaning(one: Rule) -> tuple[str, frozenset[str], str]:
-    return meaning.digest(AGENTS, one.body), frozenset(one.scope), one.load
+    heading = "" if one.title == one.id else f"# {one.title}\n\n"
+    return meaning.digest(AGENTS, heading + one.body), frozenset(one.scope), one.load
 
 
 def _earlier_version(source: Source, new: Rule, rules: Sequence[Rule]) -> Rule | None:
