@@ -89,8 +89,11 @@ def test_a_pulled_gate_blocks_until_it_is_shown_and_accepted(project, clone, tmp
     assert "touch ../two" in clone.run("init", "--harness", "claude").out
     refused = clone.execute("git", "commit", "--allow-empty", "-m", "Mine", code=1)
     assert "`handrail init` shows it" in refused.err
+    assert "1 new command (pre-commit gate mark)" in clone.start().notice
+    assert "touch ../two" in clone.before_shell("handrail init --yes").ask
     assert not (tmp_path / "two").exists()
 
     assert "touch ../two" in clone.run("init", "--harness", "claude", "--yes").out
     clone.commit()
     assert (tmp_path / "two").exists()
+    assert not clone.before_shell("handrail init --yes").ask

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.gates.support import TOKEN
+from tests.gates.support import TOKEN, Gated
 from tests.support import CACHE
 
 pytestmark = pytest.mark.tools
@@ -41,6 +41,16 @@ def pre_commit(shop, more=()):
     return ["pre-commit", "install"]
 
 
+def prek(shop):
+    return ["prek", *pre_commit(shop)[1:]]
+
+
+def lefthook_with_its_own_rc(shop):
+    installer = lefthook(shop)
+    shop.write({"lefthook.yml": "rc: ./team.rc\n" + shop.read("lefthook.yml")})
+    return installer
+
+
 def prepare(shop, installer):
     gates = (
         'pre_commit = ["pre-commit", "secret-scan"]\n'
@@ -60,7 +70,7 @@ def each_ran_once(shop):
     return sorted(shop.logged()) == sorted(f"{w} {s}" for w in ("ours", "team") for s in STAGES)
 
 
-@pytest.mark.parametrize("manager", [husky, lefthook, pre_commit])
+@pytest.mark.parametrize("manager", [husky, lefthook, pre_commit, prek])
 def test_both_run_once_either_can_refuse_and_uninstall_is_exact(shop, manager):
     prepare(shop, installer := manager(shop))
     hooks = {path: path.read_bytes() for path in shop.root.glob(".git/hooks/*")}
@@ -81,13 +91,67 @@ def test_both_run_once_either_can_refuse_and_uninstall_is_exact(shop, manager):
     assert shop.read(".git/config") == config
 
 
-def test_pre_commit_installed_after_us_keeps_our_hooks(shop):
-    installer = pre_commit(shop)
+def is_on(place):
+    return [stage["active"] for stage in place.json("hooks", "status")["stages"]] == [True] * 3
+
+
+@pytest.mark.parametrize("manager", [husky, lefthook, pre_commit, prek])
+def test_gates_run_before_and_after_the_manager_is_installed_and_in_worktrees(shop, manager):
+    installer = manager(shop)
     prepare(shop, ["handrail", "hooks", "install", "--yes"])
+    shop.commit()
+    assert "ours pre-commit" in shop.logged()
 
     shop.execute(*installer)
-
+    (shop.root.parent / "log").unlink()
     assert each_ran_once(shop), shop.logged()
+    assert is_on(shop)
+
+    linked = Gated(shop.root.parent / "linked")
+    shop.git("worktree", "add", "-q", linked.root)
+    if manager is husky:
+        assert not is_on(linked)
+        assert "gates do not run here. Run `npx husky`" in linked.start().notice
+        linked.execute(*installer)
+    linked.stage({"leak": TOKEN})
+    assert "leak:1" in linked.try_commit(code=1)
+    assert "gates" not in linked.start().notice
+
+
+@pytest.mark.parametrize("manager", [lefthook, pre_commit, prek])
+def test_no_kind_of_push_is_passed_over(shop, manager):
+    installer = manager(shop)
+    if manager is lefthook:
+        shop.write({"lefthook.yml": shop.read("lefthook.yml") + "  skip: true\n"})
+    prepare(shop, installer)
+    shop.git("push", "-q", "origin", "main:spare")
+    shop.write({"handrail.local.toml": 'gates.pre_push = ["secret-scan"]'})
+    shop.install()
+    shop.execute(*installer)
+    shop.git("switch", "-qc", "side")
+    shop.stage({"leak": TOKEN})
+    shop.try_commit("--no-verify")
+    shop.git("switch", "-q", "main")
+
+    refused = shop.execute("git", "push", "origin", "main:other", "side", code=1)
+    deleted = shop.execute("git", "push", "origin", ":spare")
+
+    assert "leak:1" in refused.out + refused.err
+    assert "no commits are pushed" in deleted.out + deleted.err
+
+
+def test_an_entry_that_lefthook_may_skip_is_not_shown_as_on(shop):
+    prepare(shop, installer := lefthook_with_its_own_rc(shop))
+    shop.install()
+    shop.execute(*installer)
+    assert each_ran_once(shop), shop.logged()
+    assert "lefthook skips their entry at times" in shop.start().notice
+
+    shop.install()
+    (shop.root.parent / "log").unlink()
+    shop.commit({"a.txt": "b\n"})
+    assert is_on(shop)
+    assert shop.logged().count("ours pre-commit") == 1
 
 
 def test_the_hooks_that_we_publish_for_pre_commit_run_once(shop):

@@ -143,6 +143,7 @@ def test_a_fresh_clone_runs_nothing_even_through_committed_hooks(shop):
     assert clone.try_commit() == ""
     assert "hooks install" in clone.run("hooks", "run", code=2).err
     assert "hooks install" in clone.run("git-hook", "pre-commit").err
+    assert "gates do not run in this clone" in clone.start().notice
     assert shop.logged() == ["ours"]
 
 

@@ -1,5 +1,7 @@
 """Policies that depend on the repository's state. Judged lines are never run."""
 
+import shlex
+
 import pytest
 
 from tests.guards.test_hook import check, refusal
@@ -76,10 +78,10 @@ def test_git_in_a_scratch_repository_is_free(project, tmp_path):
 
 def test_gits_hook_judges_a_push_that_the_line_did_not_show(clone):
     def push(*words, env=AGENT):
-        return clone.execute("git", "push", "-q", "origin", *words, env=env, code=None)
+        return clone.execute("sh", "release.sh", *words, env=env, code=None)
 
     clone.run("init", "--harness", "claude", "--yes")
-    clone.commit({"a.py": ""})
+    clone.commit({"release.sh": 'git push -q origin "$@" || exit 1\n'})
     clone.before_shell("./release.sh")
     assert push("feature").code == 0
     assert "policy `push`" in push("feature:stable").err
@@ -96,3 +98,18 @@ def test_gits_hook_judges_a_push_that_the_line_did_not_show(clone):
     clone.before_shell("ls")
     clone.stop()
     assert push(":feature").code == 0  # typed into the harness between turns
+
+
+def test_a_plain_push_goes_through_whatever_the_agent_ran_last(clone):
+    """The owner types it after an interrupt, or an approved one runs on in the background."""
+
+    def run(line):
+        wrapped = f"eval {shlex.quote(line)} < /dev/null && pwd -P"
+        return clone.execute("bash", "-c", wrapped, env=AGENT, code=None)
+
+    clone.run("init", "--harness", "claude", "--yes")
+    clone.commit({"Makefile": "release:\n\tcd . && git push -q origin feature:stable && true\n"})
+    clone.before_shell("sleep 600")
+
+    assert "policy `push`" in run("make release && echo git push").err
+    assert run("git push -q origin feature:stable").code == 0

@@ -18,6 +18,8 @@ def answer(arguments: list[str]) -> int | None:
     sys.stderr.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         here = repo.require()
+        if _runs_elsewhere(here, stage, given):
+            return 0
         has_work, notice = stages.triage(here, stage, given)
         if notice:
             _say(notice)
@@ -33,6 +35,19 @@ def answer(arguments: list[str]) -> int | None:
         failure = explained(error)
         _say(f"Handrail cannot run the {stage} gates: {failure.message}\n{failure.hint}")
         return failure.exit_code
+
+
+def _runs_elsewhere(here: repo.Repo, stage: str, given: list[str]) -> bool:
+    """Whether a hook manager made this call, and another entry of ours runs the same gates."""
+    if os.environ.get("HANDRAIL_GATES_FOLLOW") == f"{stage} {here.root}":
+        return True
+    if given or not os.environ.get("PRE_COMMIT_REMOTE_NAME") or not stages.installed(here):
+        return False
+    from handrail.gates.install import routes
+
+    return any(
+        r.stage == stage and r.file.endswith(".legacy") and r.active for r in routes.find(here)
+    )
 
 
 def _refused_push(here: repo.Repo, remote: str, updates: str) -> str:

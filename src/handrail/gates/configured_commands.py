@@ -44,10 +44,14 @@ def offer(plan: Plan) -> None:
     """List them with the plan, whose `--yes` accepts them."""
     uses = of(plan.repo)
     if uses:
-        rows = [[strings.one_line(use.when), _in_full(use.command.text)] for use in uses]
         heading = "With --yes you accept that Handrail runs these commands in this clone:"
-        plan.note(f"{heading}\n{strings.columns(rows, '  ')}")
+        plan.note(f"{heading}\n{listing(uses)}")
     plan.then(lambda: consent.accept(plan.repo, [use.command for use in uses]))
+
+
+def listing(uses: list[Use]) -> str:
+    rows = [[strings.one_line(use.when), _in_full(use.command.text)] for use in uses]
+    return strings.columns(rows, "  ")
 
 
 def _in_full(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TypedDict
 
 from handrail.core import consent, git, globs, settings
@@ -48,30 +49,42 @@ def of(repo: Repo) -> HooksStatus:
     }
 
 
-def _stage(repo: Repo, route: routes.Route) -> StageStatus:
+def remedy(repo: Repo, route: routes.Route) -> str:
+    """The step that makes a stage's gates run; empty when they do."""
+    if not routes.launcher_works(repo):
+        return _INSTALL
+    if route.active:
+        return ""
+    if route.manager == "husky" and not os.path.exists(route.hook):
+        return "Run `npx husky` in this worktree."
+    if route.wired:
+        return _INSTALL
+    if routes.is_skippable(repo, route):
+        return f"{route.manager} skips their entry at times. {_INSTALL}"
+    if route.manager == "lefthook":
+        return f"lefthook has replaced their hook. {_INSTALL}"
     file = routes.shown(repo, route.file)
-    active = route.active and routes.launcher_works(repo)
-    remedy = _INSTALL
-    if routes.launcher_works(repo) and not route.wired:
-        remedy = f"Run `handrail hooks install --yes`, or edit {file} and {route.by_hand()}"
-    elif route.wired and not route.active and route.manager == "husky":
-        remedy = "Run `npx husky` in this worktree."
+    return f"Run `handrail hooks install --yes`, or edit {file} and {route.by_hand()}"
+
+
+def _stage(repo: Repo, route: routes.Route) -> StageStatus:
+    step = remedy(repo, route)
     return {
         "stage": route.stage,
-        "active": active,
+        "active": not step,
         "manager": route.manager,
-        "file": file,
-        "remedy": None if active else remedy,
+        "file": routes.shown(repo, route.file),
+        "remedy": step or None,
         "gates": [_gate(repo, gate) for gate in declared.of_stage(repo, route.stage)],
     }
 
 
 def _gate(repo: Repo, gate: declared.Gate) -> GateStatus:
-    problem, remedy = gate.problem, gate.remedy
+    problem, step = gate.problem, gate.remedy
     if stages.installed(repo) and gate.runs_command and not consent.allows(repo, gate.for_consent):
-        problem, remedy = "it came with the repository, and is not accepted", consent.NEXT_STEP
+        problem, step = "it came with the repository, and is not accepted", consent.NEXT_STEP
     if not problem and (program := declared.missing_program(repo, gate)):
-        problem, remedy = f"`{program}` is not on PATH", "Install it, or correct the gate."
+        problem, step = f"`{program}` is not on PATH", "Install it, or correct the gate."
     return {
         "name": gate.name,
         "kind": gate.kind,
@@ -80,7 +93,7 @@ def _gate(repo: Repo, gate: declared.Gate) -> GateStatus:
         "paths": list(gate.paths),
         "runnable": not problem,
         "problem": problem or None,
-        "remedy": remedy or None,
+        "remedy": step or None,
     }
 
 

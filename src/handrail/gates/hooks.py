@@ -2,33 +2,54 @@
 
 from __future__ import annotations
 
+from handrail.shell import prefilter
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.events import Event, Verdict
 
-_TEST_WORDS = ("test", "tests", "jest", "mocha", "rspec", "phpunit", "tox", "nox", "bats")
-_READERS = ("cat", "cd", "echo", "find", "git", "grep", "head", "ls", "mkdir", "rg", "sed", "test")
-_BREAKS = str.maketrans(dict.fromkeys(";&|()", "\n") | dict.fromkeys("'\"", " "))
+
+def session_start(event: Event) -> Verdict | None:
+    from handrail.gates import stages
+
+    values = event.settings
+    has_commands = values.notify.command or values.setup or values.turns.verify == "run"
+    if event.source == "compact" or not (stages.gated(values) or has_commands):
+        return None
+    from handrail.gates import notices
+
+    return notices.at_start(event)
 
 
 def before_tool(event: Event) -> Verdict | None:
     verdict = _gates_without_git_hooks(event)
+    if not verdict and _may_accept_commands(event):
+        from handrail.gates import notices
+
+        verdict = notices.before_accepting(event)
     if "push" in event.asking:
         from handrail.harnesses.events import Verdict
         from handrail.testing import standing
 
         verdict = verdict or Verdict()
-        verdict.ask = standing.push_warning(event.repo, event.ledger)
+        verdict.merge(Verdict(ask=standing.push_warning(event.repo, event.ledger)))
     return verdict
+
+
+def _may_accept_commands(event: Event) -> bool:
+    line = event.command
+    is_named = "handrail" in line and "-y" in line and ("init" in line or "install" in line)
+    return is_named and event.settings.policies.self != "off"
 
 
 def _gates_without_git_hooks(event: Event) -> Verdict | None:
     if not event.git_hooks_off or "git" not in event.command:
         return None
     from handrail.gates import stages
-    from handrail.shell.prefilter import mentions
 
-    if not (mentions(event.command, "commit") or mentions(event.command, "push")):
+    if not (
+        prefilter.mentions(event.command, "commit") or prefilter.mentions(event.command, "push")
+    ):
         return None
     if not stages.installed(event.repo):
         return None
@@ -38,7 +59,8 @@ def _gates_without_git_hooks(event: Event) -> Verdict | None:
 
 
 def after_tool(event: Event) -> Verdict | None:
-    if (event.exit_code is not None or event.output) and _may_run_tests(event):
+    has_result = event.exit_code is not None or event.output
+    if has_result and prefilter.may_run_tests(event.command, event.settings.test):
         from handrail.gates import observed
 
         observed.record(event)
@@ -50,14 +72,3 @@ def after_tool(event: Event) -> Verdict | None:
 
             return claims.warn_of_commit(event)
     return None
-
-
-def _may_run_tests(event: Event) -> bool:
-    """`tests/` and `test_price.py` are paths, and most commands that say `test` only name one."""
-    if (configured := event.settings.test) and configured in event.command:
-        return True
-    for part in event.command.translate(_BREAKS).split("\n"):
-        words = [word.partition(":")[0].removesuffix(".sh") for word in part.split()]
-        if words and words[0] not in _READERS and any(w.endswith(_TEST_WORDS) for w in words):
-            return True
-    return False

@@ -263,7 +263,7 @@ class _Runner:
     def _shell(self, gate: Gate, line: str, root: str) -> checks.Result:
         left = self.deadline - time.monotonic() if self.deadline else gate.timeout
         index = git.index_env().get("GIT_INDEX_FILE") or os.path.join(self.repo.git_dir, "index")
-        env = {"PATH": tool_path.for_checks(self.repo, gate.cwd), "HANDRAIL_INDEX_FILE": index}
+        env = {**tool_path.environment(self.repo, gate.cwd), "HANDRAIL_INDEX_FILE": index}
         env |= _own_git_variables()
         timeout = min(gate.timeout, left)
         folder, tests = os.path.join(root, gate.cwd), gate.stage != "commit-msg"

@@ -27,6 +27,12 @@ def names(settings: Settings, stage: str) -> list[str]:
     return list(dict.fromkeys(declared[stage]))
 
 
+def gated(settings: Settings) -> list[str]:
+    """The stages at which something can block."""
+    judges_claims = settings.gates.evidence == "block"
+    return [s for s in STAGES if names(settings, s) or (s == "commit-msg" and judges_claims)]
+
+
 def installed(repo: Repo) -> bool:
     """Whether `init` or `hooks install` was run in this clone. No checkout can bring the file."""
     return os.path.exists(repo.clone_state(LAUNCHER))

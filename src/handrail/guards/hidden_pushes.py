@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from handrail.core import files, git, settings
 from handrail.core.repo import Repo
-from handrail.guards import policies, push_notes, push_targets, refusal
+from handrail.guards import policies, push_notes, push_origin, push_targets, refusal
 from handrail.guards.breach import Breach
 from handrail.harnesses import registry
 from handrail.ledger.writer import Actor, Ledger
@@ -24,8 +24,10 @@ def refusal_of(repo: Repo, remote: str, updates: str) -> str:
     modes = policies.in_force(repo, config, push_notes.read(repo, session))
     found = _breaches(repo, remote, updates, every_branch=modes["push"] != "default-branch")
     held = [breach for breach in found if modes[breach.policy] != "off"]
+    if not held or push_origin.is_spelt_out(registry.HARNESSES[harness].shell):
+        return ""
     ledger = Ledger(config.workspace, Actor(session, harness), repo)
-    return refusal.recorded(repo, ledger, "git pre-push", held, asked=False) if held else ""
+    return refusal.recorded(repo, ledger, "git pre-push", held, asked=False)
 
 
 def _is_guarded(repo: Repo, harness: str) -> bool:

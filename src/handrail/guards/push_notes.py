@@ -1,7 +1,8 @@
 """Which policies git's pre-push hook need not apply to a session's pushes just now.
 
 That hook is there for a push that the line did not show. It has nothing to add to one that was
-judged before the call, or to one that the owner types into the harness between turns.
+judged before the call, or to one that the owner types into the harness between turns. Where the
+note is out of date, as after an interrupt, `push_origin` still knows a plain `git push`.
 
 Hot path.
 """

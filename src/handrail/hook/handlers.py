@@ -55,11 +55,15 @@ def owner_commands() -> Handlers:
     return {"prompt": owner_prompt.prompt}
 
 
-@_on(("before_tool", "shell"), ("after_tool", "shell"))
+@_on("session_start", ("before_tool", "shell"), ("after_tool", "shell"))
 def gates() -> Handlers:
     from handrail.gates import hooks
 
-    return {"before_tool": hooks.before_tool, "after_tool": hooks.after_tool}
+    return {
+        "session_start": hooks.session_start,
+        "before_tool": hooks.before_tool,
+        "after_tool": hooks.after_tool,
+    }
 
 
 @_on("session_start", "before_tool", "compact", "session_end")

@@ -13,9 +13,12 @@ feed() {
 }
 
 # The hook that called goes first, so that the gates judge whatever it stages.
+chained() {
+    feed env HANDRAIL_CHAINED=1 "HANDRAIL_GATES_FOLLOW=$stage $(pwd -P)" "$@"
+}
 case ${1-} in
-    --after) shift; feed env HANDRAIL_CHAINED=1 "$@" || exit; shift ;;
-    --after-sh) shift; feed env HANDRAIL_CHAINED=1 sh -e "$@" || exit; shift ;;
+    --after) shift; chained "$@" || exit; shift ;;
+    --after-sh) shift; chained sh -e "$@" || exit; shift ;;
 esac
 
 for handrail in "$(command -v handrail)" "$installed"; do
