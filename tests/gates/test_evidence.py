@@ -250,3 +250,12 @@ def test_a_line_that_hides_the_status_is_no_test_run(line):
 )
 def test_claims(message, claim):
     assert claims.find(message) == claim
+
+
+def test_a_pass_from_before_a_formatter_ran_is_named_as_such(shop):
+    shop.declare('evidence = "block"')
+    shop.stage({"a.json": "[1,2]\n"})
+    shop.run("evidence", "run", "--", "true")
+    shop.stage({"a.json": "[1, 2]\n"})
+
+    assert "before the files were re-formatted" in shop.try_commit(message="Tests pass", code=1)

@@ -12,8 +12,9 @@ from handrail.gates.message import own_words
 from handrail.gates.wording import Claim
 from handrail.harnesses.events import Event, Verdict
 from handrail.ledger.kinds import CheckRun
+from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
-from handrail.testing import detection, evidence, standing
+from handrail.testing import detection, evidence, reformatted, standing
 from handrail.testing.standing import Standing
 
 _NOT_TESTS = re.compile(r"lint|format|fmt|style|type|spell|secret")
@@ -126,6 +127,8 @@ def judge(repo: Repo, ledger: Ledger, message: str) -> ClaimCheck:
         remedy = "Make it pass, or take the claim out of the message."
     elif part := backing(claim, runs, "warn", whole=False):
         why = f"`{part[0].cmd}` ran only a part of the suite"
+    elif earlier := backing(claim, _passes_before_formatting(repo, ledger), "warn", whole=whole):
+        why = f"`{earlier[0].cmd}` passed before the files were re-formatted, and has not run since"
     else:
         why = "no passing run is recorded for the staged content"
     if not failed and tree.current(repo) != staged:
@@ -134,3 +137,10 @@ def judge(repo: Repo, ledger: Ledger, message: str) -> ClaimCheck:
             "there proves nothing about it. Stage them or set them aside first.\n" + remedy
         )
     return ClaimCheck(mode, claim, staged, (), f'The message says "{claim}", but {why}.', remedy)
+
+
+def _passes_before_formatting(repo: Repo, ledger: Ledger) -> list[CheckRun]:
+    if not (staged := git.call(repo, "write-tree", env=git.index_env()).stdout.decode().strip()):
+        return []  # the index has conflicts
+    with Records(ledger) as records:
+        return reformatted.passes_before(repo, records, staged)

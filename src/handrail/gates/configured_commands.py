@@ -35,9 +35,8 @@ def of(repo: Repo) -> list[Use]:
 
 
 def waiting(repo: Repo) -> list[Use]:
-    """Those that the repository's settings brought, and the owner has yet to accept."""
-    written = [use for use in of(repo) if use.command.sources]
-    return [use for use in written if not consent.is_owners(repo, use.command)]
+    """Those that the owner has yet to accept."""
+    return [use for use in of(repo) if not consent.is_owners(repo, use.command)]
 
 
 def offer(plan: Plan) -> None:

@@ -33,7 +33,8 @@ def _gates_off(event: Event) -> str:
 
 
 def _waiting(repo: Repo) -> str:
-    if not stages.installed(repo) or not (uses := configured_commands.waiting(repo)):
+    waiting = configured_commands.waiting(repo) if stages.installed(repo) else []
+    if not (uses := [use for use in waiting if use.command.sources]):  # the rest are only detected
         return ""
     which = strings.some([strings.one_line(use.when, 40) for use in uses], 3)
     return (
