@@ -64,7 +64,9 @@ def _differs_in_layout(repo: Repo, run: CheckRun, revision: str) -> bool:
     for entry in git.fields(repo, "--literal-pathspecs", "ls-tree", "-z", revision, "--", *then):
         (mode, _, blob), path = entry.partition("\t")[0].split(), entry.partition("\t")[2]
         if then[path] != blob:
-            old = git.blob(repo, then[path], snapshot_store.env(repo))
+            old = git.blob(repo, then[path])
+            if old is None:  # it was never staged, but a turn's snapshot may hold it
+                old = git.blob(repo, then[path], snapshot_store.env(repo))
             if old is None or not meaning.same(path, old, git.blob(repo, blob) or b""):
                 return False
             entries[path] = (mode, then[path])
