@@ -263,6 +263,15 @@ def test_a_command_that_waited_in_the_outbox_counts(project, agents):
     assert (reply["reason"], reply["usage"]["tokens"]) == ("no password", 100)
 
 
+def test_a_worktree_is_set_up_for_the_check_and_for_the_agent(project, agents):
+    config = "setup = 'python3 -m venv --without-pip .venv'\n"
+    draft(project, check='test -d "$VIRTUAL_ENV" && grep -q goal-g/.venv price', config=config)
+    project.run("agent-hooks", "install", "--harness", "claude", "--yes")
+    agents.script(claude=[{"shell": "command -v python > price"}])
+
+    assert "Setting up: python3 -m venv" in project.run(*RUN, "claude", "--worktree").err
+
+
 def test_two_goals_run_side_by_side_in_worktrees(project, agents, tmp_path):
     draft(project, id="h")
     draft(project)

@@ -40,6 +40,8 @@ def test_a_held_session_is_guarded_and_told_in_another_worktree(shop, path):
     assert all(f"The checks ran in {shop.root}" in s for s in (stopped.block, stopped.notice))
     shop.run("allow", "protect")
     assert not other.before_write("tests/t.sh", **moved).deny
+    other.prompt("handrail goal pause", **moved)
+    assert shop.status["status"] == "paused"
 
 
 def test_a_lease_holds_against_a_session_in_another_worktree(shop):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import Project
+from tests.support import BIN, Project
 
 START = ("slice", "start", "S1", "--yes")
 SETUP = {"handrail.toml": "setup = 'echo installing; touch installed'\n", ".gitignore": "installed"}
@@ -33,8 +33,24 @@ def test_a_setup_command_from_elsewhere_waits_for_the_owner(planned, tmp_path):
     assert "No worktree was made" in refusal and "goal start" not in refusal
 
     assert "echo installing; touch installed" in clone.run("init", "--yes").out
-    assert "> installing" in clone.run(*START, *check, env={"CLAUDECODE": "1"}).err
+    assert "> installing" in clone.run(*START, *check, env={"CLAUDE_CODE_SESSION_ID": "s1"}).err
     assert not (clone.root / "installed").exists()
+
+
+@pytest.mark.parametrize(
+    ("marks", "answer", "runs"),
+    [({}, b"y\n", True), ({}, b"n\n", False), ({"CLAUDE_CODE_SESSION_ID": "s1"}, b"y\n", False)],
+)
+def test_only_a_person_at_a_terminal_can_agree(planned, tmp_path, marks, answer, runs):
+    planned.commit(SETUP)
+    planned.git("clone", "-q", ".", tmp_path / "clone")
+    keys, terminal = os.openpty()
+    with open(keys, "wb", buffering=0) as keyboard, open(terminal, "rb") as screen:
+        keyboard.write(answer)
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
+        place = {"cwd": tmp_path / "clone", "env": os.environ | marks}
+        subprocess.run([BIN / "handrail", *START], **place, **streams, check=True, timeout=120)
+    assert (tmp_path / "clone.worktrees/S1/installed").exists() is runs
 
 
 def test_a_detected_command_waits_too(planned):
@@ -98,6 +114,17 @@ def test_python_imports_the_worktree_whatever_is_active(planned, has_own):
     work.write({"src/shop/__init__.py": "price = 22\n"})
     assert "is complete" in work.stop().notice
     work.run("evidence", "run", "--", check, env=active)
+
+
+def test_the_environment_that_setup_made_serves_without_being_activated(planned):
+    planned.commit({"handrail.toml": "setup = 'python3 -m venv --without-pip .venv'\n"})
+    work = started(planned)
+    show = ("evidence", "run", "--", "python -c 'import sys; print(sys.prefix)'; false")
+
+    shown = work.run(*show, code=1)
+
+    assert f"{work.root}/.venv" in shown.out + shown.err
+    assert work.git("status", "--porcelain") == ""
 
 
 def test_an_install_that_cannot_be_redirected_refuses_the_goal(planned):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from contextlib import suppress
 from functools import partial
@@ -45,6 +46,7 @@ def run(
     from handrail.goals import homes, launch, unattended
     from handrail.memory.lessons import watching
     from handrail.setup import new_worktree, unattended_hooks
+    from handrail.testing import own_code
     from handrail.turns import following
 
     members, context = _members(harnesses, model), goal_view.context()
@@ -66,6 +68,7 @@ def run(
     launch.require_unheld(repo, id, force=force)
     with launch.sole_loop(repo):
         goal, more = launch.open_run(context, id, force=force)
+        os.environ.update(own_code.arrange(repo, os.environ))  # for the agent's own test runs
         warnings += more + unattended_hooks.problems(repo, names)
         warnings += launch.unmeasured(goal, [member.agent for member in members])
         for line in (f"Running {id} in {repo.root}", *warnings):

@@ -7,15 +7,20 @@ from functools import partial
 
 import click
 
-from handrail.cli import common
 from handrail.core.repo import Repo
+from handrail.harnesses.identity import Identity
 from handrail.setup.new_worktree import Owner
 
 
 def at_terminal(repo: Repo) -> Owner:
     def agrees(question: str) -> bool:
         # Some agents run their commands in a terminal too.
-        is_person = sys.stdin.isatty() and sys.stderr.isatty() and not common.actor(repo).harness
-        return is_person and click.confirm(question, err=True)
+        is_agent = Identity.of_caller(repo).harness is not None
+        return (
+            sys.stdin.isatty()
+            and sys.stderr.isatty()
+            and not is_agent
+            and click.confirm(question, err=True)
+        )
 
     return Owner(partial(click.echo, err=True), agrees)

@@ -10,7 +10,7 @@ from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.secrets.redaction import redact
 from handrail.setup.parts import agent_hooks
-from handrail.testing import preparation
+from handrail.testing import own_code, preparation
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ def make_ready(origin: Repo, made: Repo, owner: Owner, *, for_goal: bool) -> lis
         said = redact(error.message, secrets_only=True)
         if for_goal:
             raise HandrailError(error.code, said, hint=f"Nothing was made. {error.hint}") from None
-        notes.append(f"{said}\n{error.hint}")
+        return [*notes, f"{said}\n{error.hint}"]
+    if preparation.activation(made.root):
+        own_code.prefer_own_venv(made)
+        notes.append("Checks there use its own .venv. To work there, run `. .venv/bin/activate`.")
     return notes
 
 

@@ -10,69 +10,76 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from handrail.core import git, paths
+from handrail.core import files, git, paths
 from handrail.core.repo import Repo
 from handrail.testing import python_environments
 
-_PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH")
+_PREFERRED = "own-venv"
+
+
+def prefer_own_venv(here: Repo) -> None:
+    """From now on checks here use `.venv`, which the setup command made, whatever is active."""
+    files.append_line(here.worktree_state(_PREFERRED), "")
 
 
 def arrange(here: Repo, env: Mapping[str, str]) -> dict[str, str]:
     """The variables to change in `env`. Also links the Node workspaces that would be missed."""
-    if not (others := here.worktrees()[1:]):
+    if len(trees := here.worktrees()) == 1:
         return {}
-    changed = {}
-    for name in (*_PATH_LISTS, "VIRTUAL_ENV"):
-        if name in env:
-            changed[name] = ":".join(_own(here, part) for part in env[name].split(":"))
+    changed = {
+        name: ":".join(_own(trees, part) for part in env[name].split(":"))
+        for name in ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
+        if name in env
+    }
     # The other worktree's programs stay within reach, after this one's.
-    both = f"{changed.get('PATH', os.defpath)}:{env.get('PATH', os.defpath)}"
-    path = changed["PATH"] = ":".join(dict.fromkeys(both.split(":")))
-    venv = here.path(".venv")
-    if python_environments.is_virtual(venv) and _editable_elsewhere(here, others, path):
-        changed |= {"PATH": f"{venv}/bin:{path}", "VIRTUAL_ENV": venv}
-    # A check may also name another worktree's environment outright.
-    paths_to_try = [path, *(f"{tree.root}/.venv/bin" for tree in (here, *others))]
-    folders = [folder for one in paths_to_try for folder in _editable_elsewhere(here, others, one)]
-    if folders:
+    path = f"{changed.get('PATH', os.defpath)}:{env.get('PATH', os.defpath)}"
+    venv, is_preferred = here.path(".venv"), os.path.exists(here.worktree_state(_PREFERRED))
+    if python_environments.is_virtual(venv) and (is_preferred or _editable_elsewhere(trees, path)):
+        path, changed["VIRTUAL_ENV"] = f"{venv}/bin:{path}", venv
+    changed["PATH"] = ":".join(dict.fromkeys(path.split(":")))
+    # A check may also name this worktree's environment outright, or the main checkout's.
+    named = [f"{t.root}/.venv/bin" for t in trees if t is trees[0] or t.git_dir == t.common_dir]
+    if folders := [own for one in (path, *named) for own in _editable_elsewhere(trees, one)]:
         given = filter(None, changed.get("PYTHONPATH", "").split(":"))
         changed["PYTHONPATH"] = ":".join(dict.fromkeys([*given, *folders]))
-    _link_workspaces(here, others)
+    _link_workspaces(trees)
     return {name: value for name, value in changed.items() if value != env.get(name)}
 
 
-def _counterpart(here: Repo, path: str) -> str | None:
-    """The same place in this worktree, if `path` lies in another one."""
-    owner = here.worktree_at(os.path.realpath(path)) if os.path.isabs(path) else None
-    if not owner or owner.root == here.root:
+def _counterpart(trees: list[Repo], path: str) -> str | None:
+    """The same place in the first worktree, if `path` lies in one of the others."""
+    holders = [tree for tree in trees if os.path.isabs(path) and tree.relative(path)]
+    owner = max(holders, key=lambda tree: len(tree.root), default=trees[0])
+    if owner is trees[0]:
         return None
-    return os.path.normpath(here.path(owner.relative(path) or "."))
+    return os.path.normpath(trees[0].path(owner.relative(path) or "."))
 
 
-def _own(here: Repo, path: str) -> str:
-    own = _counterpart(here, path)
+def _own(trees: list[Repo], path: str) -> str:
+    own = _counterpart(trees, path)
     return own if own and os.path.isdir(own) else path
 
 
-def _editable_elsewhere(here: Repo, others: list[Repo], path: str) -> list[str]:
-    """This worktree's folders for what the Python on `path` imports from the others."""
-    found = (python_environments.search_path(tree.root, tree.root, path) for tree in others)
-    return [own for folders in found for folder in folders if (own := _counterpart(here, folder))]
+def _editable_elsewhere(trees: list[Repo], path: str) -> list[str]:
+    """The first worktree's folders for what the Python on `path` imports from the others."""
+    everywhere = python_environments.search_path("", "", path)
+    return [own for folder in everywhere if (own := _counterpart(trees, folder))]
 
 
-def _foreign_workspaces(here: Repo, modules: str) -> dict[str, str]:
+def _foreign_workspaces(trees: list[Repo], modules: str) -> dict[str, str]:
     """Each package in a `node_modules` that is another worktree's source, with its own folder."""
     names = (name for shape in ("[!.@]*", "@*/*") for name in glob.glob(shape, root_dir=modules))
     links = {n: os.path.realpath(p) for n in names if os.path.islink(p := f"{modules}/{n}")}
     sources = {name: real for name, real in links.items() if "/node_modules/" not in real}
-    return {name: own for name, real in sources.items() if (own := _counterpart(here, real))}
+    return {name: own for name, real in sources.items() if (own := _counterpart(trees, real))}
 
 
-def _link_workspaces(here: Repo, others: list[Repo]) -> None:
+def _link_workspaces(trees: list[Repo]) -> None:
     """In a worktree inside another, Node walks up to the outer one's `node_modules`."""
+    here, *others = trees
     modules = here.path("node_modules")
     for outer in (tree for tree in others if paths.is_within(here.root, tree.root)):
-        for name, own in _foreign_workspaces(here, outer.path("node_modules")).items():
+        for name, own in _foreign_workspaces(trees, outer.path("node_modules")).items():
             link = f"{modules}/{name}"
             if os.path.lexists(link) or os.path.islink(modules):
                 continue
@@ -84,8 +91,9 @@ def _link_workspaces(here: Repo, others: list[Repo]) -> None:
 
 def foreign_package(here: Repo) -> str:
     """Says which package Node would still take from another worktree; else empty."""
-    for tree in (tree for tree in here.worktrees() if paths.is_within(here.root, tree.root)):
-        for name in _foreign_workspaces(here, tree.path("node_modules")):
+    trees = here.worktrees()
+    for tree in (tree for tree in trees if paths.is_within(here.root, tree.root)):
+        for name in _foreign_workspaces(trees, tree.path("node_modules")):
             if tree.root == here.root or not os.path.exists(here.path("node_modules", name)):
                 real = os.path.realpath(tree.path("node_modules", name))
                 return f"Node takes `{name}` from {real}, and not from the code being judged."
