@@ -201,6 +201,8 @@ def test_lefthooks_config_gains_one_command_and_loses_it_exactly(text):
     assert lefthook.has_entry(changed, "pre-commit")
     assert not lefthook.has_entry(changed, "pre-push")
     assert lefthook.without_entries(changed) == text
+    assert lefthook.has_rc(changed := lefthook.with_rc(text, "lefthook.yml"))
+    assert lefthook.without_entries(changed) == text
 
 
 def test_a_lefthook_config_in_flow_style_is_left_alone():

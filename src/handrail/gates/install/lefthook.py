@@ -45,7 +45,9 @@ def with_rc(text: str, name: str) -> str | None:
     if ("rc",) in nodes or not isinstance(root, yaml.MappingNode) or root.flow_style:
         return None
     first = root.value[0][0].start_mark
-    return _inserted(text, [f"rc: '{_RC_PATH}'"], first.line, first.column)
+    # A formatter folds no literal block. A mark on the block's own line would be part of its text.
+    block = _inserted(text, ["rc: |-", f"  {_RC_PATH}"], first.line, first.column)
+    return block.replace(_RC_PATH + _MARK, _RC_PATH)
 
 
 def has_entry(text: str, stage: str) -> bool:
@@ -86,7 +88,7 @@ def without_entries(text: str) -> str:
     kept: list[str] = []
     for row in reversed(text.split("\n")):
         below = next((line for line in reversed(kept) if line.strip()[:1] not in "#"), "")
-        if not row.rstrip("\r").endswith(_MARK):
+        if not row.rstrip("\r").endswith((_MARK, f" {_RC_PATH}")):
             kept.append(row)
         elif row.strip().startswith("commands:") and _depth(below) > _depth(row):
             kept.append(row.replace(_MARK, ""))  # it has gained commands that are not ours
