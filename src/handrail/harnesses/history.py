@@ -11,12 +11,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
 
-from handrail.core import clock, repo
+from handrail.core import repo
 from handrail.harnesses.adapter import text
 from handrail.harnesses.events import Event
 from handrail.harnesses.model import blocks
@@ -150,7 +151,11 @@ def first_with(path: str, key: str, skipped: Skipped) -> Payload:
 
 
 def time_of(record: Payload, key: str = "timestamp") -> int | None:
-    return clock.parse_iso(text(record, key))
+    """In milliseconds. Every harness writes the zone."""
+    try:
+        return round(datetime.fromisoformat(record[key]).timestamp() * 1000)
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def texts(content: object) -> list[str]:

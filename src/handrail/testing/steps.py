@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from handrail.shell import parser, syntax
@@ -47,7 +48,9 @@ def nodes(line: str) -> Iterator[Node]:
         pending += reversed(node.children)
 
 
+@lru_cache(maxsize=256)
 def of(line: str) -> list[Step]:
+    """Callers share the list, and only read it."""
     found: list[Step] = []
     for node in nodes(line):
         if found and node.start_byte < found[-1].end:
