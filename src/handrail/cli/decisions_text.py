@@ -28,6 +28,7 @@ def table(found: list[Entry], *, every_kind: bool) -> str:
 
 def detail(entry: Entry, constraints: list[Entry]) -> str:
     who = f"{entry.event['author']}, session {entry.session}"
+    is_renewable = entry.live and any(place.state == "changed" for place in entry.code)
     rows = [
         ("id", entry.id),
         ("kind", f"{entry.kind} ({entry.disclosure})"),
@@ -35,6 +36,7 @@ def detail(entry: Entry, constraints: list[Entry]) -> str:
         ("standing", entry.standing),
         ("subject", entry.subject or ""),
         ("code", entry.staleness),
+        ("still holds?", f"`handrail ledger reaffirm {entry.id}`" if is_renewable else ""),
     ]
     for field, value in entry.data.items():
         if cited := citations.objects(entry.data, field):

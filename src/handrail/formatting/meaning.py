@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from handrail.core import file_kinds
 
-_MOST_BYTES = 1024 * 1024
+MOST_BYTES = 1024 * 1024
 _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots?|golden|expected|samples?)_*/", re.I)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 _SCRIPTS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
@@ -33,7 +33,7 @@ def digest(path: str, content: bytes | str, *, comments: bool = True) -> str:
     """Equal for contents that are the `same`."""
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     try:
-        if len(data) <= _MOST_BYTES and b"\0" not in data and not _is_test_data(path):
+        if len(data) <= MOST_BYTES and b"\0" not in data and not _is_test_data(path):
             text = data.decode("utf-8-sig").replace("\r\n", "\n")
             data = json.dumps(_form(file_kinds.extension(path), text, comments)).encode()
     except (UnicodeDecodeError, RecursionError):

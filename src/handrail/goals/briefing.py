@@ -245,5 +245,5 @@ def for_resume(repo: Repo, session: str) -> str:
             "moves the goal here by sending `handrail goal resume` as a prompt."
         )
     if staleness.has_changed(repo, run):
-        return f"{lines[0]}. {staleness.WORDS}"
+        return f"{lines[0]}. {staleness.words(repo, run)}"
     return "\n".join(lines + _latest_news(run))

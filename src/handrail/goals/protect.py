@@ -80,6 +80,11 @@ def changes(repo: Repo, run: Run) -> Changes:
     """The protected files that differ from the baseline in a way that the contract forbids."""
     before, contract = store.baseline(repo, run)["protected"], run["contract"]
     found = differences(before, snapshot(repo, contract, before))
+    if changed := {path: before[path][0] for path, how in found.items() if how == "changed"}:
+        from handrail.goals import way_back  # few stops find one
+
+        for path in way_back.only_reformatted(repo, run, changed):
+            del found[path]
     return _less_additions(found, _in_force(run, contract["protect"], before))
 
 
@@ -108,10 +113,15 @@ def _in_force(run: Run, patterns: list[str], baseline: Snapshot) -> list[str]:
 
 
 def is_contract_intact(repo: Repo, run: Run) -> bool:
-    """Whether the contract's file still holds the locked text."""
+    """Whether the contract's file still holds the locked text, however it is laid out."""
     path = repo.path(run["file"])
     is_small = os.path.isfile(path) and os.path.getsize(path) <= files.TEXT_LIMIT
-    return is_small and lock_of(files.read_bytes(path) or b"") == run["lock"]
+    data = (files.read_bytes(path) if is_small else None) or b""
+    if lock_of(data) == run["lock"]:
+        return True
+    from handrail.formatting import meaning
+
+    return meaning.same("goal.yaml", data, run["text"])
 
 
 def patterns_of(contract: Contract) -> list[str]:

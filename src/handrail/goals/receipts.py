@@ -9,7 +9,7 @@ from handrail.core import clock, files, state
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONTRACT_FOLDERS, GOALS, GOALS_ARCHIVE
 from handrail.core.repo import Repo
-from handrail.formatting import meaning
+from handrail.formatting import json_text, meaning
 from handrail.goals import findings, proof
 from handrail.goals.model import Criterion, Run, TestFacts, Versions, all_criteria
 from handrail.ledger.kinds import TestCounts
@@ -84,7 +84,7 @@ def write(repo: Repo, run: Run) -> None:
     }
     path = repo.path(path_for(run["file"]))
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    text = json.dumps(receipt, indent=2, ensure_ascii=False) + "\n"
+    text = json_text.document(receipt)
     files.write_atomic(path, text.encode(), mode=0o644)
 
 

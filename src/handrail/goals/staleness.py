@@ -3,7 +3,20 @@
 from handrail.core.repo import Repo
 from handrail.goals.model import Run
 
-WORDS = "The files have changed since the goal was proven."
+
+def words(repo: Repo, run: Run) -> str:
+    """For a goal that `has_changed`."""
+    from handrail.core import git, tree
+    from handrail.ledger.records import Records
+    from handrail.ledger.writer import Ledger
+    from handrail.testing import reformatted
+
+    with Records(Ledger.of(repo)) as records:
+        earlier = reformatted.passes_before(repo, records, "HEAD") if git.commit(repo) else []
+    is_proven = earlier and run["verdict"] and earlier[0].tree == run["verdict"]["tree"]
+    if is_proven and tree.content(repo) == tree.content_of_commit(repo):
+        return "The files have been re-formatted since the goal was proven; only layout changed."
+    return "The files have changed since the goal was proven."
 
 
 def has_changed(repo: Repo, run: Run) -> bool:

@@ -142,7 +142,8 @@ def _add_proof(reply: StatusReply, repo: Repo, run: Run) -> None:
     if run["status"] == "complete":
         reply["filesChanged"] = staleness.has_changed(repo, run)
         if reply["filesChanged"] and reply["verdict"]:
-            reply["reason"], reply["verdict"]["lines"] = staleness.WORDS, [staleness.WORDS]
+            words = staleness.words(repo, run)
+            reply["reason"], reply["verdict"]["lines"] = words, [words]
 
 
 def _row(criterion: Criterion, state: CriterionState | LegacyCriterion | None) -> CriterionRow:
