@@ -60,7 +60,7 @@ def code(text: str) -> str:
     line, fence = one_line(text), "`"
     while fence in line:
         fence += "`"
-    pad = " " if "`" in line else ""
+    pad = " " if "`" in (line[:1], line[-1:]) else ""
     return f"{fence}{pad}{line}{pad}{fence}"
 
 

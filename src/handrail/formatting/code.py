@@ -23,6 +23,13 @@ _SYNONYMS = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
 _WITH_HOLES = ("array", "array_pattern", "token_tree")
 """Where each comma counts but a trailing one, as in `[a, , b]`."""
 _TUPLES = ("tuple", "tuple_pattern", "tuple_type", "expression_statement", *_SYNONYMS)
+_WITH_BODIES = (
+    "if_statement",
+    "else_clause",
+    "for_statement",
+    "for_in_statement",
+    "while_statement",
+)
 _CHAINS = ("member_expression", "subscript_expression", "call_expression")
 _DECIMAL = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?")
 _ESCAPE = re.compile(r"\\(.)", re.S)
@@ -100,6 +107,8 @@ class _Reader:
             return len(_parts(node)) == 1 and not ends_chain
         if node.type == "tuple_pattern":
             return all(child.type != "," for child in node.children) and len(_parts(node)) == 1
+        if node.type == "statement_block":  # dprint puts braces round a body that it wraps
+            return parent.type in _WITH_BODIES and len(_parts(node)) == 1
         if node.type == "formal_parameters":
             return parent.type == "arrow_function"
         return node.type == "required_parameter" and node.child_count == 1

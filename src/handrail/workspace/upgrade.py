@@ -47,7 +47,8 @@ def plan_upgrade(repo: Repo, *, convert: bool) -> Plan:
     if now.locked.inputs:
         members.project(plan)
         if plan.repo.relative(LOCK):
-            lock.write(plan, msgspec.structs.replace(lock.read_or_new(plan), handrail=VERSION))
+            done = projection.Projection(plan, READERS, projection.Choice(detect=False))
+            lock.write(plan, msgspec.structs.replace(done.new_lock(), handrail=VERSION))
     else:
         plan.note("Its rules are not projected, and stay so. `handrail sync --yes` projects them.")
     return plan

@@ -25,6 +25,7 @@ _RULE = """\
 priority: convention
 applies: always
 ---
+
 # {name}
 
 - Replace this line with something that agents get wrong without being told.
