@@ -107,3 +107,15 @@ def test_what_cannot_be_read_is_compared_by_its_bytes():
 
     assert not meaning.same("a.py", deep, deep.replace("x", "y"))
     assert not meaning.same("a.py", b"\xff ", b"\xff")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "start"),
+    [
+        ("a.md", "# T\n\n- _a_ `b` [c](d)\n\n```js\nf(1);\n```\n", "b07d57fc"),
+        ("a.yaml", "a: [1, b] # c\n", "20ad430e"),
+        ("a.py", "def f(a):\n    return a + 1\n", "0d27ca9f"),
+    ],
+)
+def test_digests_stay_as_locks_receipts_and_decisions_have_stored_them(path, text, start):
+    assert meaning.digest(path, text).startswith(start)
