@@ -81,9 +81,9 @@ def _judge(event: Event, was_sent_back: bool) -> Verdict:
     turn = event.turn
     paths = turn.paths if turn else []
     code = [path for path in paths if not turn_line.is_prose(path)]
-    lost = turn_line.losses(len(turn.deleted), len(turn.emptied)) if turn else ""
+    counted = turn_line.files(len(paths), len(turn.deleted), len(turn.emptied)) if turn else ""
     if not code and not _may_claim(event):
-        return Verdict(notice=turn_line.line([turn_line.files(len(paths)), lost]))
+        return Verdict(notice=turn_line.line([counted]))
     from handrail.testing import standing
 
     content = event.tree or tree.current(event.repo)
@@ -105,8 +105,7 @@ def _judge(event: Event, was_sent_back: bool) -> Verdict:
     block = objection if may_send_back else ""
     tells_of_tests = claim or (code and (known.runs or _has_tests(event, code)))
     parts = [
-        turn_line.files(len(paths)),
-        lost,
+        counted,
         turn_line.tests(known) if tells_of_tests else "",
         note,
         signs,

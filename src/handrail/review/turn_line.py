@@ -33,8 +33,11 @@ def line(parts: Sequence[str]) -> str:
     return f"Handrail: {said}." if said else ""
 
 
-def files(changed: int) -> str:
-    return f"{strings.count(changed, 'file')} changed" if changed else ""
+def files(changed: int, deleted: int, emptied: int) -> str:
+    lost = losses(deleted, emptied)
+    if not changed or (lost and changed == deleted + emptied):
+        return lost
+    return "; ".join(filter(None, [f"{strings.count(changed, 'file')} changed", lost]))
 
 
 def losses(deleted: int, emptied: int) -> str:

@@ -43,7 +43,7 @@ def verify(event: Event, turn: TurnSummary, content: str) -> Outcome:
     if earlier and earlier[0].key == (command, "") and _stands(event, earlier[0]):
         return Outcome(content)
     deadline = min(event.deadline, time.monotonic() + event.settings.gates.timeout)
-    env = {"PATH": tool_path.for_checks(repo)}
+    env = tool_path.environment(repo)
     try:
         with time_limit.within(deadline - time.monotonic()):
             now = checks.run_on_tree(
