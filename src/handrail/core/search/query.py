@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
+import re
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from functools import cache
 from itertools import pairwise
 
 from handrail.core import clock, strings
@@ -68,22 +70,23 @@ class Query:
 
     def _found_in(self, flat: str) -> list[tuple[int, str]]:
         """About where each term stands in a line. A longer word that starts with one counts."""
-        initials, terms = {term[0] for term in self.terms}, tuple(self.terms)
-        placed, start = [], 0
-        for piece in flat.split(" "):
-            at, lower = 0, piece.lower()
-            for word in words.of_text(piece):
-                if word[0] in initials:
-                    at = max(at, lower.find(word, at))  # or it was written with accents
-                    placed.append((start + at, word))
-            start += len(piece) + 1
+        starts = tuple(term[: max(2, len(term) - 2)] for term in self.terms)
+        # Only these pieces are worth taking apart. An irregular form, such as "wrote", is missed.
+        likely = re.compile("|".join([*map(re.escape, starts), r"[^\x00-\x7f]"]))
+        lower, placed, end = flat.lower(), [], 0
+        while self.terms and (hit := likely.search(lower, end)):
+            at, end = lower.rfind(" ", 0, hit.start()) + 1, lower.find(" ", hit.start())
+            end = len(lower) if end < 0 else end
+            for word in words.of_text(flat[at:end]):
+                if word.startswith(starts):
+                    at = max(at, lower.find(word, at, end))  # not found if it has accents
+                    placed.append((at, word))
         stems = _stems({word for _, word in placed})
         return [
             (place, term)
             for place, word in placed
-            if stems[word].startswith(terms)
-            for term in terms
-            if stems[word] == term or (may_go_on(term) and stems[word].startswith(term))
+            for term in self.terms
+            if stems[word] == term or (stems[word].startswith(term) and may_go_on(term))
         ]
 
 
@@ -93,10 +96,20 @@ def may_go_on(term: str) -> bool:
 
 
 def _stems(found: Iterable[str]) -> dict[str, str]:
+    if not (listed := list(found)):
+        return {}
+    db = _stemmer()
+    db.execute("INSERT INTO t VALUES (?)", (" ".join(listed),))
+    stems = {listed[at]: stem for at, stem in db.execute("SELECT offset, term FROM stems")}
+    db.rollback()
+    return stems
+
+
+@cache
+def _stemmer() -> sqlite3.Connection:
     """SQLite gives out its stemmer's work only through a table."""
-    listed = list(found)
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f"CREATE VIRTUAL TABLE t USING fts5 (word, tokenize = '{TOKENIZER}')")
-        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (t, instance)")
-        db.execute("INSERT INTO t VALUES (?)", (" ".join(listed),))
-        return {listed[at]: stem for at, stem in db.execute("SELECT offset, term FROM stems")}
+    db = sqlite3.connect(":memory:")
+    db.execute(f"CREATE VIRTUAL TABLE t USING fts5 (word, tokenize = '{TOKENIZER}')")
+    db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (t, instance)")
+    atexit.register(db.close)
+    return db

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 
 _LONGEST = 64
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
@@ -43,7 +43,7 @@ _BASE_FORMS = {
 
 def of_text(text: str) -> list[str]:
     """In order, in lower case and without accents. SQLite stems them."""
-    return [word for piece in text.split() for word in _of_piece(piece, True)]
+    return list(chain.from_iterable(map(_of_piece, text.split())))
 
 
 def of_query(text: str) -> list[str]:
@@ -56,7 +56,7 @@ def is_partial(word: str) -> bool:
 
 
 @lru_cache(maxsize=50_000)
-def _of_piece(piece: str, with_ends: bool) -> tuple[str, ...]:
+def _of_piece(piece: str, with_ends: bool = True) -> tuple[str, ...]:
     """`with_ends` starts a run at a joined script's last characters too, so each can be found."""
     if piece.isascii():
         return tuple(word for name in _ASCII_WORD.findall(piece) for word in _of_name(name))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from handrail.core import strings
 from handrail.core.search.query import Query
+from handrail.gates import stages
 from handrail.ledger import activity, kinds
 from handrail.ledger.records import Records
 from handrail.memory.chat import exchanges
@@ -17,6 +18,7 @@ from handrail.memory.chat.search import Source
 from handrail.orient.recall import items
 from handrail.orient.recall.items import Check, Item, Message
 
+_FURTHER_CHARS = 200
 _READ = "handrail chat read --all --session "
 
 
@@ -35,7 +37,7 @@ class PastSession:
         """The files and checks are of the first message's exchange; with `span`, up to the last."""
         first, last = numbers[0], numbers[-1] if span else numbers[0]
         during = self._exchanges[self._exchange_of(first) : self._exchange_of(last) + 1]
-        messages = [self._message(number, query) for number in numbers]
+        messages = [self._message(n, query, items.DETAIL_CHARS if n == first else _FURTHER_CHARS) for n in numbers]
         item = items.event(
             "chat",
             self._source.session,
@@ -66,12 +68,12 @@ class PastSession:
         time = self.said[number]["time"]
         return max(0, bisect_right(self._exchanges, time, key=lambda one: one.time) - 1)
 
-    def _message(self, number: int, query: Query) -> Message:
+    def _message(self, number: int, query: Query, limit: int) -> Message:
         said = self.said[number]
         return {
             "role": said["role"],
             "time": said["time"],
-            "text": query.excerpt(said["text"], items.DETAIL_CHARS),
+            "text": query.excerpt(said["text"], limit),
             "falseClaim": self._false_claim(number) if said["role"] == "agent" else None,
         }
 
@@ -104,16 +106,16 @@ class PastSession:
         return [r for r in self._runs if r.tree == tree and (until is None or r.time < until)]
 
     def _false_claim(self, number: int) -> str | None:
-        if all(check["passed"] for check in self._checks(number)):
+        text, imported = self.said[number]["text"], self._imported_checks(number)
+        deciding = imported[-1:] or items.checks(self._runs_at(number))
+        if all(check["passed"] for check in deciding) or not stages.may_claim(text):
             return None
         from handrail.gates import wording  # its patterns are slow to compile
 
-        text = self.said[number]["text"]
         if not (made := wording.claims(text)):
             return None
-        if imported := self._imported_checks(number):
-            whole = (claim for claim in made if claim.scope == "all")
-            claim = None if imported[-1]["passed"] else next(whole, None)
+        if imported:
+            claim = next((claim for claim in made if claim.scope == "all"), None)
         else:
             from handrail.gates import claims
             from handrail.testing import standing
