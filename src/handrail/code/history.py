@@ -52,8 +52,9 @@ class History(search.Searchable):
         with self.writing() as db:
             known = dict(db.execute("SELECT id, n FROM commits ORDER BY n"))
             for number in (number for id, number in known.items() if id not in wanted):
-                sql = "DELETE FROM commits WHERE n = ? RETURNING terms"
+                sql = "SELECT terms FROM commits WHERE n = ?"
                 self._remove_terms("messages", number, db.execute(sql, (number,)).fetchone()[0])
+                db.execute("DELETE FROM commits WHERE n = ?", (number,))
             if new := [id for id in reversed(recent) if id not in known]:
                 ids = "\n".join(new).encode()
                 log = git.call(self.repo, *_LOG, "--format=%x00%x00%H %ct %B", stdin=ids).stdout

@@ -168,8 +168,9 @@ class CodeIndex(search.Searchable):
                 self._add_terms(name, number, text)
 
     def _remove(self, gone: dict[str, str]) -> None:
-        sql = "DELETE FROM files WHERE path = ? RETURNING id, left_out"
+        sql = "SELECT id, left_out FROM files WHERE path = ?"
         rows: list[Any] = [(*self.db.execute(sql, (path,)).fetchone(), path) for path in gone]
+        self.db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
         for number, left_out, path in sorted(rows):  # FTS5 flushes whenever the row ids go down
             if not left_out and (found := self._analysis(path, gone[path])):
                 for name, text in _documents(path, found).items():
