@@ -78,9 +78,15 @@ def main() -> None:
             with mock.patch.dict(os.environ, clean_environment(home), clear=True):
                 project = Project.create(Path(scratch, "project"))
                 _feed(project, conversation, options)
-                ranks += _ranks(project, conversation, options)
+                found = _ranks(project, conversation, options)
+        print(f"{number}: {_summary(found)}", flush=True)
+        ranks += found
+    print(f"All: {_summary(ranks)}")
+
+
+def _summary(ranks: list[int | None]) -> str:
     first, five = (sum(rank in range(most) for rank in ranks) / len(ranks) for most in (1, 5))
-    print(f"{len(ranks)} questions: first {first:.1%}, among the first five {five:.1%}")
+    return f"{len(ranks)} questions, first {first:.1%}, among the first five {five:.1%}"
 
 
 if __name__ == "__main__":

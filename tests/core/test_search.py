@@ -3,14 +3,14 @@ import time
 import pytest
 
 from handrail.core import clock
-from handrail.core.search import fts, periods, words
+from handrail.core.search import fts, periods, tables, words
 from handrail.core.search.query import Query
 from handrail.core.sqlite_index import Index
 
 
 class Texts(Index):
     VERSION = 1
-    SCHEMA = "CREATE TABLE texts (n INTEGER PRIMARY KEY);\n" + fts.schema("texts")
+    SCHEMA = "CREATE TABLE texts (n INTEGER PRIMARY KEY);\n" + tables.schema("texts")
 
     def refresh(self):
         pass
@@ -24,7 +24,7 @@ def ranked(tmp_path):
             with index.writing() as db:
                 for n, text in enumerate(texts):
                     db.execute("INSERT INTO texts VALUES (?)", (n,))
-                    fts.add(db, n, words.of_text(text), "text", times[n] if times else "")
+                    tables.add(db, n, words.of_text(text), "text", times[n] if times else "")
             search = fts.Search(Query(query), 8)
             found = search.within(index, "1")
         scored = zip(search.scores(found), found, strict=True)

@@ -7,14 +7,18 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from handrail.core import files
-from handrail.core.search import fts, words
-from handrail.core.search.ranking import Match
+from handrail.core.search import tables
 from handrail.core.sqlite_index import Index
 from handrail.ledger import citations, envelope, governed, order, outbox, scan
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
+
+if TYPE_CHECKING:
+    from handrail.core.search import fts
+    from handrail.core.search.ranking import Match
 
 _TAIL = 256
 _REPORTED_PER_FILE = 32
@@ -73,7 +77,7 @@ class Records(Index):
             weight INTEGER, time TEXT, id TEXT
         );
         CREATE INDEX weights_order ON weights (weight, time DESC, id DESC);
-        {fts.schema("events")}
+        {tables.schema("events")}
         CREATE TABLE damage (
             file INTEGER REFERENCES files ON DELETE CASCADE, line INTEGER, message TEXT
         );
@@ -241,7 +245,7 @@ class Records(Index):
                 for path in stale[start : start + _FILES_PER_COMMIT]:
                     self._update(db, path, on_disk[path])
                 if self._dropped:  # or the words of purged entries would stay in the file
-                    fts.purge(db)
+                    tables.purge(db)
                     db.execute("DELETE FROM folders")
             gone, self._dropped = [], False
 
@@ -309,7 +313,9 @@ class Records(Index):
         for edge in citations.edges(event):
             add("edges", n, *edge)
         if text := _searched_text(db, file, event):
-            fts.add(db, n, words.of_text(text), kind, time)
+            from handrail.core.search import words  # most readers take nothing in
+
+            tables.add(db, n, words.of_text(text), kind, time)
         if kind in ENTRY_KINDS:
             for path in citations.paths(event):
                 add("paths", n, path, kind in governed.KINDS, time)

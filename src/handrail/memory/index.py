@@ -11,18 +11,21 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.core import files, globs, record_places
 from handrail.core.paths import LESSONS
 from handrail.core.repo import Repo
-from handrail.core.search import fts
-from handrail.core.search.ranking import Match
+from handrail.core.search import tables
 from handrail.core.sqlite_index import Index
 from handrail.documents.standing import standing_of
 from handrail.ledger import governed
 from handrail.memory.journal import store
 from handrail.memory.note import Note
+
+if TYPE_CHECKING:
+    from handrail.core.search import fts
+    from handrail.core.search.ranking import Match
 
 # One ADR can supersede another, so all are read again when any changes. They have one row in
 # `folders`, as the lessons have, under a name that no folder of the journal can have.
@@ -78,7 +81,7 @@ class NoteIndex(Index):
         CREATE TABLE texts (
             n INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, text BLOB
         );
-        {fts.schema("documents")}
+        {tables.schema("documents")}
     """
 
     def __init__(self, repo: Repo, *, journal: bool = True, thorough: bool = True) -> None:

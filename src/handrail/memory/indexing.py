@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 
 from handrail.core import strings
 from handrail.core.repo import Repo
-from handrail.core.search import fts, words
+from handrail.core.search import tables, words
 from handrail.documents import adr, lessons, markdown
 from handrail.ledger.records import storable
 from handrail.memory.journal import bodies, documents
@@ -77,7 +77,9 @@ def insert(db: sqlite3.Connection, folder: str, stamp: int, document: Document) 
     distinct = said[1:] if summary in document.text else said
     found = words.of_text(" ".join([note.title, *distinct, *document.also]))
     is_day = len(note.time) == len("2026-01-31")
-    fts.add(db, n, found, note.kind, note.time, f"{note.time}T23:59:59Z" if is_day else note.time)
+    tables.add(
+        db, n, found, note.kind, note.time, f"{note.time}T23:59:59Z" if is_day else note.time
+    )
     db.execute("INSERT INTO texts VALUES (?, ?)", (n, zlib.compress(json.dumps(said).encode())))
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(n, *link) for link in document.links])
     in_scope = dict.fromkeys(note.mentions, False) | dict.fromkeys(note.scope, True)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from handrail.core.repo import Repo
-from handrail.core.search import fts
-from handrail.core.search.query import Query
-from handrail.core.search.ranking import Match
 from handrail.ledger.envelope import DISCLOSURES
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
 from handrail.memory.decisions import entries
 from handrail.memory.index import NoteIndex
 from handrail.memory.note import DECISION_KINDS, Note
+
+if TYPE_CHECKING:
+    from handrail.core.search import fts
+    from handrail.core.search.ranking import Match
 
 Kinds = Collection[str] | None
 """The values of `Note.kind` that are wanted; None for all."""
@@ -89,6 +90,9 @@ class Notes:
 
     def search(self, text: str, limit: int, kinds: Kinds = None) -> list[Hit]:
         """The notes that best match plain words."""
+        from handrail.core.search import fts  # most readers of notes search nothing
+        from handrail.core.search.query import Query
+
         search = fts.Search(Query(text), limit)
         hits = self.matches(search, kinds)
         scored = zip(search.scores([hit.match for hit in hits]), hits, strict=True)

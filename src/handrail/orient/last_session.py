@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from handrail.core import clock, settings
 from handrail.core.repo import Repo
 from handrail.ledger import activity, kinds
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
-from handrail.memory.chat import exchanges, sessions
+from handrail.memory.chat import sessions
 from handrail.memory.journal import changed
+
+if TYPE_CHECKING:
+    from handrail.memory.chat.exchanges import Exchange
 
 _SESSIONS_SEARCHED = (6, 50)
 """Further back only where the latest were mere questions, which are quick to read."""
@@ -108,13 +111,15 @@ def _with_outcome(
     }
 
 
-def _imported(ledger: Ledger, session: sessions.Session) -> list[exchanges.Exchange]:
+def _imported(ledger: Ledger, session: sessions.Session) -> list[Exchange]:
     """What was read from a transcript. The ledger has no turns or runs for that."""
+    from handrail.memory.chat import exchanges  # a session that hooks saw has turns
+
     found = exchanges.in_activity(activity.lines(ledger.activity_file(session["id"])), None)
     return [exchange for exchange in found if exchange.imported]
 
 
-def _imported_check(imported: list[exchanges.Exchange]) -> LastCheck | None:
+def _imported_check(imported: list[Exchange]) -> LastCheck | None:
     if not (ran := [check for exchange in imported for check in exchange.checks]):
         return None
     cmd, passed, _ = ran[-1]

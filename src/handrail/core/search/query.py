@@ -11,9 +11,8 @@ from itertools import pairwise
 
 from handrail.core import clock, strings
 from handrail.core.search import periods, words
+from handrail.core.search.tables import TOKENIZER
 
-TOKENIZER = "porter ascii"
-"""For text that `words` has already split and folded."""
 _MOST_TERMS = 32
 _LONGEST = 4000
 _FILLER_WORDS = """

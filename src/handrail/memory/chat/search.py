@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from handrail.core import clock
-from handrail.core.search import fts, words
+from handrail.core.search import fts, tables, words
 from handrail.core.search.query import Query
 from handrail.core.search.ranking import Match
 from handrail.core.sqlite_index import Index
@@ -93,7 +93,7 @@ class ChatIndex(Index):
             session TEXT, harness TEXT, starts TEXT
         );
         CREATE INDEX sessions_path ON sessions (path);
-        {fts.schema("sessions")}
+        {tables.schema("sessions")}
     """
 
     def __init__(self, ledger: Ledger, most_bytes: int | None = None) -> None:
@@ -126,7 +126,7 @@ class ChatIndex(Index):
 
     def purge(self) -> None:
         with self.writing() as db:
-            fts.purge(db)
+            tables.purge(db)
 
     def matches(
         self, search: fts.Search, since: str, *, but: str = "", harness: str | None = None
@@ -216,7 +216,7 @@ def _insert(db: sqlite3.Connection, document: _Document) -> None:
     row = (path, session, harness, json.dumps(document.starts, separators=(",", ":")))
     n = db.execute("INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     times = [time for _, time in document.starts]
-    fts.add(db, n, document.words, "chat", clock.iso(min(times)), clock.iso(max(times)))
+    tables.add(db, n, document.words, "chat", clock.iso(min(times)), clock.iso(max(times)))
 
 
 def _from(match: Match, starts: list[tuple[int, int]], oldest: str) -> Match:

@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING
 
 from handrail.core import clock
 from handrail.core.repo import Repo
-from handrail.core.search import fts
-from handrail.core.search.ranking import Match
 from handrail.documents.standing import Standing, standing_of
 from handrail.ledger import citations, envelope, governed
 from handrail.ledger.records import Records, weight
@@ -24,6 +22,8 @@ from handrail.memory.decisions.outcomes import Outcomes
 from handrail.memory.note import MODERATE, Note
 
 if TYPE_CHECKING:
+    from handrail.core.search import fts
+    from handrail.core.search.ranking import Match
     from handrail.memory.decisions.code import Locator, Place
 
 ENTRY_FIELDS = {

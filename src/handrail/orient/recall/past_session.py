@@ -37,7 +37,10 @@ class PastSession:
         """The files and checks are of the first message's exchange; with `span`, up to the last."""
         first, last = numbers[0], numbers[-1] if span else numbers[0]
         during = self._exchanges[self._exchange_of(first) : self._exchange_of(last) + 1]
-        messages = [self._message(n, query, items.DETAIL_CHARS if n == first else _FURTHER_CHARS) for n in numbers]
+        messages = [
+            self._message(n, query, items.DETAIL_CHARS if n == first else _FURTHER_CHARS)
+            for n in numbers
+        ]
         item = items.event(
             "chat",
             self._source.session,

@@ -6,7 +6,6 @@ Other tools write this file too, so a header or an entry keeps every key that it
 from __future__ import annotations
 
 import codecs
-import hashlib
 import json
 import os
 from typing import Any, NamedTuple
@@ -87,6 +86,8 @@ class LogEntry(NamedTuple):
 
 def fingerprint(message: str) -> str:
     """What identifies a conversation: a hash of its first message, whatever the spacing."""
+    import hashlib  # slow to load, and a reader of the log needs none
+
     return hashlib.sha256(" ".join(message.split()).encode(errors="replace")).hexdigest()
 
 
