@@ -65,7 +65,8 @@ class Search:
         return ranking.scores(self.query, matches, self.weights())
 
     def _look_up(self, index: Index) -> _Vocabulary:
-        documents = index.rows("SELECT count(*) FROM words_docsize")[0][0]
+        if not (documents := index.rows("SELECT count(*) FROM words_docsize")[0][0]):
+            return _Vocabulary("", {}, {})
         self._documents += documents
         forms, related, phrases = {}, {}, []
         for term, word in self.query.terms.items():
@@ -99,7 +100,9 @@ def _places(
         "SELECT doc, json_group_array(offset) FROM json_each(?) form CROSS JOIN places"
         " ON term = form.value WHERE +doc IN (SELECT value FROM json_each(?)) GROUP BY doc"
     )
-    for term, indexed in forms.items() if numbers else ():
+    for term, indexed in forms.items():
+        if not (numbers and indexed):
+            continue
         for n, offsets in index.rows(sql, json.dumps(indexed), json.dumps(numbers)):
             found[n][term] = sorted(json.loads(offsets))
     return found

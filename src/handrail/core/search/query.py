@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import re
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
@@ -36,10 +37,10 @@ class Query:
         typed = words.of_query(text)
         telling = [word for word in typed if word not in _FILLER] or typed
         kept = list(dict.fromkeys(telling))[:_MOST_TERMS]
-        stems = _stems(kept)
+        self._stems = stems = _stems(kept)
         self.terms = {stems[word]: word for word in kept}
         """Each stem, with a word that has it."""
-        in_order = [stems[word] for word in telling if word in stems]
+        in_order = [stems[word] for word in telling if word in kept]
         self.pairs = list(dict.fromkeys(pairwise(in_order)))[:_MOST_TERMS]
         """The stems that follow each other."""
         dating = words.of_query(self.period.words) if self.period else None
@@ -53,8 +54,8 @@ class Query:
         found = self._found_in(flat)
 
         def held_from(at: int) -> int:
-            start, near = found[at][0], found[at : at + _MOST_TERMS]
-            return len({term for place, term in near if place < start + limit * 2 // 3})
+            end = bisect_left(found, (found[at][0] + limit * 2 // 3,))
+            return len({term for _, term in found[at:end]})
 
         first = found[max(range(len(found)), key=held_from)][0] if found else 0
         start = min(max(0, first - limit // 4), len(flat) - limit + 1)
@@ -80,7 +81,8 @@ class Query:
                 if word.startswith(starts):
                     at = max(at, lower.find(word, at, end))  # not found if it has accents
                     placed.append((at, word))
-        stems = _stems({word for _, word in placed})
+        stems = self._stems
+        stems |= _stems({word for _, word in placed} - stems.keys())
         return [
             (place, term)
             for place, word in placed
