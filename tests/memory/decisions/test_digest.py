@@ -33,7 +33,7 @@ def test_the_layout(journal):
         "- **reversibility** hard",
         "- **blast radius** all rows",
         *("- **why** exact sums", ""),
-        *("**Rejected:**", "- -1 as none", "- " + "x" * 500, ""),
+        *("**Rejected:**", "", "- -1 as none", "- " + "x" * 500, ""),
         *("> **No source consulted** — this rested on `model_knowledge` alone.", ""),
         *("---", "", "## Coverage", ""),
         "- sessions observed: 1",

@@ -103,7 +103,7 @@ def _section(entry: Entry) -> str:
     blocks = [f"## {title}", "\n".join(lines)]
     if entry.rejected:
         items = [f"- {flat(item) or strings.code(item)}" for item in entry.rejected]
-        blocks.append("\n".join(["**Rejected:**", *items]))
+        blocks.append("\n".join(["**Rejected:**", "", *items]))
     sources = [item.get("type") for item in citations.objects(entry.data, "influences")]
     if sources and all(source == "model_knowledge" for source in sources):
         blocks.append(_UNSOURCED)
