@@ -101,6 +101,10 @@ def test_a_test_written_before_the_start_survives_a_squash(project):
     project.git("reset", "-q", "--soft", "main")
     project.commit()
     assert judge(project, ok=True)[0] == {"warning PROTECTED-CHANGED tests/test_price.py"}
+    receipt = project.read(RECEIPT)
+    edit_receipt(project, terms=None, changedBeforeStart=None)  # as 0.1.0 wrote it
+    assert project.json("pr-body")["findings"][0]["level"] == "warning"
+    project.write({RECEIPT: receipt})
 
     project.commit({"tests/test_price.py": TEST})  # as on main, and weaker than at the start
     assert "error PROTECTED-CHANGED tests/test_price.py" in judge(project, ok=False)[0]
@@ -115,6 +119,13 @@ def test_a_protected_test_that_changed_after_the_start_is_red_whatever_start_is_
     }
     edit_receipt(done, base=done.git("rev-parse", "HEAD"))
     assert "error PROTECTED-CHANGED tests/test_price.py" in judge(done, ok=False)[0]
+
+
+def test_a_later_goal_may_begin_with_a_stricter_test(done):
+    done.write({"tests/test_price.py": TEST + "        self.assertEqual(total(None), 0)\n"})
+    work = {"price.py": FIXED.replace("(items)\n", "(items or [])\n")}
+    complete(done, work, "--protect", "tests/", id="none")
+    assert judge(done, ok=True)[0] == {"warning PROTECTED-CHANGED tests/test_price.py"}
 
 
 @pytest.mark.parametrize(

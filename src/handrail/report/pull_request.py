@@ -19,12 +19,14 @@ from handrail.ledger.writer import Ledger
 from handrail.memory.decisions.entries import Entry
 from handrail.plans.board import Board
 from handrail.report import facts
+from handrail.review.ci import secrets
 from handrail.review.ci.commands import may_run_tests
 from handrail.review.ci.findings import Code, Results
 from handrail.review.ci.judgement import Judgement
 from handrail.review.ci.proposal import Proposal
 from handrail.rules.change import Change
 from handrail.rules.findings import FindingJson, as_json
+from handrail.secrets.redaction import redact_values
 from handrail.testing import detection, evidence
 
 _SHA = re.compile(r"\b[0-9a-f]{7,40}\b")
@@ -174,7 +176,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
         "commits": commits,
         "slices": _slices(repo, commits),
         "evidence": _evidence(runs),
-        "gates": _gates(judge, runs, touched),
+        "gates": _gates(judge, runs, touched, results),
         "check": check,
         "findings": [*map(as_json, results.findings)],
         "goals": goals,
@@ -185,7 +187,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
         "withheldInAll": len(withheld),
         "digestCommand": f"handrail digest --level {level} --out docs/decisions/digest.md",
     }
-    return described, results
+    return redact_values(described, secrets_only=True), results
 
 
 def _commits(repo: Repo, fork: str | None) -> list[CommitRow]:
@@ -233,12 +235,15 @@ def _evidence(runs: list[CheckRun]) -> list[RunRow]:
     ]
 
 
-def _gates(repo: Repo, runs: list[CheckRun], touched: list[str]) -> list[GateRow]:
+def _gates(repo: Repo, runs: list[CheckRun], touched: list[str], results: Results) -> list[GateRow]:
     own = {run.key: run for run in evidence.latest_per_command(runs, include_observed=False)}
+    scans = [step.status for step in results.steps if step.name == secrets.STEP]
 
     def status(gate: declared.Gate) -> GateStatus:
         if gate.is_scoped and not any(map(gate.covers, touched)):
             return "skipped"
+        if scans and (gate.kind, gate.command) == ("builtin", "secret-scan"):
+            return scans[0]
         if run := own.get((gate.command, gate.cwd)):
             return "passed" if run.passed else "failed"
         return "unrunnable" if gate.problem else "not-run"

@@ -20,7 +20,7 @@ from handrail.review.ci.proposal import Proposal
 
 ABOUT_A_COMMAND = re.compile(r"`(.+)` exits 0")  # as `goal new --check` words it
 _SEE_THAT = "See that the goal's owner agreed to this."
-_AGAIN = "Put the contract back, or run the goal again with `handrail goal start`."
+_AGAIN = "Put the contract back, or delete the goal's folder and run a new goal."
 
 
 @dataclass(frozen=True)

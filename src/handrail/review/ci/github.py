@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from handrail.core import strings
 from handrail.core.problems import Level, Problem
 from handrail.review.ci import wording
@@ -16,7 +18,16 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def workflow_commands(results: Results) -> list[str]:
-    return [_annotation(f) for level in _COMMANDS for f in results.of_level(level)[:_ANNOTATED]]
+    return [_annotation(f) for level in _COMMANDS for f in _most_varied(results.of_level(level))]
+
+
+def _most_varied(found: list[Problem]) -> list[Problem]:
+    """One of each code before a second of any, so that a flood of one hides no other."""
+    by_code: dict[str, list[Problem]] = {}
+    for finding in found:
+        by_code.setdefault(finding.code, []).append(finding)
+    rounds = zip_longest(*by_code.values())
+    return [finding for each in rounds for finding in each if finding][:_ANNOTATED]
 
 
 def _annotation(finding: Problem) -> str:

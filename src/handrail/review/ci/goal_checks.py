@@ -47,6 +47,7 @@ def repeat(
         results.add(*_about(goal, criterion, row, strings.code(command)))
         is_met &= row["status"] != "fail" or not row["essential"]
     if is_met and essential_commands(goal.contract):
+        say(f"goal {goal.id}: trying changed tests against {proposal.base}, if there are any")
         _try_again(proposal, goal, held, checker, results)
 
 

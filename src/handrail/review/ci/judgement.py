@@ -20,7 +20,7 @@ class Judgement:
     def __init__(self, proposal: Proposal) -> None:
         self._proposal, self.results = proposal, Results()
         goals = Goals(proposal)
-        self._goals = [(goal, Held(proposal, goal)) for goal in goals.brought]
+        self._goals = [(goal, Held(proposal, goal, goals.brought)) for goal in goals.brought]
         declared = commands.declared_lines(proposal.judge)
         of_goals = [essential_commands(goal.contract).values() for goal in goals.brought]
         lines = [*declared, *(check["run"] for checks in of_goals for check in checks)]

@@ -17,15 +17,15 @@ from handrail.review.ci.findings import Code
 from handrail.review.ci.proposal import Proposal
 from handrail.rules.change import text_of
 
-_RESTORE = "Restore it. If the change is meant, run the goal again from here, or delete the goal."
+_RESTORE = "Restore it. If the change is meant, delete the goal's folder; the reviewer is told."
 _REVIEW = "Review that change: the goal's pass rests on it."
 
 
 class Held:
     """A receipt can turn an error into a warning, and can never silence one."""
 
-    def __init__(self, proposal: Proposal, goal: Goal) -> None:
-        self._proposal, self._goal = proposal, goal
+    def __init__(self, proposal: Proposal, goal: Goal, others: list[Goal]) -> None:
+        self._proposal, self._goal, self._others = proposal, goal, others
         self.start = _start(proposal, goal)
         early = goal.receipt["changedBeforeStart"] if goal.receipt else None
         start = self.start if early is not None else self._completion() or self.start
@@ -37,7 +37,9 @@ class Held:
     @property
     def changed_since_start(self) -> list[str]:
         """For the `diff` checks."""
-        return [each.path for each in self._watched if each.when == "after"]
+        return [
+            each.path for each in self._watched if each.when == "after" and not self._heir(each)
+        ]
 
     def findings(self) -> Iterator[Problem]:
         closed = protect.with_alternatives(self._goal.contract["protect"])
@@ -60,10 +62,13 @@ class Held:
         is_new_test = each.how == "added" and verb == "protects" and self._only_adds_tests(file)
         if each.when == "before":
             if not is_new_test:
-                detail = f"{said} in this change, before the goal's start as its receipt tells it."
+                detail = f"{said} on this branch before the goal started, by the receipt's word."
                 yield Code.PROTECTED_CHANGED.at("warning", file, detail, _REVIEW)
         elif each.when == "unknown":
             detail = f"{said} both here and on {self._proposal.base}, so the two were merged."
+            yield Code.PROTECTED_CHANGED.at("warning", file, detail, _REVIEW)
+        elif heir := self._heir(each):
+            detail = f"{said} before the start of the later goal {strings.code(heir)}."
             yield Code.PROTECTED_CHANGED.at("warning", file, detail, _REVIEW)
         elif not self._goal.receipt:
             detail = f"{said} in this change. With no receipt, the goal's start is not known."
@@ -77,6 +82,17 @@ class Held:
             yield Code.PROTECTED_CHANGED.at(
                 "error", file, f"{said} after the goal's start.", _RESTORE
             )
+
+    def _heir(self, each: Touched) -> str | None:
+        """A later goal of this change that began with the file as it is now, and holds it too."""
+        own = self._goal.receipt
+        for other in self._others:
+            if not (own and other.receipt and other.receipt["completedAt"] > own["completedAt"]):
+                continue
+            then = (other.receipt["changedBeforeStart"] or {}).get(each.path)
+            if then and then["start"] == branch_changes.version(self._proposal.repo, each.path):
+                return other.id
+        return None
 
     def _only_adds_tests(self, path: str) -> bool:
         data = text_of(self._proposal.repo, path)

@@ -8,6 +8,7 @@ from handrail.gates import declared, secret_scan
 from handrail.review.ci.findings import Code, Results, Step
 from handrail.review.ci.proposal import Proposal
 
+STEP = "secret scan"
 _REMEDY = (
     "Replace the secret, and take it out of the commits. For a false alarm, amend that commit "
     f"with `{secret_scan.ALLOW}` in a comment on the line."
@@ -38,4 +39,4 @@ def scan(proposal: Proposal, results: Results) -> None:
         detail = f"Not scanned for secrets: {strings.some(list(dict.fromkeys(found.unread)))}."
         results.add(Code.NOT_JUDGED.at("info", "", detail, "See that they hold none."))
     about = f"{strings.count(found.lines, 'line')} added since {proposal.base}"
-    results.ran(Step("secret scan", about, "failed" if failed else "passed"))
+    results.ran(Step(STEP, about, "failed" if failed else "passed"))
