@@ -115,6 +115,8 @@ def awkward_words(s):
 def test_all_that_is_written_passes_prettier(played, tmp_path, monkeypatch):
     monkeypatch.setattr(Project, "may_fork", True)
     monkeypatch.setattr(transcript, "Stage", Collector)
+    # A person's own skill is copied as it was typed.
+    monkeypatch.setattr(stories, "SKILL", stories.SKILL.replace("---\nTag", "---\n\nTag"))
     for story in played:
         transcript._play(story, tmp_path / story.__name__, False)
 
