@@ -113,7 +113,7 @@ def run_tests(repo: Repo, ledger: Ledger, results: Results, say: Say) -> None:
     if any(step.command == command for step in ran):
         return
     say(f"tests: {command}")
-    env = {"PATH": tool_path.for_checks(repo), "PYTHONDONTWRITEBYTECODE": "1"}
+    env = tool_path.environment(repo) | {"PYTHONDONTWRITEBYTECODE": "1"}
     result = checks.run_on_tree(repo, command, timeout=_TEST_SECONDS, env=env, tests=True)
     result = replace(result, tree=None, unstable=False) if result.unstable else result
     with suppress(OSError):
