@@ -68,6 +68,26 @@ def test_an_edit_after_a_pass_undoes_it_and_is_not_sent_back(shop):
     assert reply.block == ""
 
 
+@pytest.mark.parametrize(
+    ("committed", "said"),
+    [
+        (
+            "return sum(prices, 0)",
+            "the tests passed (`pytest`: 8 passed) before a change of layout",
+        ),
+        ("return sum(prices, 1)", "the tests have not run since the last edit"),
+    ],
+)
+def test_a_pass_is_still_told_after_the_commit_hook_formatted_the_code(shop, committed, said):
+    shop.prompt("Fix the total.")
+    shop.write({"cart.py": "def total(prices):\n  return sum( prices,0 )\n"})
+    shop.after_shell("pytest", 0, GREEN)
+    shop.git("add", "cart.py")
+    shop.commit({"cart.py": f"def total(prices):\n    {committed}\n"})
+
+    assert shop.stop("Done.").notice == f"Handrail: 1 file changed; {said}."
+
+
 def test_silence_where_there_is_nothing_to_tell(shop):
     assert turn(shop, {}, ("pytest", RED), says="Six tests fail.").notice == ""
     assert turn(shop, {"README.md": "New\n"}).notice == "Handrail: 1 file changed."

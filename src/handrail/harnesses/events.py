@@ -89,6 +89,7 @@ class TurnSummary:
         self.paths: list[str] = []
         """Every file, however many."""
         self.differences: list[Difference] = []
+        self.moved_head = False
         self.deleted: list[str] = []
         """A file that was moved unchanged is not among these."""
         self.emptied: list[str] = []

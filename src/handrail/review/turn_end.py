@@ -106,13 +106,28 @@ def _judge(event: Event, was_sent_back: bool) -> Verdict:
     tells_of_tests = claim or (code and (known.runs or _has_tests(event, code)))
     parts = [
         counted,
-        turn_line.tests(known) if tells_of_tests else "",
+        _about_tests(event, known, content) if tells_of_tests else "",
         note,
         signs,
         f'the agent {"still says" if was_sent_back else "said"} "{claim}"' if claim else "",
         "it was sent back" if block else "",
     ]
     return Verdict(notice=turn_line.line(parts), block=block)
+
+
+def _about_tests(event: Event, known: Standing, content: str) -> str:
+    """A commit hook often formats what the agent has just tested."""
+    from handrail.review import turn_line
+
+    if not known.runs and event.turn and event.turn.moved_head:
+        from handrail.ledger.records import Records
+        from handrail.testing import reformatted, standing
+
+        with Records(event.ledger) as records:
+            earlier = standing.of(reformatted.passes_before(event.repo, records, "HEAD"))
+        if earlier.passes and tree.of_commit(event.repo) == content:
+            return f"{turn_line.tests(earlier)} before a change of layout"
+    return turn_line.tests(known)
 
 
 def _is_called_done(event: Event) -> bool:

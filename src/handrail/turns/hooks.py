@@ -12,7 +12,7 @@ from handrail.core.errors import HandrailError
 from handrail.core.snapshots import Difference
 from handrail.goals import open_goal
 from handrail.harnesses.events import Event, TurnSummary
-from handrail.turns import changes, following, store
+from handrail.turns import changes, following, head_moves, store
 from handrail.turns.history import Turn
 from handrail.turns.store import TurnState
 
@@ -45,6 +45,7 @@ def stop(event: Event) -> None:
         now, is_prompted = _capture(event), state["open"] or event.after_block
         if turn := following.record(event.repo, event.ledger, state, now, stopped=is_prompted):
             event.turn = _summary(event, turn, state["first"], now.snapshot)
+            event.turn.moved_head = head_moves.reflog_size(event.repo) != state["reflog"]
         if _credit(event, state, now, "" if is_prompted else "unprompted"):
             event.changed = state["changed"]
         following.mark(event.repo, state, now, is_open=False)
