@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from handrail.core import clock, files
+from handrail.core import clock, files, settings
 from handrail.ledger import citations, envelope
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
@@ -68,7 +68,9 @@ def _is_there(entry: os.DirEntry[str]) -> bool:
 
 
 def expired(ledger: Ledger) -> list[str]:
-    oldest_ns = (clock.now_ms() - KEPT_DAYS * 86_400_000) * 1_000_000
+    """The files of sessions long past. A user may keep their text for longer."""
+    wanted = settings.last_good(ledger.repo)[0].chat.max_age_days if ledger.repo else 0
+    oldest_ns = (clock.now_ms() - max(KEPT_DAYS, wanted) * 86_400_000) * 1_000_000
     return [entry.path for entry in session_files(ledger) if entry.stat().st_mtime_ns < oldest_ns]
 
 

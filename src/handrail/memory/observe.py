@@ -31,7 +31,7 @@ def _expire_activity(event: Event) -> None:
     if state.load_cache(mark).get("day") != today:
         from handrail.memory.chat import retention
 
-        retention.expire(event.ledger, event.settings.chat)
+        retention.expire(event.ledger)
         state.save_cache(mark, {"day": today})
 
 

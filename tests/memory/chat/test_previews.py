@@ -171,12 +171,16 @@ def test_status_read_and_heartbeat_report_on_hooks(project, fire, handrail):
 
 
 @pytest.mark.parametrize(("days", "stays"), [(30, False), (365, True)])
-def test_activity_expires_at_a_session_start_unless_previews_are_kept_longer(project, days, stays):
+@pytest.mark.parametrize("by_compacting", [False, True])
+def test_activity_expires_unless_previews_are_kept_longer(project, days, stays, by_compacting):
     project.write({"handrail.toml": f"[chat]\nmax_age_days = {days}\n"})
     project.before_write("a.py", session="old")
     path, long_ago = project.ledger().activity_file("old"), time.time() - 91 * 86400
     os.utime(path, (long_ago, long_ago))
-    project.start()
+    if by_compacting:
+        project.run("ledger", "compact", "--apply")
+    else:
+        project.start()
     assert os.path.exists(path) is stays
 
 

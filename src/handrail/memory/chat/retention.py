@@ -50,11 +50,10 @@ def add_step(ledger: Ledger, repo: Repo, text: str, *, halt: bool) -> None:
         add(ledger, chat, "decision" if halt else "phase", text)
 
 
-def expire(ledger: Ledger, chat: Chat) -> None:
-    """Delete the activity of sessions long past, unless the user keeps previews for longer."""
-    oldest_ns = previews.oldest_ms(chat.max_age_days) * 1_000_000
+def expire(ledger: Ledger) -> None:
+    """Delete the activity of sessions long past."""
     with ledger.lock(shared=False):
-        going = [p for p in activity.expired(ledger) if os.stat(p).st_mtime_ns < oldest_ns]
+        going = activity.expired(ledger)
         for path in going:
             files.remove(path)
     if going:
