@@ -117,6 +117,8 @@ class Harness(NamedTuple):
     """The version that the tests run; empty when all this is from its documents."""
 
     hooks: HookConfig | None = None
+    user_hooks: str = ""
+    """The file or folder, from the home folder, whose hooks it runs in every project."""
     read_trust: Callable[[Repo], Trust] | None = None
     """Whether it will run a repository's hooks, from its settings."""
     instructions: Reader | None = None
@@ -134,6 +136,10 @@ class Harness(NamedTuple):
     measures_cost: Literal["never", "headless", "always"] = "never"
     variables: tuple[str, ...] = ()
     """What it sets for hooks and shells, beside those in the registry. No run inherits them."""
+
+    def user_path(self, name: str) -> str:
+        """Where a file that is named from the home folder really is: a variable may move it."""
+        return (self.instructions or Reader(self.id)).user_path(name)
 
     def trust(self, repo: Repo) -> Trust:
         try:

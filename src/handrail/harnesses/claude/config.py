@@ -51,6 +51,7 @@ HARNESS = Harness(
     user_marks=(".claude", ".claude.json"),
     tested_version="2.1.358",
     hooks=HOOKS,
+    user_hooks=HOOKS.file,
     read_trust=_trust,
     instructions=INSTRUCTIONS,
     deny_list=DenyList(HOOKS.file, "claude", ("permissions", "deny"), "Read({})"),

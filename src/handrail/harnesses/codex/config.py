@@ -107,6 +107,7 @@ HARNESS = Harness(
     user_marks=(".codex",),
     tested_version="0.177.3",
     hooks=HOOKS,
+    user_hooks=HOOKS.file,
     read_trust=_trust,
     instructions=INSTRUCTIONS,
     skills=Loader(_SKILLS, _SKILLS, ".codex/agents/{}.toml", describes=False),

@@ -72,6 +72,7 @@ HARNESS = Harness(
     user_marks=(".copilot",),
     tested_version="1.0.102",
     hooks=HOOKS,
+    user_hooks=".copilot/hooks/handrail.json",
     read_trust=_trust,
     instructions=INSTRUCTIONS,
     skills=Loader(

@@ -80,6 +80,7 @@ HARNESS = Harness(
     user_marks=(".gemini",),
     tested_version="0.72.0",
     hooks=HOOKS,
+    user_hooks=HOOKS.file,
     read_trust=_trust,
     instructions=INSTRUCTIONS,
     ignore_file=IgnoreFile(".geminiignore", "gemini", always=True, order=3),
