@@ -5,7 +5,7 @@ import pytest
 from handrail.ledger.writer import Actor, Ledger
 
 SECRETS = ("Zq7" + "wombat", "Xk9" + "quokka", "9f3c1e7a5b2d8046" * 2 + "c4e1a7d9", "Q7W2" * 4)
-CHECKED = ("digest", "report", "pr-body", "team ref")
+CHECKED = ("resume", "recall", "digest", "report", "pr-body", "team ref")
 SAID = (
     "mysqldump -p{} shop, sshpass -p {} ssh db".format(*SECRETS[:2]),
     f"the datadog key is {SECRETS[2]}",

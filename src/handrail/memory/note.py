@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from handrail.core import globs, strings
 from handrail.documents.standing import Standing
+from handrail.secrets.redaction import redact
 
 Store = Literal["ledger", "adr", "lesson", "journal"]
 DECISION_KINDS = ("decision", "constraint", "adr")
@@ -109,6 +110,22 @@ class Note(NamedTuple):
     def reference(self) -> str:
         """What a reader needs in order to find all of it."""
         return self.id if self.store == "ledger" else self.source
+
+    def redacted(self) -> Note:
+        """An earlier release stored secrets that it did not know. Files are redacted when read."""
+        if self.store != "ledger":
+            return self
+
+        def clean(text: str) -> str:
+            return redact(text, secrets_only=True)
+
+        return self._replace(
+            title=clean(self.title),
+            chosen=clean(self.chosen),
+            rationale=clean(self.rationale),
+            rejected=[*map(clean, self.rejected)],
+            details={name: [*map(clean, texts)] for name, texts in self.details.items()},
+        )
 
     def covers(self, path: str) -> bool:
         return any(globs.matches(pattern, path) for pattern in self.scope)

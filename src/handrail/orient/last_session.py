@@ -12,6 +12,7 @@ from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import sessions
 from handrail.memory.journal import changed
+from handrail.secrets.redaction import redact
 
 if TYPE_CHECKING:
     from handrail.memory.chat.exchanges import Exchange
@@ -127,4 +128,4 @@ def _imported_check(imported: list[Exchange]) -> LastCheck | None:
 
 
 def _last_check(run: kinds.CheckRun) -> LastCheck:
-    return {"cmd": run.cmd, "passed": run.ok, "outcome": run.outcome}
+    return {"cmd": redact(run.cmd, secrets_only=True), "passed": run.ok, "outcome": run.outcome}

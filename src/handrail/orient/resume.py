@@ -18,6 +18,7 @@ from handrail.memory.notes import Notes
 from handrail.orient import last_session, packet
 from handrail.orient.last_session import LastCheck, LastSession
 from handrail.orient.packet import Section
+from handrail.secrets.redaction import redact
 
 BUDGET = 6000
 NOTHING = "Nothing is recorded for this project yet."
@@ -247,13 +248,13 @@ def _open_threads(ledger: Ledger) -> list[str]:
             threads.append(f"Blocked: {entry.title}{on} ({entry.id})")
         elif entry.kind == "assumption" and entry.text("checked") == "no":
             threads.append(f"Unchecked assumption: {entry.title} ({entry.id})")
-    return threads[:6]
+    return [redact(thread, secrets_only=True) for thread in threads[:6]]
 
 
 def _key_notes(repo: Repo, ledger: Ledger, item: Summary | None, journal: bool) -> list[Note]:
     linked = [row["id"] for row in item["supporting"]] if item else []
     with Notes(repo, ledger, journal=journal, thorough=False) as notes:
-        return notes.key_notes(also=linked)
+        return [note.redacted() for note in notes.key_notes(also=linked)]
 
 
 def _decision_lines(decided: list[Note]) -> list[str]:

@@ -12,6 +12,7 @@ from handrail.documents.standing import Standing
 from handrail.ledger import kinds
 from handrail.ledger.records import Records
 from handrail.memory.note import Note
+from handrail.secrets.redaction import redact
 
 DETAIL_CHARS = 300
 FILES_NAMED = 20
@@ -73,11 +74,15 @@ def event(
 def checks(runs: Sequence[kinds.CheckRun]) -> list[Check]:
     """The last of each command. `runs` has the newest first."""
     latest = {run.key: run for run in reversed(runs)}
-    return [{"cmd": run.cmd, "passed": run.ok, "tests": run.tests} for run in latest.values()]
+    return [
+        {"cmd": redact(run.cmd, secrets_only=True), "passed": run.ok, "tests": run.tests}
+        for run in latest.values()
+    ]
 
 
 def of_note(note: Note, texts: Sequence[str], query: Query) -> Item:
     """What it decides, or else the passage of its `texts` that holds most of the query."""
+    note = note.redacted()
     detail = note.headline
     detail += f". Why: {note.rationale}" if note.rationale and note.rationale not in detail else ""
     detail += f". Rejected: {'; '.join(note.rejected)}" if note.rejected else ""
@@ -114,7 +119,8 @@ def of_goal(records: Records, goal: str) -> Item:
     runs += kinds.check_runs(records, tree=last.tree) if last.tree else []
     own = sorted((run for run in runs if run.goal == goal), key=lambda r: r.time, reverse=True)
     state = ": ".join(filter(None, [last.status, "" if last.status == "complete" else last.reason]))
-    detail = f"{strings.one_line(last.title, DETAIL_CHARS)} [{strings.one_line(state, 120)}]"
+    title, state = (redact(text, secrets_only=True) for text in (last.title, state))
+    detail = f"{strings.one_line(title, DETAIL_CHARS)} [{strings.one_line(state, 120)}]"
     files = [path for turn in turns if turn.goal == goal for path in turn.paths]
     return event(
         "goal", goal, detail, f"handrail goal status {goal}", last.time, files, checks(own)

@@ -17,6 +17,7 @@ from handrail.memory.chat.previews import Preview
 from handrail.memory.chat.search import Source
 from handrail.orient.recall import items
 from handrail.orient.recall.items import Check, Item, Message
+from handrail.secrets.redaction import redact
 
 _FURTHER_CHARS = 200
 _READ = "handrail chat read --all --session "
@@ -73,10 +74,11 @@ class PastSession:
 
     def _message(self, number: int, query: Query, limit: int) -> Message:
         said = self.said[number]
+        text = redact(said["text"], secrets_only=True)  # an earlier release knew fewer secrets
         return {
             "role": said["role"],
             "time": said["time"],
-            "text": query.excerpt(said["text"], limit),
+            "text": query.excerpt(text, limit),
             "falseClaim": self._false_claim(number) if said["role"] == "agent" else None,
         }
 
