@@ -5,7 +5,6 @@ import pytest
 from handrail.ledger.writer import Actor, Ledger
 
 SECRETS = ("Zq7" + "wombat", "Xk9" + "quokka", "9f3c1e7a5b2d8046" * 2 + "c4e1a7d9", "Q7W2" * 4)
-CHECKED = ("resume", "recall", "digest", "report", "pr-body", "team ref")
 SAID = (
     "mysqldump -p{} shop, sshpass -p {} ssh db".format(*SECRETS[:2]),
     f"the datadog key is {SECRETS[2]}",
@@ -73,4 +72,4 @@ def test_what_was_stored_or_written_by_hand_is_not_passed_on(project):
 
     assert "datadog" in pushed
     texts = shown(project) | {"team ref": pushed}
-    assert leaks({name: texts[name] for name in CHECKED}) == {}
+    assert leaks(texts) == {}
