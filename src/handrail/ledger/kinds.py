@@ -194,6 +194,11 @@ class BudgetReport(TypedDict):
     parts: list[BudgetPart]
 
 
+class CriterionTerms(TypedDict):
+    statement: str
+    essential: bool
+
+
 class GoalEventData(TypedDict):
     runId: str
     title: str
@@ -205,6 +210,8 @@ class GoalEventData(TypedDict):
     """Each criterion's status, by its id."""
     tree: str | None
     budget: BudgetReport
+    terms: NotRequired[Mapping[str, CriterionTerms]]
+    """At a start and an amendment: what each criterion asks. A later run replaces the contract."""
 
 
 class GoalEvent(NamedTuple):
@@ -222,6 +229,8 @@ class GoalEvent(NamedTuple):
     criteria: dict[str, str]
     tree: str
     budget: list[BudgetPart]
+    terms: dict[str, CriterionTerms]
+    """Empty for most events."""
 
 
 def add_goal_event(ledger: Ledger, goal: str, data: GoalEventData) -> None:
@@ -248,7 +257,7 @@ def goals_matching(records: Records, search: Search) -> list[tuple[str, Match]]:
 
 def _goal_event(record: Record) -> GoalEvent:
     data = record["data"]
-    criteria = _mapping(data, "criteria")
+    criteria, terms = _mapping(data, "criteria"), _mapping(data, "terms")
     return GoalEvent(
         time=record["time"],
         session=record["session"],
@@ -266,6 +275,11 @@ def _goal_event(record: Record) -> GoalEvent:
             for part in objects(_mapping(data, "budget"), "parts")
             if (limit := number(part, "limit"))
         ],
+        terms={
+            id: {"statement": text(one, "statement"), "essential": one.get("essential") is True}
+            for id, one in terms.items()
+            if isinstance(one, dict)
+        },
     )
 
 
@@ -451,6 +465,8 @@ class DenialData(TypedDict):
     asked: bool
     reason: str
     remedy: str
+    call: NotRequired[str]
+    """The same in each record of one tool call, which may break several policies."""
 
 
 class Denial(NamedTuple):
@@ -464,6 +480,8 @@ class Denial(NamedTuple):
     """The person was asked, and the call was not refused outright."""
     reason: str
     remedy: str
+    call: str
+    """Empty in an older record."""
 
 
 def add_denial(ledger: Ledger, data: DenialData) -> None:
@@ -486,6 +504,7 @@ def _denial(record: Record) -> Denial:
         asked=data.get("asked") is True,
         reason=text(data, "reason"),
         remedy=text(data, "remedy"),
+        call=text(data, "call"),
     )
 
 
