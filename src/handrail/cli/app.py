@@ -132,7 +132,7 @@ def main(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        status = root.main(arguments, prog_name="handrail", standalone_mode=False)
+        status = root.main(arguments, prog_name="handrail", standalone_mode=False, color=_colour())
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:
@@ -151,6 +151,11 @@ def main(arguments: list[str]) -> int:
             return _report(expected, as_json=False, pretty=False)
 
 
+def _colour() -> bool | None:
+    """None leaves it to click, which colours only a terminal."""
+    return False if os.environ.get("NO_COLOR") else None
+
+
 def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -166,6 +171,10 @@ def _as_expected(error: Exception) -> HandrailError:
         return Refused("usage", error.format_message(), hint=f"See `{path} --help`.")
     if isinstance(error, OSError):
         return _of_system(error)
+    if "sqlite3" in (type(error).__module__, str(getattr(error, "name", "")).lstrip("_")):
+        from handrail.core import sqlite_support
+
+        return sqlite_support.lack() or explained(error)
     return explained(error)
 
 
@@ -195,5 +204,6 @@ def _report(error: HandrailError, *, as_json: bool, pretty: bool) -> int:
     if as_json:
         common.print_json(error.as_json(), pretty=pretty)
     else:
-        click.echo(f"{click.style(error.message, fg='red')}\n{error.hint}".rstrip(), err=True)
+        text = f"{click.style(error.message, fg='red')}\n{error.hint}".rstrip()
+        click.echo(text, err=True, color=_colour())
     return error.exit_code

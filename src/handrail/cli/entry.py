@@ -9,6 +9,8 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("Handrail runs on macOS and Linux. On Windows, use it inside WSL.")
     try:
         sys.exit(_run(sys.argv[1:]))
     except KeyboardInterrupt:  # while modules load, click is not there to catch it

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import os
 import subprocess
+from functools import cache
+from typing import Protocol
 
 from handrail.core.errors import HandrailError
-from handrail.core.repo import Repo
+
+OLDEST = (2, 31)
+"""The first git that takes settings from GIT_CONFIG_COUNT. It knows every option that we use."""
 
 # Git exports these to its hooks. A child that inherits them acts on the wrong repository.
 _LOCATION = (
@@ -21,8 +25,14 @@ _LOCATION = (
 )
 
 
+class Worktree(Protocol):
+    """A `Repo`, whose module may itself have to ask git."""
+
+    root: str
+
+
 def call(
-    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+    where: Worktree | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in a repository or folder, whatever its exit status."""
     with start(where, *args, env=env, piped=True) as child:
@@ -35,7 +45,7 @@ def call(
 
 
 def start(
-    where: Repo | str,
+    where: Worktree | str,
     *args: str,
     env: dict[str, str] | None = None,
     piped: bool = False,
@@ -45,6 +55,8 @@ def start(
 
     `piped` adds input and errors, and `fed` input alone.
     """
+    if env and "GIT_CONFIG_COUNT" in env:  # an older git would pass over it in silence
+        require_recent()
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION}
     others = subprocess.PIPE if piped else subprocess.DEVNULL
     try:
@@ -61,12 +73,31 @@ def start(
         ) from None
 
 
+@cache
+def version() -> str:
+    """Such as `2.39.5`; empty when git does not say."""
+    words = (maybe("/", "version") or "").split()
+    return words[2] if words[:2] == ["git", "version"] and words[2:] else ""
+
+
+def require_recent() -> None:
+    """Called where an old git would go wrong, so that a call that works never pays for it."""
+    numbers = [int(part) for part in version().split(".")[:2] if part.isdigit()]
+    if numbers and tuple(numbers) < OLDEST:
+        raise HandrailError(
+            "old-git",
+            f"Handrail needs git {OLDEST[0]}.{OLDEST[1]} or later, and this is {version()}.",
+            hint="Install a newer git, and put it first on PATH.",
+        )
+
+
 def run(
-    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+    where: Worktree | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
 ) -> bytes:
     """Git's output. A failure raises."""
     done = call(where, *args, stdin=stdin, env=env)
     if done.returncode:
+        require_recent()
         if done.returncode == 129:  # `git diff` prints its usage where it sees no repository
             done = why if (why := call(where, "rev-parse")).returncode else done
         verb = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
@@ -79,59 +110,63 @@ def run(
 
 
 def text(
-    where: Repo | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
+    where: Worktree | str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None
 ) -> str:
     return os.fsdecode(run(where, *args, stdin=stdin, env=env)).rstrip("\n")
 
 
-def fields(where: Repo | str, *args: str, env: dict[str, str] | None = None) -> list[str]:
+def fields(where: Worktree | str, *args: str, env: dict[str, str] | None = None) -> list[str]:
     """The NUL-separated output of a command that was given `-z`."""
     return os.fsdecode(run(where, *args, env=env)).split("\0")[:-1]
 
 
-def working_files(where: Repo | str) -> list[str]:
+def working_files(where: Worktree | str) -> list[str]:
     """The tracked paths, and the new ones that git does not ignore."""
     return fields(where, "ls-files", "-zco", "--exclude-standard")
 
 
-def tracked(where: Repo | str, *pathspecs: str) -> list[str]:
+def tracked(where: Worktree | str, *pathspecs: str) -> list[str]:
     return fields(where, "ls-files", "-z", "--", *pathspecs)
 
 
-def untracked(where: Repo | str, *pathspecs: str) -> list[str]:
+def untracked(where: Worktree | str, *pathspecs: str) -> list[str]:
     """The new files that git does not ignore."""
     return fields(where, "ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs)
 
 
-def tracked_blobs(where: Repo | str) -> dict[str, str]:
+def tracked_blobs(where: Worktree | str) -> dict[str, str]:
     """Each path in the index, with its blob's id."""
     rows = (row.partition("\t") for row in fields(where, "ls-files", "-z", "--stage"))
     return {path: head[7:-2] for head, _, path in rows}  # the head is `MODE BLOB STAGE`
 
 
-def paths_in(where: Repo | str, revision: str, env: dict[str, str] | None = None) -> list[str]:
+def paths_in(where: Worktree | str, revision: str, env: dict[str, str] | None = None) -> list[str]:
     """Every file of a commit or a tree."""
     return fields(where, "ls-tree", "-r", "-z", "--name-only", revision, env=env)
 
 
-def blob(where: Repo | str, name: str, env: dict[str, str] | None = None) -> bytes | None:
+def blob(where: Worktree | str, name: str, env: dict[str, str] | None = None) -> bytes | None:
     """The content of an id or of `REVISION:PATH`; None when there is no such blob."""
     done = call(where, "cat-file", "blob", name, env=env)
     return None if done.returncode else done.stdout
 
 
-def maybe(where: Repo | str, *args: str) -> str | None:
+def maybe(where: Worktree | str, *args: str) -> str | None:
     """Git's answer, or None when it has none, as for an unset config key."""
     done = call(where, *args)
     return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
 
 
-def commit(where: Repo | str, revision: str = "HEAD") -> str | None:
+def commit(where: Worktree | str, revision: str = "HEAD") -> str | None:
     """The commit that `revision` names; None when there is none, as before the first commit."""
-    return maybe(where, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    name = f"{revision}^{{commit}}"
+    found = maybe(where, "rev-parse", "-q", "--verify", "--end-of-options", name)
+    if found is None:
+        require_recent()
+    return found
 
 
-def default_branch(where: Repo | str) -> str | None:
+def default_branch(where: Worktree | str) -> str | None:
     """Origin's default branch, else the usual one, provided that HEAD shares history with it."""
     default = maybe(where, "symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
     names = filter(None, [default, "origin/main", "origin/master", "main", "master"])

@@ -9,6 +9,8 @@ Hot path.
 
 from __future__ import annotations
 
+from handrail.core.paths import folded
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -54,12 +56,17 @@ def is_literal(pattern: str) -> bool:
     return not any(char in pattern for char in "*?[") and not _innermost_choice(pattern)
 
 
-def matches(pattern: str, path: str) -> bool:
+def matches(pattern: str, path: str, *, any_case: bool = False) -> bool:
+    """`any_case` is for a repository that `ignores_case`."""
+    if any_case:
+        pattern, path = folded(pattern), folded(path)
     return any(_walk(parts(reading), parts(path))[0] for reading in _readings(pattern))
 
 
-def matches_any(patterns: list[str] | tuple[str, ...], path: str) -> bool:
-    return any(matches(pattern, path) for pattern in patterns)
+def matches_any(
+    patterns: list[str] | tuple[str, ...], path: str, *, any_case: bool = False
+) -> bool:
+    return any(matches(pattern, path, any_case=any_case) for pattern in patterns)
 
 
 def unmatched(patterns: list[str] | tuple[str, ...], paths: list[str]) -> list[str]:
@@ -75,8 +82,10 @@ def unmatched(patterns: list[str] | tuple[str, ...], paths: list[str]) -> list[s
     return phrases
 
 
-def may_match_below(pattern: str, folder: str) -> bool:
+def may_match_below(pattern: str, folder: str, *, any_case: bool = False) -> bool:
     """Whether something inside `folder` could match."""
+    if any_case:
+        pattern, folder = folded(pattern), folded(folder)
     return any(any(_walk(parts(reading), parts(folder))) for reading in _readings(pattern))
 
 

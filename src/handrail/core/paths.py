@@ -78,5 +78,19 @@ def is_within(path: str, *folders: str) -> bool:
     return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders if folder)
 
 
+def folded(text: str) -> str:
+    """The same for all spellings that the usual file system on macOS takes for one name."""
+    return composed(text).lower()
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter (NFC), as git gives names on macOS."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
+
+
 def is_cache(path: str) -> bool:
     return any(name in CACHES for name in path.split("/"))

@@ -6,7 +6,10 @@ import os
 
 from handrail.core import files
 from handrail.core.errors import Refused
-from handrail.core.paths import CONFIG, JOURNAL, LOCAL, LOCAL_CONFIG
+from handrail.core.paths import CONFIG, JOURNAL, LOCAL, LOCAL_CONFIG, composed, folded
+
+_IN_REFTABLE = "ref: refs/heads/.invalid"
+"""All that the file HEAD says, where git keeps its refs in a reftable."""
 
 
 class Repo:
@@ -15,7 +18,7 @@ class Repo:
     A plain folder, for the commands that work without git, has an empty `git_dir`.
     """
 
-    __slots__ = ("common_dir", "git_dir", "planned_config", "root")
+    __slots__ = ("_git_settings", "_listings", "common_dir", "git_dir", "planned_config", "root")
 
     def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
         self.root = root
@@ -23,6 +26,8 @@ class Repo:
         self.common_dir = common_dir or git_dir
         self.planned_config: dict[str, str] | None = None
         """Configuration texts, by file name, that stand in for those on disk while planning."""
+        self._git_settings: dict[str, str] | None = None
+        self._listings: dict[tuple[str, str], dict[str, str]] = {}
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -40,15 +45,62 @@ class Repo:
 
     def relative(self, path: str, cwd: str | None = None) -> str | None:
         """Where `path` really leads, from the root; None when that is outside the worktree."""
-        real = os.path.realpath(os.path.join(cwd or self.root, path))
+        real = self.spelled(os.path.realpath(os.path.join(cwd or self.root, path)))
         if real == self.root:
             return "."
         prefix = self.root.rstrip("/") + "/"
         return real[len(prefix) :] if real.startswith(prefix) else None
 
+    def ignores_case(self) -> bool:
+        """Whether git found that the file system takes `Tests` for `tests`."""
+        return self._git_setting("core.ignorecase") in ("true", "yes", "on", "1")
+
+    def object_format(self) -> str:
+        """The hash that names git's objects, as `hashlib` calls it."""
+        return "sha256" if self._git_setting("extensions.objectformat") == "sha256" else "sha1"
+
+    def _git_setting(self, name: str) -> str:
+        if self._git_settings is None:
+            self._git_settings = (
+                _set_by_git(os.path.join(self.common_dir, "config")) if self.git_dir else {}
+            )
+        return self._git_settings.get(name, "")
+
+    def spelled(self, path: str) -> str:
+        """A resolved path with each name as it is on disk, where other spellings lead there too."""
+        if not self.ignores_case():
+            return path
+        found = ""
+        for name in filter(None, path.split("/")):
+            own = self.root[len(found) + 1 :].partition("/")[0]
+            is_own = self.root.startswith(f"{found}/") and folded(own) == folded(name)
+            found += "/" + (own if is_own else self._name_in(found or "/", name))
+        return found or "/"
+
+    def _name_in(self, folder: str, name: str) -> str:
+        try:
+            key = folder, files.stamp_of(folder)
+            if key not in self._listings:
+                self._listings[key] = {folded(entry): entry for entry in os.listdir(folder)}
+        except OSError:
+            return name
+        stored = self._listings[key].get(folded(name), name)
+        as_in_git = composed(stored)
+        return (
+            as_in_git if as_in_git == stored or os.path.lexists(f"{folder}/{as_in_git}") else stored
+        )
+
+    def has_reftable(self) -> bool:
+        """Refs and reflogs are then in no file that Handrail can read."""
+        return bool(self.git_dir) and _first_line(f"{self.git_dir}/HEAD") == _IN_REFTABLE
+
     def branch(self) -> str | None:
         """The checked-out branch; None on a detached HEAD or without git."""
         head = _first_line(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        if head == _IN_REFTABLE:
+            from handrail.core import git
+
+            head = f"ref: {git.maybe(self.root, 'symbolic-ref', '-q', 'HEAD')}"
         name = head.removeprefix("ref: refs/heads/")
         return name if name != head else None
 
@@ -75,6 +127,18 @@ class Repo:
 
 def _first_line(path: str) -> str:
     return os.fsdecode(files.read_bytes(path) or b"").partition("\n")[0].strip()
+
+
+def _set_by_git(path: str) -> dict[str, str]:
+    """A config file's plain settings in lower case, which is enough for what `git init` writes."""
+    found, section = {}, ""
+    for line in (files.read_bytes(path) or b"").decode(errors="replace").lower().split("\n"):
+        line = line.partition("#")[0].partition(";")[0].strip()
+        if line.startswith("["):
+            section, _, line = line[1:].partition("]")
+        key, equals, value = line.partition("=")
+        found[f"{section}.{key.strip()}"] = value.strip().strip('"') if equals else "true"
+    return found
 
 
 def at(root: str) -> Repo | None:

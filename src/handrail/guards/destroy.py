@@ -126,7 +126,7 @@ def _loss(project: Repo, target: str) -> str:
     if rest in _EVERYTHING:
         return _loss_at(project, folder)
     if "**" in rest or UNKNOWN in target:
-        return _loss_below(project, os.path.realpath(folder), rest)
+        return _loss_below(project, project.spelled(os.path.realpath(folder)), rest)
     import glob
     import itertools
 
@@ -153,6 +153,7 @@ def _loss_at(project: Repo, given: str) -> str:
     # Without a closing slash, a link is removed and not followed.
     is_followed = name in ("", ".", "..")
     path = os.path.realpath(given) if is_followed else os.path.join(os.path.realpath(parent), name)
+    path = project.spelled(path)
     if is_within(scratch.home(), path):
         return "the home folder" if path == scratch.home() else f"{path}, with the home folder"
     if is_within(project.root, path):

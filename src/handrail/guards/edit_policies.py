@@ -67,7 +67,7 @@ def _by_worktree(event: Event, edits: Sequence[Edit]) -> list[tuple[Repo, list[E
         return [(here, [*edits])]
     groups: dict[str, tuple[Repo, list[Edit]]] = {}
     for edit in edits:
-        trees = (_worktree_of(here, path) for path in set(_places(edit, event.cwd)))
+        trees = (_worktree_of(here, path) for path in set(_places(here, edit, event.cwd)))
         for root, tree in {tree.root: tree for tree in trees}.items():
             groups.setdefault(root, (tree, []))[1].append(edit)
     return list(groups.values())
@@ -78,11 +78,13 @@ def _worktree_of(here: Repo, path: str) -> Repo:
     return tree if tree and tree.root != path else here  # removing a worktree is no edit in it
 
 
-def _places(edit: Edit, cwd: str) -> tuple[str, str]:
+def _places(repo: Repo, edit: Edit, cwd: str) -> tuple[str, str]:
     """A path counts both as it was written and as where its links lead."""
     folder, name = os.path.split(os.path.abspath(os.path.join(cwd, edit.given)))
-    written = os.path.join(os.path.realpath(folder), name)
-    return written, written if edit.deletes else os.path.realpath(os.path.join(cwd, edit.given))
+    written = repo.spelled(os.path.join(os.path.realpath(folder), name))
+    if edit.deletes:
+        return written, written
+    return written, repo.spelled(os.path.realpath(os.path.join(cwd, edit.given)))
 
 
 def _is_below(path: str, folder: str) -> bool:
@@ -124,7 +126,7 @@ class EditJudge:
         return [(edit, breach) for edit, breach in found if edit not in restoring], restoring
 
     def breaches(self, edit: Edit, cwd: str) -> Iterator[Breach]:
-        written, real = _places(edit, cwd)
+        written, real = _places(self.repo, edit, cwd)
         for path in dict.fromkeys((written, real)):
             if breach := self.by_place(path, edit.deletes):
                 yield breach
@@ -141,8 +143,9 @@ class EditJudge:
                 return Breach("self", f"{shown} is {what}", remedy, shown)
             if deletes and _is_below(place, path) and os.path.lexists(place):
                 return Breach("self", f"{shown} holds {what}", remedy, shown)
-        if shown.startswith(GOALS) and "receipt" in shown.split("/", 3)[-1]:
-            is_draft = shown.endswith("/goal.yaml") or shown.count("/") < 3
+        name = shown.lower() if self.repo.ignores_case() else shown
+        if name.startswith(GOALS) and "receipt" in name.split("/", 3)[-1]:
+            is_draft = name.endswith("/goal.yaml") or shown.count("/") < 3
             if not is_draft:
                 return Breach("self", f"{shown} is a goal's receipt", _USE_COMMANDS, shown)
         if self.goal and shown != path and self.goal.protects(shown):
@@ -156,6 +159,9 @@ class EditJudge:
         return None
 
     def _by_content(self, edit: Edit, shown: str, real: str) -> Iterator[Breach]:
+        if self.repo.ignores_case() and not os.path.lexists(real):
+            # A harness that looks for `settings.local.json` would find it under any spelling.
+            real = os.path.join(os.path.dirname(real), os.path.basename(real).lower())
         is_setting = "/." in f"/{shown}" or "lefthook" in shown or self._is_in_git(real)
         before = files.read_if_small(real, files.TEXT_LIMIT if is_setting else _REGION_FILE_LIMIT)
         if is_setting or "handrail:begin" in before:

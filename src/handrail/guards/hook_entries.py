@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from handrail.harnesses.events import Edit
+    from handrail.harnesses.events import Edit, Event
 
 _CALLS = ("handrail-hook", "handrail_hook", "handrail agent-hook", "handrail git-hook")
 _SETTINGS = (".json", ".jsonc", ".toml")
@@ -57,11 +57,13 @@ def breach(
     return None
 
 
-def may_hide_switch(line: str, real: str) -> bool:
+def may_hide_switch(event: Event, path: str) -> bool:
     """For a shell line whose result is unknown: whether it speaks of a switch, beside our hooks."""
-    text = line.lower()
+    text = event.command.lower()
     named = ("disable" in text and "hook" in text) or any(v in text for v in _OUR_VARIABLES)
-    return named and real.endswith(_SETTINGS) and _is_beside_entries(real)
+    return (
+        named and path.lower().endswith(_SETTINGS) and _is_beside_entries(event.repo.spelled(path))
+    )
 
 
 def _calls_us(text: str) -> bool:

@@ -16,7 +16,10 @@ def before_tool(event: Event) -> Verdict | None:
     if event.action == "shell":
         from handrail.shell import prefilter
 
-        if prefilter.may_matter(event.command):
+        line, lowered = event.command, event.command.lower()
+        if prefilter.may_matter(line) or (
+            lowered != line and prefilter.may_matter(lowered) and event.repo.ignores_case()
+        ):
             from handrail.guards import shell_policies
 
             breaches += shell_policies.breaches(event)

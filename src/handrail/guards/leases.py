@@ -6,7 +6,7 @@ import os
 
 from handrail.core import clock, fastjson, files, globs, state
 from handrail.core.errors import HandrailError
-from handrail.core.paths import LEASES
+from handrail.core.paths import LEASES, folded
 from handrail.guards import terms
 from handrail.guards.breach import Breach
 
@@ -83,7 +83,7 @@ def breaches(event: Event, repo: Repo, paths: list[str]) -> list[Breach]:
             return []
         what = f"no edit is safe while the lease file {file(repo)} cannot be read"
         return [Breach("lease", what, f"Tell the owner: {error.hint}", path) for path in paths]
-    own = session_names(event)
+    own, any_case = session_names(event), repo.ignores_case()
     return [
         Breach(
             "lease",
@@ -93,13 +93,14 @@ def breaches(event: Event, repo: Repo, paths: list[str]) -> list[Breach]:
         )
         for lease in leases
         for path in paths
-        if lease["session"] not in own and globs.matches(lease["path"], path)
+        if lease["session"] not in own and globs.matches(lease["path"], path, any_case=any_case)
     ]
 
 
 def conflicts(repo: Repo, leases: list[Lease], path: str, session: str) -> list[Lease]:
     def whole(pattern: str) -> str:
-        return f"{pattern}/**" if os.path.isdir(repo.path(pattern)) else pattern
+        glob = f"{pattern}/**" if os.path.isdir(repo.path(pattern)) else pattern
+        return folded(glob) if repo.ignores_case() else glob
 
     others = (lease for lease in leases if lease["session"] != session)
     return [lease for lease in others if globs.overlap(whole(lease["path"]), whole(path))]

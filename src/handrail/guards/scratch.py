@@ -23,7 +23,7 @@ def home() -> str:
 
 def is_temporary(path: str, project: Repo) -> bool:
     """A project or a home that lies in a temporary folder is not itself temporary."""
-    kept = (project.root, project.common_dir, home())
+    path, kept = project.spelled(path), (project.root, project.common_dir, home())
     if any(is_within(place, path) for place in kept):
         return False
     folders = map(os.path.realpath, filter(os.path.isabs, (*_TEMPORARY, os.getenv("TMPDIR", ""))))

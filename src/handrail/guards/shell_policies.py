@@ -156,7 +156,7 @@ def _write_breaches(event: Event, command: Command) -> tuple[list[Breach], bool]
         if not (breach.policy == "generated" and (edit.deletes or undoes)):
             found.append(breach)
     for edit in edits:
-        if not edit.deletes and hook_entries.may_hide_switch(event.command, edit.given):
+        if not edit.deletes and hook_entries.may_hide_switch(event, edit.given):
             shown = os.path.realpath(edit.given).removeprefix(f"{event.repo.root}/")
             remedy = "Make the change with your edit tool, so that it can be judged."
             found.append(Breach("self", f"this may switch hooks off in {shown}", remedy, shown))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 
+from handrail.core import repo
 from handrail.shell import syntax, wrappers
 from handrail.shell.prefilter import IN_PLACE_EDITORS, LIMIT, WRITERS
 from handrail.shell.syntax import SPLIT, UNKNOWN, text_of
@@ -38,16 +39,16 @@ def commands(
     it. When part of the line cannot be followed, every run of words that could be a command is
     added, marked `guessed`.
     """
-    reader = _Reader(root)
+    reader = _Reader(root, folder)
     inherited = {n: os.environ[n] for n in ("HOME", "AGENT_JOURNAL_ROOT") if n in os.environ}
     try:
         reader.script(text, _Scope(folder, inherited | (variables or {}), {}))
     except RecursionError:
         reader.sure = False
-    return reader.found if reader.sure else reader.found + _guesses(text, folder)
+    return reader.found if reader.sure else reader.found + _guesses(reader, text, folder)
 
 
-def _guesses(text: str, folder: str) -> list[Command]:
+def _guesses(reader: _Reader, text: str, folder: str) -> list[Command]:
     programs = WRITERS | IN_PLACE_EDITORS | {"git", "handrail", "handrail-hook"}
     found = []
     for line in dict.fromkeys(text.replace("\\\n", "").translate(_LOOSE).split("\n")):
@@ -55,6 +56,7 @@ def _guesses(text: str, folder: str) -> list[Command]:
         for at, word in enumerate(words):
             command = Command(words[at : at + 64], folder)
             command.guessed = True
+            reader.name_program(command)
             if word == ">":
                 command.words, command.redirects = [], [(">>", w) for w in words[at + 1 : at + 2]]
             if command.redirects or command.program in programs:
@@ -96,11 +98,24 @@ class _Scope:
 class _Reader:
     """Walks the syntax tree in the order of execution. A visit returns what the node prints."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, folder: str) -> None:
         self.root = root
+        self._start = folder if root == UNKNOWN else root
+        self._ignores_case: bool | None = None
         self.found: list[Command] = []
         self.sure = True
         self._steps = self._text = 0
+
+    def name_program(self, command: Command) -> None:
+        """Where the file system ignores case, `Git` starts git."""
+        name = command.program
+        if name == name.lower():
+            return
+        if self._ignores_case is None:
+            around = repo.find(None if UNKNOWN in self._start else self._start)
+            self._ignores_case = bool(around and around.ignores_case())
+        if self._ignores_case:
+            command.words[0] = command.words[0].removesuffix(name) + name.lower()
 
     def _spend(self, *, steps: int = 0, text: int = 0) -> None:
         """Loops, variables and wrappers multiply a line's size, so the reading has a budget."""
@@ -261,6 +276,7 @@ class _Reader:
             self._keep_redirects(command)
             scope.exported |= command.env
             return self.script(" ".join(arguments), scope, command.stdin)
+        self.name_program(command)  # only now, since the shell's own commands are no files
         if script := wrappers.script_of(command):
             self._keep_redirects(command)
             numbered = {str(number): word for number, word in enumerate(script[1])}

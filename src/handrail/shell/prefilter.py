@@ -41,8 +41,8 @@ def words(text: str) -> list[str]:
 
 
 def mentions(text: str, *wanted: str) -> bool:
-    """Whether a parse of the line could hold all of these words."""
-    return "$'" in text or set(wanted) <= set(words(text))
+    """Whether a parse of the line could hold all of these words, which are in lower case."""
+    return "$'" in text or set(wanted) <= set(words(text.lower()))
 
 
 def may_matter(text: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 from typing import NamedTuple
 
 from handrail.core import git
@@ -35,18 +36,40 @@ class Move(NamedTuple):
 
 
 def reflog_size(repo: Repo) -> int:
+    """In bytes; in a reftable, in entries."""
+    if repo.has_reftable():
+        return int(git.maybe(repo, "rev-list", "--walk-reflogs", "--count", "HEAD", "--") or 0)
     return os.path.getsize(_reflog(repo)) if os.path.exists(_reflog(repo)) else 0
 
 
 def since(repo: Repo, size: int, head: str) -> list[Move]:
     """The moves since the reflog had this size or, without a reflog, since HEAD was `head`."""
+    moves = _in_reftable(repo, size) if repo.has_reftable() else _in_file(repo, size)
+    if moves is not None:
+        return moves
+    now = git.commit(repo) if head else None
+    return [Move(head, now, "")] if now and now != head else []
+
+
+def _in_reftable(repo: Repo, size: int) -> list[Move] | None:
+    if not (total := reflog_size(repo)):
+        return None
+    # Git shows only where a move led, so the entry before it says where it began.
+    flags = ("-g", "--no-show-signature", "--format=%H %gs", f"-{max(total - size, 0) + 1}")
+    lines = git.text(repo, "log", *flags, "HEAD", "--").split("\n")
+    entries = [line.partition(" ")[::2] for line in reversed(lines)]
+    if not size:
+        entries.insert(0, ("0" * len(entries[0][0]), ""))
+    return [Move(old, new, how.partition(":")[0]) for (old, _), (new, how) in pairwise(entries)]
+
+
+def _in_file(repo: Repo, size: int) -> list[Move] | None:
     try:
         with open(_reflog(repo), "rb") as log:
             log.seek(size)
             entries = os.fsdecode(log.read()).splitlines()
     except FileNotFoundError:
-        now = git.commit(repo) if head else None
-        return [Move(head, now, "")] if now and now != head else []
+        return None
     moves = []
     for entry in entries:
         fields, message = entry.split(" ", 2), entry.partition("\t")[2]

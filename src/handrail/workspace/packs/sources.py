@@ -134,12 +134,18 @@ def _in_archive(archive: tarfile.TarFile, origin: str) -> Iterator[UnreadFile]:
 
 def _in_commit(source: Source, scratch: str) -> Iterator[UnreadFile]:
     """Blobs are read from a bare repository: a checkout would run filters and make links."""
-    git.run(scratch, "init", "-q", "--bare", "--template=")
-    git_dir = {"GIT_DIR": scratch, "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
     options = ("-q", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
-    done = git.call(
-        scratch, "fetch", *options, "--", source.place, source.ref or "HEAD", env=git_dir
-    )
+    for algorithm in ("sha1", "sha256"):  # a fetch needs both sides to name objects alike
+        folder = os.path.join(scratch, algorithm)
+        git.run(
+            scratch, "init", "-q", "--bare", "--template=", f"--object-format={algorithm}", folder
+        )
+        git_dir = {"GIT_DIR": folder, "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+        done = git.call(
+            scratch, "fetch", *options, "--", source.place, source.ref or "HEAD", env=git_dir
+        )
+        if not done.returncode or b"sha256" not in done.stderr:
+            break
     if done.returncode:
         raise HandrailError(
             "pack-fetch",
