@@ -38,7 +38,7 @@ _UNREAD = -1
 # Another process may have taken the folder in meanwhile.
 _NOTE_UNREAD = f"""
     INSERT INTO folders VALUES (?, ?, ?)
-    ON CONFLICT DO UPDATE SET listed = excluded.listed WHERE stamp = {_UNREAD}
+    ON CONFLICT (folder) DO UPDATE SET listed = excluded.listed WHERE stamp = {_UNREAD}
 """
 _UNDECIDING = tuple(f"/{name}" for name in store.FOLDERS if name != store.FOLDER_OF["decision"])
 
