@@ -19,6 +19,9 @@ MISE=2026.4.3
 TOX=4.71.1
 NOX=2026.12.24
 GRADLE=9.3.1
+NEW_GIT=2.56.0
+OLDEST_GIT=2.31.0
+OLDEST_SQLITE=3.25.3
 
 [ $# -eq 1 ] || { echo "usage: $0 TARGET" >&2; exit 2; }
 mkdir -p "$1/bin"
@@ -92,6 +95,14 @@ if [ ! -x "$sessions/bin/nox" ]; then
     "$sessions/bin/pip" install --quiet --disable-pip-version-check "tox==$TOX" "nox==$NOX"
 fi
 ln -sf "$sessions/bin/tox" "$sessions/bin/nox" "$target/bin"
+
+for pin in "new-git git=$NEW_GIT" "oldest-git git=$OLDEST_GIT" "oldest-sqlite sqlite=$OLDEST_SQLITE"; do
+    folder=$target/$(echo "${pin#* }" | tr = -)
+    if [ ! -d "$folder/bin" ]; then
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${pin#* }"
+    fi
+    ln -sfn "$folder" "$target/${pin% *}"
+done
 
 # Debian's own Maven repository stands in for Maven Central.
 missing=

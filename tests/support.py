@@ -1,21 +1,39 @@
 """A real repository, driven through the installed commands."""
 
+import atexit
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from handrail.core import repo
+from handrail.harnesses import registry
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger
 
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("HANDRAIL_TEST_CACHE", Path.home() / ".cache/handrail-dev"))
-_PATH = os.pathsep.join([str(BIN), str(Path(shutil.which("git")).parent), "/usr/bin", "/bin"])
+
+
+def without_agents(folder):
+    """`doctor` starts each coding agent that it finds, and must never find the developer's own."""
+    agents = {name for harness in registry.configs() for name in harness.programs}
+    if not any(os.path.lexists(f"{folder}/{name}") for name in agents):
+        return str(folder)
+    links = tempfile.mkdtemp(prefix="handrail-path-")
+    atexit.register(shutil.rmtree, links, ignore_errors=True)
+    for name in set(os.listdir(folder)) - agents:
+        os.symlink(f"{folder}/{name}", f"{links}/{name}")
+    return links
+
+
+_FOLDERS = (BIN, Path(shutil.which("git")).parent, "/usr/bin", "/bin")
+_PATH = os.pathsep.join(map(without_agents, _FOLDERS))
 
 
 def clean_environment(home):

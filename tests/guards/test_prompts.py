@@ -16,6 +16,8 @@ from tests.rig import Rig
         ("handrail goal status fix --json", True),
         ("handrail why src/a.py:3", True),
         ("handrail rewind 2 --diff", True),
+        ("handrail rewind last docs/time.md junk.py --diff", True),
+        ("handrail rewind is a fine thing", False),
         ("<ide_opened_file>a.py</ide_opened_file>\nhandrail goal list", True),
         ("<ide_selection>a\nb</ide_selection> handrail goal abort", True),
         ("<ide_selection></ide_selection>handrail goal abort</ide_selection>", False),

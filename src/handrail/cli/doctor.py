@@ -41,7 +41,8 @@ def doctor(fix: bool, diff: bool) -> common.Reply:
 
 def _line(one: Diagnosis) -> str:
     if isinstance(one, Healthy):
-        return f"{click.style('✓', fg='green')} {one.detail}"
+        mark = click.style("✓", fg="green") if diagnosis.was_tried(one) else "·"
+        return f"{mark} {one.detail}"
     problem = one.problem
     mark = click.style("✗", fg="red") if problem.is_error else click.style("!", fg="yellow")
     return f"{mark} {problem.detail}" + (f"\n    {problem.remedy}" if problem.remedy else "")

@@ -76,13 +76,15 @@ def is_set_up(repo: Repo) -> bool:
     return bool(repo.git_dir) and os.path.exists(repo.clone_state(LAUNCHER))
 
 
-def allows(repo: Repo, command: Command) -> bool:
+def allows(repo: Repo, command: Command, *, remember: bool = True) -> bool:
     """What a hook starts never runs in a clone that was not set up, whoever wrote it."""
-    return (is_set_up(repo) or command.purpose not in _RUN_BY_HOOKS) and is_owners(repo, command)
+    return (is_set_up(repo) or command.purpose not in _RUN_BY_HOOKS) and is_owners(
+        repo, command, remember=remember
+    )
 
 
-def is_owners(repo: Repo, command: Command) -> bool:
-    """Whether it was accepted or written in this clone."""
+def is_owners(repo: Repo, command: Command, *, remember: bool = True) -> bool:
+    """Whether it was accepted or written in this clone. With `remember`, a yes holds for good."""
     if not repo.git_dir:
         return False
     record = _load(repo)
@@ -95,7 +97,7 @@ def is_owners(repo: Repo, command: Command) -> bool:
     if behind & record.brought:
         return False
     brought = behind & _brought(repo)
-    accepted = set() if brought else {(command.purpose, command.text)}
+    accepted = set() if brought or not remember else {(command.purpose, command.text)}
     with suppress(OSError):  # a sandbox may keep git's folder from being written
         _add(repo, _Record(accepted=accepted, brought=brought))
     return not brought

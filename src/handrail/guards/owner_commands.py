@@ -98,7 +98,13 @@ def _is_listing(words: list[str]) -> bool:
         return False
     if words[-1:] in (["--help"], ["--version"]):
         return len(words) <= 3
+    if plain[:1] == ["rewind"] and plain[1:] and _names_turn(plain[1]):
+        return True  # paths follow
     return any(len(plain[n:]) <= _LISTINGS.get(tuple(plain[:n]), -1) for n in (1, 2))
+
+
+def _names_turn(word: str) -> bool:
+    return word == "last" or (len(word) >= 4 and not word.strip("0123456789abcdef"))
 
 
 def frees_work(arguments: Sequence[str]) -> bool:

@@ -74,6 +74,10 @@ class Adapter:
     block_limit = 0
     """How many blocked stops it obeys for one prompt; 0 for any number."""
 
+    shell_tool = "Bash"
+    hook_shells: tuple[str, ...] = ("sh",)
+    """What it runs an entry with: the user's own shell if that is listed, else the first."""
+
     entries_are_borrowed = False
     """Other harnesses run the entries in its settings too."""
     own_file = ""
@@ -87,6 +91,11 @@ class Adapter:
 
     def encode(self, event: Event, verdict: Verdict) -> Reply:
         return standard_reply(verdict, STANDARD_EVENTS.get(event.kind, ""))
+
+    def shell_call(self, session: str, cwd: str, command: str) -> Payload:
+        """What it sends before it runs a shell command. `doctor` tries the entries with it."""
+        call = {"tool_name": self.shell_tool, "tool_input": {"command": command}}
+        return {"session_id": session, "cwd": cwd} | call
 
     def sent(self, payload: Payload) -> bool:
         """Of a borrower: whether a payload that has its key in the registry is really its own."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Literal, TypedDict
 
 from handrail.core import settings, state
@@ -17,6 +18,12 @@ from handrail.setup.model import Diagnosis, Fault, Healthy, StatusSections
 _LEFT_TO_INIT = ("git-hook-off", "hooks-missing", "index-cold", "rules")
 """Before `init` these have one remedy, which `not-set-up` names."""
 
+_TRIED = (
+    *("platform", "config", "ledger", "index", "hooks-refuse"),
+    *("harness-tested", "git-hook-starts", "tests-start"),
+)
+"""What `doctor` has seen work. Anything else that is no fault was only read from a file."""
+
 
 class DiagnosisJson(TypedDict):
     level: Level | Literal["ok"]
@@ -27,10 +34,14 @@ class DiagnosisJson(TypedDict):
     safe: bool
 
 
+class HealthyJson(DiagnosisJson):
+    tried: bool
+
+
 class DoctorReply(TypedDict):
     ok: bool
     findings: list[DiagnosisJson]
-    healthy: list[DiagnosisJson]
+    healthy: list[HealthyJson]
     fixed: list[DiagnosisJson]
 
 
@@ -47,29 +58,46 @@ class Overview(StatusSections):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from handrail.setup import programs  # `status` starts none of them
+
+    if faults(found := programs.essentials()):
+        return found
     try:
         settings.current(repo)
     except HandrailError as error:
         return [Fault.of("error", error, CONFIG)]
-    found = [one for part in assembly.PARTS for one in _ask(part, repo)]
+    trials = programs.trials(repo)
+    with ThreadPoolExecutor(len(trials)) as pool:
+        answers = pool.map(partial(_ask, "a program"), trials)
+        for part in assembly.PARTS:
+            found += _ask(part.name, partial(part.diagnose, repo))
+        found += [one for answer in answers for one in answer]
     if not repo.is_initialised():
         found = [one for one in found if not _is_left_to_init(one)]
     # Several parts can stumble over one cause, such as a git that fails.
     return list({_key(one): one for one in found}.values())
 
 
-def _ask(part: assembly.Part, repo: Repo) -> Iterator[Diagnosis]:
+def _ask(name: str, diagnose: Callable[[], Iterable[Diagnosis]]) -> list[Diagnosis]:
+    found: list[Diagnosis] = []
     try:
-        yield from part.diagnose(repo)
+        found.extend(diagnose())  # what it said before it failed stays
     except state.Damaged as error:
-        yield Fault.damaged(error, "What it held is not in force.")
+        found.append(Fault.damaged(error, "What it held is not in force."))
     except HandrailError as error:
-        yield Fault.of("error", error)
+        found.append(Fault.of("error", error))
     except Exception as error:
         failure = explained(error)
         remedy = f"This is a bug: {BUG_HINT}" if failure.code == "unexpected" else failure.hint
-        detail = f"Could not examine {part.name}: {failure.message}."
-        yield Fault.new("error", failure.code, detail, remedy)
+        detail = f"Could not examine {name}: {failure.message}."
+        found.append(Fault.new("error", failure.code, detail, remedy))
+    return found
+
+
+def was_tried(one: Healthy) -> bool:
+    return one.code in _TRIED
 
 
 def _is_left_to_init(one: Diagnosis) -> bool:
@@ -120,7 +148,7 @@ def _fault_json(fault: Fault) -> DiagnosisJson:
     }
 
 
-def _healthy_json(one: Healthy) -> DiagnosisJson:
+def _healthy_json(one: Healthy) -> HealthyJson:
     return {
         "level": "ok",
         "code": one.code,
@@ -128,6 +156,7 @@ def _healthy_json(one: Healthy) -> DiagnosisJson:
         "detail": one.detail,
         "remedy": None,
         "safe": False,
+        "tried": was_tried(one),
     }
 
 

@@ -16,6 +16,7 @@ _SYNTHETIC = ("<hook_prompt", "<subagent_notification", "<turn_aborted")
 
 
 class CodexAdapter(Adapter):
+    hook_shells = ("bash", "zsh", "sh")
     carries = tuple(STANDARD_EVENTS)
     restarts = True
 

@@ -17,6 +17,8 @@ _SHRUNK = 0.6
 
 
 class GeminiAdapter(Adapter):
+    shell_tool = "run_shell_command"
+    hook_shells = ("bash",)
     carries = tuple(_NAMES)
     context_bytes = 30_000
     echoes_block = True
