@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -33,10 +34,10 @@ _KNOWN = (
 
 
 class _Question(NamedTuple):
-    """A shell line that succeeds if the program can start."""
+    """A command that succeeds if the program can start."""
 
     program: str
-    line: str
+    words: tuple[str, ...]
     folder: str
 
 
@@ -98,16 +99,15 @@ def _test_command(repo: Repo) -> list[Diagnosis]:
     """A suite may take an hour, so its programs are only asked for their versions."""
     if not (line := detection.test_command(repo)):
         return []
-    command, values = consent.tests(line), settings.current(repo)
-    if not (values.test or "test" in values.gates.commands):  # a guess, which nobody wrote
-        command = command._replace(sources=())
-    if not consent.allows(repo, command, remember=False):
-        detail = "The test command was not tried, since you have not accepted it in this clone."
-        return [Healthy("tests-not-tried", detail)]
+    is_accepted = _is_accepted(repo, line)
+    questions = [*dict.fromkeys(_questions(line, repo.root))]
+    if not is_accepted:
+        questions = [one for one in questions if _is_users_own(repo, one)]
     started = []
-    for name, question, folder in [*dict.fromkeys(_questions(line, repo.root))][:_MOST_STARTED]:
-        env = tool_path.environment(repo, os.path.relpath(folder, repo.root))
-        result = checks.run(question, folder, timeout=_SECONDS, env=env)
+    for name, words, folder in questions[:_MOST_STARTED]:
+        env = tool_path.environment(repo, os.path.relpath(folder, repo.root)) if is_accepted else {}
+        where = folder if is_accepted else "/"
+        result = checks.run(shlex.join(words), where, timeout=_SECONDS, env=env)
         if result.timed_out:
             continue
         if result.exit:
@@ -116,9 +116,24 @@ def _test_command(repo: Repo) -> list[Diagnosis]:
             return [Fault.new("warning", "tests-cannot-start", detail, remedy)]
         started.append(f"`{name}`")
     if not started:
-        detail = "The test command was not tried, since only running the tests would tell."
+        why = "only running the tests would tell" if is_accepted else "you have not accepted it"
+        detail = f"The test command was not tried, since {why}."
         return [Healthy("tests-not-tried", detail)]
     return [Healthy("tests-start", f"The test command can start {' and '.join(started)}.")]
+
+
+def _is_accepted(repo: Repo, line: str) -> bool:
+    command, values = consent.tests(line), settings.current(repo)
+    if not (values.test or "test" in values.gates.commands):  # a guess, which nobody wrote
+        command = command._replace(sources=())
+    return consent.allows(repo, command, remember=False)
+
+
+def _is_users_own(repo: Repo, question: _Question) -> bool:
+    """Whether it is a program on PATH that, started elsewhere, runs nothing of the repository's."""
+    is_plain = question.program in _KNOWN and question.words[0] == question.program
+    found = shutil.which(question.program) if is_plain else None
+    return bool(found and os.path.isabs(found) and repo.relative(found) is None)
 
 
 def _questions(line: str, folder: str, *, deeper: bool = True) -> Iterator[_Question]:
@@ -144,11 +159,11 @@ def _questions(line: str, folder: str, *, deeper: bool = True) -> Iterator[_Ques
             or program.startswith("~")
         ):
             return
-        elif name.startswith("python") and arguments[:1] == ["-m"] and arguments[1:]:
-            loads = shlex.join([program, "-c", f"__import__({arguments[1]!r})"])
+        elif name.rstrip("0123456789.") == "python" and arguments[:1] == ["-m"] and arguments[1:]:
+            loads = (program, "-c", f"__import__({arguments[1]!r})")
             yield _Question(arguments[1], loads, folder)
         elif name in _KNOWN:
-            asks = shlex.join([program, "version" if name == "go" else "--version"])
+            asks = (program, "version" if name == "go" else "--version")
             yield _Question(name, asks, folder)
             task = tasks.expand(parser.Command(words, folder)) if name in _NODE and deeper else None
             for script, where in task.scripts if task else ():
