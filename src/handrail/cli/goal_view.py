@@ -9,7 +9,7 @@ import click
 from handrail.cli import common
 from handrail.core import strings
 from handrail.core.repo import Repo, require
-from handrail.goals import budget, findings, status
+from handrail.goals import budget, findings, next_step, status
 from handrail.goals.engine import Context
 from handrail.goals.legacy_runs import LegacyRun
 from handrail.goals.model import Run
@@ -119,35 +119,7 @@ def _proposal(run: Run) -> list[str]:
 def _next_steps(repo: Repo, run: Run | LegacyRun, data: StatusReply) -> list[str]:
     if "earlier" in run:
         return [f"Another tool left this run. `handrail goal resume {run['slug']}` takes it over."]
-    lines = _proposal(run)
-    if data["status"] == "complete":
-        if data.get("filesChanged"):
-            lines.append(
-                f"The files have changed since. Try `handrail goal recheck {run['slug']}`."
-            )
-    elif data.get("findings") and data["status"] == "running":
-        lines.append(
-            "The work is back with the agent. If you rejected it, the agent is told why when you "
-            "next prompt it."
-        )
-    elif data.get("findings"):
-        lines.append(
-            "Next: `handrail goal approve` accepts the work as it is, and `handrail goal reject "
-            "WHY` sends the agent back."
-        )
-    elif data["status"] == "running" and data["verdict"] and data["verdict"]["passed"]:
-        lines.append(
-            "The checks pass. They run again when the agent stops, and that completes the goal."
-        )
-    elif data["status"] == "needs_review":
-        lines.append("Next: `handrail goal approve ID`, `goal reject ID WHY` or `goal resume`.")
-    elif data["status"] in ("paused", "blocked"):
-        lines.append("Next: `handrail goal resume`, or `handrail goal abort`.")
-    elif data["status"] == "budget_limited":
-        lines.append(
-            "Next: `handrail goal amend --budget NAME=LIMIT --confirm`, then `goal resume`."
-        )
-    return lines
+    return [*_proposal(run), *filter(None, [next_step.after(data)])]
 
 
 def pairs(values: tuple[str, ...], option: str) -> dict[str, str]:

@@ -10,6 +10,7 @@ import click
 from handrail.cli import common
 from handrail.cli.decisions import LEVELS
 from handrail.core import repo, strings
+from handrail.core.errors import Refused
 from handrail.report import page
 
 open_option = click.option("--open", "show", is_flag=True, help="Open the report in your browser.")
@@ -17,20 +18,33 @@ open_option = click.option("--open", "show", is_flag=True, help="Open the report
 
 @common.command("report")
 @open_option
-@click.option("--level", type=LEVELS, default="team", help="`team` (the default) or `published`.")
+@click.option("--mine", is_flag=True, help="Add prompts, replies and output, for your eyes only.")
+@click.option("--level", type=LEVELS, help="`team` (the default) or `published`.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False),
     help="Write it here. Default: .handrail/local/report.html, which git ignores.",
 )
-def report(show: bool, level: str, out: str | None) -> common.Reply:
-    """Write one HTML page on goals, sessions, decisions, plans, evidence and denials."""
+def report(show: bool, mine: bool, level: str | None, out: str | None) -> common.Reply:
+    """Write one HTML page on what is done, what is not and why, and what each session did."""
+    if mine and out is not None:
+        raise Refused(
+            "private-out",
+            "--out is refused with --mine: that page holds prompts and output.",
+            hint="Leave out --mine for a page that you can share.",
+        )
     gc.disable()  # all that is read is kept to the end, so collecting only costs time
 
-    found = repo.require()
-    path, counts, withheld = page.write(found, common.ledger(found), level, out)
+    found, level = repo.require(), level or ("private" if mine else "team")
+    ledger = common.ledger(found)
+    written = (
+        page.write_mine(found, ledger, level) if mine else page.write(found, ledger, level, out)
+    )
+    path, counts, withheld = written
     opened = show and open_page(path)
     lines = [f"Wrote {path}"]
+    if mine:
+        lines.append("It holds prompts and output, so keep it to yourself.")
     if withheld:
         lines.append(f"{strings.count(withheld, 'entry', 'entries')} withheld at level {level}.")
     if not show:

@@ -29,6 +29,8 @@ class Node(TypedDict):
     fields: dict[str, list[str]]
     links: NotRequired[list[tuple[str, int | None]]]
     """Each target by its position, and by None when it is withheld, erased or absent."""
+    successors: NotRequired[list[int | None]]
+    """What its own store says has superseded it. The page adds those that link to it."""
     standing: NotRequired[Standing]
     """Left out while it is in force."""
     stale: NotRequired[str]
@@ -61,6 +63,8 @@ def gather(repo: Repo, ledger: Ledger, level: str) -> Graph:
                 node["kind"], node["title"] = "retraction", f"Retracted: {title}"
         if links:
             node["links"] = links
+        if note.superseded_by:
+            node["successors"] = [positions.get((note.store, id)) for id in note.superseded_by]
         if not note.in_force:
             node["standing"] = note.standing
         elif note.stale:

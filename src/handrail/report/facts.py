@@ -2,7 +2,7 @@
 
 Entries have a disclosure class. Handrail's own observations are all private, so of those only
 counts, times and results leave, with the text that was written for others to read: a contract, a
-gate, a command that was run as evidence.
+gate, a command that was run as evidence. The owner's own report leaves nothing out.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from handrail.core.errors import Refused
@@ -25,6 +26,26 @@ class Disclosed(NamedTuple):
     shown: list[Entry]
     withheld: list[Entry]
     """Only to be counted."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Who reads a report, and so which names it may give."""
+
+    is_owner: bool
+    commands: set[str]
+    """From `public_commands`."""
+    tracked: set[str]
+    """Any other name of a file is the agent's own text."""
+
+    def command(self, line: str) -> str:
+        return line if self.is_owner else command(line, self.commands)
+
+    def files(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self.is_owner or path in self.tracked]
+
+    def private(self, text: str | None) -> str:
+        return (self.is_owner and text) or ""
 
 
 def require_shareable(level: str) -> None:

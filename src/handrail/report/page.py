@@ -14,7 +14,8 @@ from typing import NamedTuple, TypedDict
 import jinja2
 from markupsafe import Markup
 
-from handrail.core import clock, strings
+from handrail.core import clock, files, git, paths, strings
+from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.ledger import kinds, outbox
 from handrail.ledger.records import Records
@@ -45,11 +46,14 @@ class Content(TypedDict):
     project: str
     branch: str | None
     level: str
+    mine: bool
     now: str
     zone: str
     counts: Counts
     goals: list[goals.Goal]
-    timeline: sessions.Timeline
+    damaged: list[str]
+    sessions: list[sessions.Session]
+    unread_sessions: int
     checks: list[checks.CheckRow]
     denials: list[checks.DenialRow]
     board: Status
@@ -70,38 +74,62 @@ def write(repo: Repo, ledger: Ledger, level: str, out: str | None = None) -> Wri
     chosen = out and digest.destination(out, level)
     if out and chosen:
         digest.refuse_other_file(chosen, out, "report", lambda text: _TITLE_END in text)
-    content = _gather(repo, ledger, level)
+    content = _gather(repo, ledger, level, mine=False)
     path = chosen or os.path.join(outbox.local_dir(repo), "report.html")
     digest.write(path, _render(content))
     return Written(path, content["counts"], content["withheld"])
 
 
-def _gather(repo: Repo, ledger: Ledger, level: str) -> Content:
+def write_mine(repo: Repo, ledger: Ledger, level: str) -> Written:
+    """The owner's view, in the one place where git cannot take it."""
+    path = repo.path(paths.OWN_REPORT)
+    if repo.relative(paths.LOCAL) != paths.LOCAL:
+        _refuse_place(f"{paths.LOCAL} is reached through a link", "Replace the link with a folder.")
+    outbox.local_dir(repo)
+    # `check-ignore` also says no for a file that is tracked.
+    if repo.git_dir and not git.maybe(repo, "check-ignore", "--", paths.OWN_REPORT):
+        hint = f"Delete {paths.LOCAL}/.gitignore, which is then written anew"
+        _refuse_place(f"git would commit {paths.OWN_REPORT}", f"{hint}, and untrack that folder.")
+    content = _gather(repo, ledger, level, mine=True)
+    files.write_atomic(path, _render(content).encode(errors="replace"), mode=0o600)
+    return Written(path, content["counts"], content["withheld"])
+
+
+def _refuse_place(why: str, hint: str) -> None:
+    raise Refused("private-out", f"Your own report holds private text, and {why}.", hint=hint)
+
+
+def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
     nodes, withheld = decisions.gather(repo, ledger, level)
     with Records(ledger) as records:
         runs = kinds.check_runs(records)
-        goal_runs = goals.gather(repo, records)
-        timeline = sessions.gather(records, runs)
-        denials = checks.denials(repo, records)
+        tracked = set(git.tracked(repo)) if repo.git_dir else set()
+        audience = facts.Audience(mine, facts.public_commands(runs), tracked)
+        goal_runs, damaged = goals.gather(repo, records, audience)
+        calls = checks.denied_calls(records, audience)
+        worked, unread = sessions.gather(ledger, records, runs, calls, audience)
     board = Board(repo).status()
     return {
         "project": os.path.basename(repo.root),
         "branch": repo.branch(),
         "level": level,
+        "mine": mine,
         "now": clock.iso(),
         "zone": time.strftime("%Z"),
         "counts": {
             "goals": len(goal_runs),
-            "sessions": len(timeline.sessions),
+            "sessions": len(worked),
             "entries": len(nodes),
             "plans": len(board["plans"]),
             "runs": len(runs),
-            "denials": sum(row.refused + row.asked for row in denials),
+            "denials": len(calls),
         },
         "goals": goal_runs,
-        "timeline": timeline,
-        "checks": checks.evidence(repo, runs),
-        "denials": denials,
+        "damaged": damaged,
+        "sessions": worked,
+        "unread_sessions": unread,
+        "checks": checks.evidence(repo, runs, audience),
+        "denials": checks.denials(calls),
         "board": board,
         "nodes": nodes,
         "withheld": withheld,
@@ -120,6 +148,7 @@ def _render(content: Content) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"of": _of, "when": _when, "span": _span, "some": strings.some}
+    environment.filters["anchor"] = files.safe_name
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("style.css", "script.js"))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:;"

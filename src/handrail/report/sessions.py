@@ -1,86 +1,193 @@
-"""Sessions as a timeline: when each ran and what came of it, in counts and times only."""
+"""What each session did: its turns, with their files, checks and refusals."""
 
 from __future__ import annotations
 
-import math
 import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from handrail.ledger import kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.core import clock, files, strings
+from handrail.ledger import activity, kinds
+from handrail.ledger.kinds import CheckRun, TestCounts
 from handrail.ledger.records import Records
-from handrail.ledger.writer import ENTRY_KINDS
+from handrail.ledger.writer import ENTRY_KINDS, Ledger
+from handrail.memory.chat import exchanges, previews
+from handrail.memory.chat.exchanges import Exchange
+from handrail.report.checks import DeniedCall
+from handrail.report.facts import Audience
+from handrail.testing import report
 
-_DAY = 24 * 60
-_TICK_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240)
-_MARKS = {"pass": 1, "entry": 2, "fail": 3, "denial": 4}
-"""Of several in one spot, the highest is drawn."""
-_SPOTS = 64
+MOST_READ = 500
+"""Only the latest sessions' activity is read. An older one shows what the ledger saw of it."""
+_MOST_CHARS = 4000
+_MARKS = ("pass", "entry", "fail", "denial")
+"""Of several in one spot, the last is drawn."""
+_SPOTS = 48
 _NO_SESSION = ("unknown", "-")
 
 
-class SessionRow:
-    def __init__(
-        self, id: str, harness: str, goals: list[str], events: list[tuple[int, str]]
-    ) -> None:
-        """An event is a time in epoch seconds, with one of `_MARKS` or a record's kind."""
-        self.id, self.harness, self.goals, self.events = id, harness, goals, events
-        self.counts = Counter([what for _, what in events])
-        self.start, end = min(events)[0], max(events)[0]
-        self.seconds = end - self.start
-        clock = time.localtime(self.start)
-        self.label = time.strftime("%a %-d %b, %H:%M", clock)
-        self.first = clock.tm_hour * 60 + clock.tm_min + clock.tm_sec / 60
-        """Like `last`, in minutes of the day on which it started."""
-        self.last = min(_DAY, self.first + self.seconds / 60)
+class Check(NamedTuple):
+    """The last run of one command in a turn."""
+
+    command: str
+    ok: bool
+    counts: str
+    error: str
 
 
-@dataclass(frozen=True)
-class Timeline:
-    sessions: list[SessionRow]
-    """The newest first."""
-    ticks: range
-    """In minutes. The axis spans the part of the day in which anything happened."""
+@dataclass
+class Turn:
+    """From one prompt up to the next, as `recall` counts them."""
 
-    def lane(self, session: SessionRow) -> tuple[float, float, list[tuple[float, str]]]:
-        """Where the session's bar starts and ends, and its marks, in percent of the axis."""
-        scale = 100 / (self.ticks[-1] - self.ticks[0])
-        left, right = ((at - self.ticks[0]) * scale for at in (session.first, session.last))
-        spots: dict[int, str] = {}
-        for second, what in session.events:
-            if what in _MARKS:
-                place = min(right, left + (second - session.start) / 60 * scale)
-                spot = int((place - left) * _SPOTS / 100)
-                if spot not in spots or _MARKS[what] > _MARKS[spots[spot]]:
-                    spots[spot] = what
-        marks = [(round(left + spot * 100 / _SPOTS, 1), what) for spot, what in spots.items()]
-        return round(left, 1), round(right, 1), marks
+    time: str
+    prompt: str = ""
+    reply: str = ""
+    paths: dict[str, None] = field(default_factory=dict)
+    """All that it changed, in order, whoever may be told."""
+    left_out: int = 0
+    checks: dict[str, Check] = field(default_factory=dict)
+    denials: list[DeniedCall] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    """Those of `paths` that the reader may see."""
 
 
-def gather(records: Records, runs: list[CheckRun]) -> Timeline:
-    results = {run.id: "pass" if run.ok else "fail" for run in runs}
-    events: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for id, session, kind, second in records.timeline():
-        events[session].append((second, "entry" if kind in ENTRY_KINDS else results.get(id, kind)))
-    goals: dict[str, set[str]] = defaultdict(set)
-    for event in kinds.goal_events(records):
-        if event.goal:
-            goals[event.session].add(event.goal)
+@dataclass
+class Session:
+    id: str
+    harness: str
+    imported: bool = False
+    has_ended: bool = False
+    goals: set[str] = field(default_factory=set)
+    turns: list[Turn] = field(default_factory=list)
+    events: list[tuple[int, str]] = field(default_factory=list)
+    """Each a time in epoch seconds, with one of `_MARKS` or any other word."""
+
+    @property
+    def anchor(self) -> str:
+        return f"session-{files.safe_name(self.id)}"
+
+    @property
+    def start(self) -> int:
+        return min(self.events)[0]
+
+    @property
+    def seconds(self) -> int:
+        return max(self.events)[0] - self.start
+
+    @property
+    def clock_times(self) -> tuple[str, str, str]:
+        """Its first day, its start, and its end, which names its day when that is another."""
+        start, end = time.localtime(self.start), time.localtime(self.start + self.seconds)
+        day = "%a %-d %b" if start.tm_year == time.localtime().tm_year else "%-d %b %Y"
+        until = "%H:%M" if start[:3] == end[:3] else "%-d %b, %H:%M"
+        return time.strftime(day, start), time.strftime("%H:%M", start), time.strftime(until, end)
+
+    @property
+    def marks(self) -> list[tuple[float, str]]:
+        """In percent of the session's own length."""
+        start, length = self.start, self.seconds or 1
+        drawn = (event for event in self.events if event[1] in _MARKS)
+        ranked = sorted(drawn, key=lambda event: _MARKS.index(event[1]))
+        spots = {(second - start) * _SPOTS // length: what for second, what in ranked}
+        return [(round(spot * 100 / _SPOTS, 1), what) for spot, what in spots.items()]
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(path for turn in self.turns for path in turn.files))
+
+    @property
+    def file_count(self) -> int:
+        named = {path for turn in self.turns for path in turn.paths}
+        return len(named) + max((turn.left_out for turn in self.turns), default=0)
+
+    @property
+    def last_checks(self) -> list[Check]:
+        return list({line: c for turn in self.turns for line, c in turn.checks.items()}.values())
+
+    def count(self, what: str) -> int:
+        return sum(kind == what for _, kind in self.events)
+
+    def turn_at(self, when: str) -> Turn:
+        if not self.turns:
+            self.turns.append(Turn(when))
+        return self.turns[max(0, bisect_right(self.turns, when, key=lambda turn: turn.time) - 1)]
+
+
+def gather(
+    ledger: Ledger,
+    records: Records,
+    runs: list[CheckRun],
+    denials: list[DeniedCall],
+    audience: Audience,
+) -> tuple[list[Session], int]:
+    """The sessions, the latest first, and how many activity files were left unread."""
     starts = reversed(kinds.session_events(records, "session_start"))
-    harnesses = {start.session: start.harness for start in starts}
-    sessions = [
-        SessionRow(id, harness, sorted(goals[id]), events[id])
-        for id, harness in harnesses.items()
-        if events[id] and id not in _NO_SESSION
-    ]
-    sessions.sort(key=lambda session: (session.start, session.id), reverse=True)
-    return Timeline(sessions, _ticks(sessions))
+    found = {start.session: Session(start.session, start.harness) for start in starts}
+    since = previews.shown_since(ledger) if audience.is_owner else None
+    logs = activity.session_files(ledger)
+    for log in logs[:MOST_READ]:
+        for exchange in exchanges.in_activity(activity.lines(log.path), since):
+            new = Session(exchange.session, exchange.harness, imported=exchange.imported)
+            _add_exchange(found.setdefault(exchange.session, new), exchange, audience)
+    _add_changes(found, records)
+    for run in reversed(runs):
+        if session := found.get(run.session):
+            error = "" if run.ok else audience.private(run.error_line or run.summary)
+            check = Check(audience.command(run.cmd), run.ok, _counts(run.tests), error)
+            session.turn_at(run.time).checks[run.cmd] = check
+    for call in reversed(denials):
+        if session := found.get(call.session):
+            session.turn_at(call.time).denials.append(call)
+    _add_events(found, records, runs, denials)
+    shown = [s for s in found.values() if s.events and s.id not in _NO_SESSION]
+    for turn in (turn for session in shown for turn in session.turns):
+        turn.files = audience.files(turn.paths)
+    shown.sort(key=lambda session: (max(session.events)[0], session.id), reverse=True)
+    return shown, len(logs[MOST_READ:])
 
 
-def _ticks(sessions: list[SessionRow]) -> range:
-    first = int(min((session.first for session in sessions), default=0))
-    last = max((session.last for session in sessions), default=_DAY)
-    step = next(step for step in _TICK_MINUTES if last - first // step * step <= 6 * step)
-    first -= first % step
-    return range(first, max(first + 1, math.ceil(last)) + step, step)
+def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> None:
+    reply = exchange.replies[-1] if exchange.replies else ""
+    texts = (strings.one_line(text, _MOST_CHARS) for text in (exchange.prompt, reply))
+    turn = Turn(exchange.time, next(texts), next(texts), dict.fromkeys(exchange.files))
+    for line, passed, tests in exchange.checks:
+        turn.checks[line] = Check(audience.command(line), passed, _counts(tests), "")
+    session.turns.insert(bisect_right(session.turns, turn.time, key=lambda t: t.time), turn)
+    results = ["pass" if check.passed else "fail" for check in exchange.checks]
+    events = [(exchange.time, "prompt"), *((exchange.ended, what) for what in ("stop", *results))]
+    session.events += [(ms // 1000, what) for at, what in events if (ms := clock.parse_iso(at))]
+
+
+def _add_changes(found: dict[str, Session], records: Records) -> None:
+    by_session: dict[str, list[kinds.Turn]] = defaultdict(list)
+    for change in reversed(kinds.turns(records)):
+        by_session[change.session].append(change)
+    for id, changes in by_session.items():
+        session = found.setdefault(id, Session(id, changes[0].harness))
+        if len(session.turns) <= 1:  # its prompts may not have been kept, but their times are
+            later = sorted({change.prompted for change in changes})[len(session.turns) :]
+            session.turns = sorted([*session.turns, *map(Turn, later)], key=lambda turn: turn.time)
+        for change in changes:
+            turn = session.turn_at(change.time)
+            turn.paths |= dict.fromkeys(file.path for file in change.files if not file.doubt)
+            turn.left_out = max(turn.left_out, change.files_left_out)
+
+
+def _add_events(
+    found: dict[str, Session], records: Records, runs: list[CheckRun], denials: list[DeniedCall]
+) -> None:
+    marks = {run.id: "pass" if run.ok else "fail" for run in runs}
+    marks |= {call.id: "denial" for call in denials}
+    for id, name, kind, second in records.timeline():
+        if session := found.get(name):
+            session.events.append((second, "entry" if kind in ENTRY_KINDS else marks.get(id, "")))
+            session.has_ended |= kind == "session_end"
+    for event in kinds.goal_events(records):
+        if event.goal and event.session in found:
+            found[event.session].goals.add(event.goal)
+
+
+def _counts(tests: TestCounts | None) -> str:
+    return report.describe(tests) if tests else ""

@@ -24,7 +24,7 @@ function shape(tag, attributes) {
   return element;
 }
 
-/** Shows the first few of `items` that match, and more on request. Returns the search function. */
+/** Shows the first few of `items` that match, and more on request. */
 function pager(host, items, { size, textOf, draw, focus }) {
   const more = make("button", "more");
   const none = make("p", "empty", "Nothing here matches.");
@@ -48,29 +48,61 @@ function pager(host, items, { size, textOf, draw, focus }) {
     if (!texts.has(item)) texts.set(item, fold(textOf(item)));
     return texts.get(item).includes(word);
   }
-  return (words, wanted = () => true) => {
-    matches = items.filter((item) => wanted(item) && words.every((word) => has(item, word)));
-    limit = size;
-    show();
-    return matches;
+  return {
+    find(words, wanted = () => true) {
+      matches = items.filter((item) => wanted(item) && words.every((word) => has(item, word)));
+      limit = size;
+      show();
+      return matches;
+    },
+    /** Pages on as far as the item, and says whether it is among the matches. */
+    reveal(item) {
+      const needed = matches.indexOf(item) + 1;
+      if (needed > limit) {
+        limit = needed;
+        show();
+      }
+      return needed > 0;
+    },
   };
+}
+
+function focusOn(element) {
+  const target = element.querySelector(":scope > summary") ?? element;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+/** Of a session that a search found, opens the turns that hold any of the words. */
+function narrow(item, words) {
+  const parts = all("[data-part]", item);
+  const hits = parts.filter((part) => words.some((word) => fold(part.textContent).includes(word)));
+  for (const part of parts) part.hidden = hits.length > 0 && !hits.includes(part);
+  if (hits.length || "found" in item.dataset) item.open = item.toggleAttribute("data-found", hits.length > 0);
 }
 
 function staticList(host) {
   const items = all("[data-item]", host);
-  return pager(host, items, {
+  let sought = [];
+  const pages = pager(host, items, {
     size: Number(host.dataset.list),
-    textOf: (item) => `${item.textContent} ${item.dataset.words ?? ""}`,
+    textOf: (item) => item.textContent,
     draw(shown) {
       const visible = new Set(shown);
       for (const item of items) item.hidden = !visible.has(item);
+      for (const item of shown) narrow(item, sought);
       host.dataset.paged = "";
     },
     focus(item) {
-      item.tabIndex = -1;
-      item.focus();
+      focusOn(item);
+      item.scrollIntoView({ block: "nearest" });
     },
   });
+  return {
+    search: (words) => pages.find((sought = words)),
+    reveal: (id) => (pages.reveal(byId(id)) ? byId(id) : null),
+    first: () => items.find((item) => !item.hidden),
+  };
 }
 
 // The decision graph: a row for each entry, newest first, and an arc for each link between two.
@@ -79,6 +111,8 @@ const ROW = 56; // as .node in the style sheet
 const GUTTER = 44;
 const LINEAGE = 8;
 const LINKS = { influences: "rests on", supersedes: "supersedes", invalidates: "retracts" };
+const BACKLINKS = { influences: "supports", supersedes: "superseded by", invalidates: "retracted by" };
+const MOST_LINKS = 12;
 const isRetired = (entry) => entry.standing && entry.standing !== "proposed";
 const FILTERS = {
   all: () => true,
@@ -90,14 +124,26 @@ const FILTERS = {
 function readEntries() {
   const entries = JSON.parse(byId("entries").textContent);
   entries.forEach((entry, position) => {
-    Object.assign(entry, { position, near: [] });
+    Object.assign(entry, { position, near: [], cited: [] });
+    entry.anchor = `entry-${entry.id}`;
   });
   for (const entry of entries) {
     entry.links = (entry.links ?? []).map(([type, position]) => ({ type, to: entries[position] }));
-    for (const { to } of entry.links.filter((link) => link.to)) {
+    for (const { type, to } of entry.links.filter((link) => link.to)) {
       entry.near.push(to);
-      to.near.push(entry);
+      to.near[type === "influences" ? "push" : "unshift"](entry); // what replaced it is nearest
+      to.cited.push({ type, to: entry });
     }
+  }
+  const anchors = new Set();
+  for (const entry of entries) {
+    if (anchors.has(entry.anchor)) entry.anchor += `.${entry.position}`;
+    anchors.add(entry.anchor);
+    const replacing = () => entry.cited.filter(({ type }) => type === "supersedes").map(({ to }) => to);
+    for (const to of (entry.successors ?? []).map((position) => entries[position])) {
+      if (!replacing().includes(to)) entry.cited.push({ type: "supersedes", to });
+    }
+    if (entry.standing === "superseded" && !replacing().length) entry.cited.push({ type: "supersedes" });
   }
   return entries;
 }
@@ -157,11 +203,30 @@ function connected(entry) {
   return [...found];
 }
 
+function linkTo(entry) {
+  if (!entry) return "an entry that is not shown";
+  const chosen = entry.fields.chosen?.[0];
+  const link = make("a", "", entry.title, chosen && chosen.length < 80 && ` → ${chosen}`);
+  link.href = `#${encodeURIComponent(entry.anchor)}`;
+  return link;
+}
+
+function linked(links, labels, types) {
+  return types.flatMap((type) => {
+    const found = links.filter((link) => link.type === type).map(({ to }) => linkTo(to));
+    const left = found.length - MOST_LINKS;
+    if (left > 0) found.splice(MOST_LINKS, left, `and ${figure(left)} more`);
+    return found.length ? [[labels[type], found]] : [];
+  });
+}
+
 function describe(entry, choose) {
-  const fields = Object.entries(entry.fields);
-  for (const { type, to } of entry.links) {
-    fields.push([LINKS[type], [to?.title ?? "an entry that is not shown"]]);
-  }
+  const fields = [
+    ...linked(entry.cited, BACKLINKS, ["supersedes", "invalidates"]),
+    ...Object.entries(entry.fields),
+    ...linked(entry.links, LINKS, Object.keys(LINKS)),
+    ...linked(entry.cited, BACKLINKS, ["influences"]),
+  ];
   const rows = fields.flatMap(([label, values]) => [
     make("dt", "", label),
     ...values.map((value) => make("dd", "", value)),
@@ -199,10 +264,11 @@ function decisionList(host, detail) {
   }
   function choose(entry) {
     const wasInside = detail.contains(document.activeElement);
+    if (entry !== selected || !location.hash) remember(entry.anchor, box.value);
     select(entry);
     if (wasInside || getComputedStyle(detail).position !== "sticky") detail.focus();
   }
-  const find = pager(host, entries, {
+  const pages = pager(host, entries, {
     size: 10,
     textOf: (e) => [e.id, e.kind, e.title, e.standing, e.stale, Object.values(e.fields)].join(" "),
     draw(shown) {
@@ -212,7 +278,7 @@ function decisionList(host, detail) {
     focus: (entry) => host.querySelector(`[data-position="${entry.position}"]`).focus(),
   });
   function search(words) {
-    const matches = find((sought = words), FILTERS[filter]);
+    const matches = pages.find((sought = words), FILTERS[filter]);
     for (const b of filters) b.setAttribute("aria-pressed", b.dataset.filter === filter);
     select(matches[0]);
     return matches;
@@ -226,21 +292,33 @@ function decisionList(host, detail) {
       search(sought);
     };
   }
-  return (words) => {
-    filter = "all"; // a search must not miss what a filter hides
-    return search(words);
+  return {
+    search(words) {
+      filter = "all"; // a search must not miss what a filter hides
+      return search(words);
+    },
+    reveal(id) {
+      const entry = entries.find((each) => each.anchor === id);
+      if (!entry) return null;
+      select(entry);
+      return detail;
+    },
+    first: () => host.querySelector(".node"),
   };
 }
 
-// The page.
+// The page. The address names what is shown, and each step of the history keeps its search.
 
 const lists = all("[data-list]").map((host) => [host.closest("section"), staticList(host)]);
 if (byId("graph")) lists.push([byId("decisions"), decisionList(byId("graph"), byId("detail"))]);
 const box = byId("search");
+let searched;
 
-function search() {
-  const words = fold(box.value).split(/\s+/).filter(Boolean);
-  const hits = new Map(lists.map(([section, find]) => [section, find(words).length]));
+function search(text) {
+  if (text === searched) return;
+  box.value = searched = text;
+  const words = fold(text).split(/\s+/).filter(Boolean);
+  const hits = new Map(lists.map(([section, list]) => [section, list.search(words).length]));
   for (const section of all("main > section")) {
     section.hidden = words.length > 0 && !hits.get(section);
     const count = document.querySelector(`[data-hits="${section.id}"]`);
@@ -248,25 +326,79 @@ function search() {
   }
   const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
   const said = `${total ? figure(total) : "No"} ${total === 1 ? "match" : "matches"}`;
-  byId("found").textContent = words.length ? `${said} for “${box.value.trim()}”` : "";
+  byId("found").textContent = words.length ? `${said} for “${text.trim()}”` : "";
   byId("summary").hidden = words.length > 0;
 }
 
-box.oninput = () => {
-  search();
+function remember(id, text) {
+  history.pushState({ text }, "", `#${encodeURIComponent(id)}`);
+}
+
+function idIn(hash) {
+  try {
+    return decodeURIComponent(hash.slice(1));
+  } catch {
+    return "";
+  }
+}
+
+function arrive({ scroll }) {
+  search(history.state?.text ?? "");
+  const id = idIn(location.hash);
+  const target = lists.map(([, list]) => list.reveal(id)).find(Boolean) ?? byId(id);
+  if (!target) return;
+  if (target.matches("details")) target.open = true;
+  focusOn(target);
+  if (scroll) target.scrollIntoView({ block: target === byId("detail") ? "nearest" : "start" });
+}
+
+function type(text) {
+  if (searched || location.hash === "#search") history.replaceState({ text }, "", "#search");
+  else remember("search", text);
+  search(text);
   scrollTo(0, 0);
+}
+
+document.onclick = (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const id = idIn(link.hash);
+  remember(id, link.closest("nav") && !byId(id).hidden ? box.value : "");
+  arrive({ scroll: true });
+};
+// The browser restores the scroll of a step that we made, but an address that was typed has none.
+onpopstate = (event) => arrive({ scroll: !event.state && Boolean(location.hash) });
+box.oninput = () => type(box.value);
+box.onkeydown = (event) => {
+  if (event.key !== "Enter" || !box.value.trim()) return;
+  event.preventDefault();
+  const section = all("main > section").find((each) => !each.hidden);
+  const first = lists.find(([owner]) => owner === section)?.[1].first();
+  if (first) focusOn(first);
 };
 document.onkeydown = (event) => {
   if (event.key === "/" && event.target !== box) {
     event.preventDefault();
     box.focus();
   } else if (event.key === "Escape" && box.value) {
-    box.value = "";
-    search();
+    type("");
   }
 };
+
+const THEME = "handrail-theme";
+const root = document.documentElement;
+/** A browser may refuse storage to a local file. */
+function stored(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+root.dataset.theme = stored((storage) => storage.getItem(THEME)) ?? "";
 byId("theme").onclick = () => {
-  const root = document.documentElement;
   root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+  stored((storage) => storage.setItem(THEME, root.dataset.theme));
 };
-search();
+arrive({ scroll: true });

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypedDict
 
 from handrail.core import clock, files, settings, state
+from handrail.core.paths import OWN_REPORT
 from handrail.core.repo import Repo
 from handrail.harnesses import event_emulation
 from handrail.ledger import activity
@@ -186,3 +187,4 @@ def _forget_copies(ledger: Ledger) -> None:
         # A resume packet quotes previews, and may be waiting for a hook call that can carry it.
         for worktree in ledger.repo.worktrees():
             event_emulation.drop_waiting_context(worktree)
+            files.remove(worktree.path(OWN_REPORT))
