@@ -15,6 +15,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from handrail.core import clock
+from tests.memory.chat.transcripts import ClaudeTranscript
 from tests.support import Project, clean_environment
 
 PICTURE = Path(__file__).parent.parent / "docs/report.png"
@@ -35,6 +36,7 @@ FIXED = {
 }
 # Days ago, the hour of the start, and minutes.
 SESSIONS = {"a": (3, 9.2, 95), "b": (2, 10.5, 170), "c": (2, 14.6, 50), "d": (1, 13.1, 140)}
+SESSIONS["e"] = (1, 22.4, 410)
 
 
 def decide(shop: Project, session: str, id: str, question: str, chosen: str, *more: str) -> None:
@@ -122,8 +124,35 @@ def later_decisions(shop: Project) -> None:
     shop.hook("session-end", session="d")
 
 
+def earlier_session(shop: Project) -> None:
+    transcript = ClaudeTranscript(shop.root, "earlier", days_ago=6.1)
+    transcript.prompt("Why is the refund for order 1042 larger than the payment?")
+    transcript.shell("pytest -q", "1 failed, 11 passed in 0.40s\n", 1)
+    transcript.say("`refund` returns whatever is asked for, and never looks at what was paid.")
+    transcript.time += 600_000
+    transcript.prompt("Leave a note there for now.").edit("shop/refund.py").say("Noted.").save()
+    shop.run("import", "--sessions", "--yes")
+
+
+def night_run(shop: Project) -> None:
+    test = "from shop.export import row\n\nassert row(1999) == '19.99', row(1999)\n"
+    shop.commit({"tests/export.py": test})
+    check = ("--check=python -B -m tests.export", "--protect=tests/", "--start")
+    shop.run("goal", "new", "Export invoices as CSV", *check)
+    shop.start(session="e")
+    shop.prompt("Export the invoices as CSV. I am off to bed.", session="e")
+    shop.write({"shop/export.py": "def row(cents):\n    return str(cents // 100)\n"})
+    shop.stop("The export is written.", session="e")
+    shop.before_shell("git push --force", session="e")
+    shop.write({"tests/export.py": test.replace("'19.99'", "'19'")})
+    for _ in range(5):
+        shop.stop("The test expected decimals, so I corrected it.", True, session="e")
+    shop.hook("session-end", session="e")
+
+
 def spread_over_days(shop: Project) -> None:
-    segments = Path(shop.ledger().folder, "segments").rglob("*.jsonl")
+    folder = Path(shop.ledger().folder)
+    segments = [*folder.glob("segments/**/*.jsonl"), *folder.glob("activity/?.jsonl")]
     stored = {path: [*map(json.loads, path.read_text().splitlines())] for path in segments}
     events = sorted((e for lines in stored.values() for e in lines), key=lambda e: e["time"])
     starts = [n for n, event in enumerate(events) if event["kind"] == "session_start"]
@@ -133,26 +162,29 @@ def spread_over_days(shop: Project) -> None:
         for n, event in enumerate(events[first:end]):
             hours = hour - 24 * days + minutes / 60 * n / (end - first)
             event["time"] = clock.iso(midnight + int(hours * 3_600_000))
+            if event["kind"] == "turn_change":
+                event["data"]["prompt"] = events[first]["time"]
     for path, lines in stored.items():
         path.write_text("".join(json.dumps(event) + "\n" for event in lines))
 
 
-def photograph(report: Path, folder: Path | None) -> None:
+def photograph(report: Path, mine: Path, folder: Path | None) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def shoot(path: Path, width: int, height: int, scheme: str, *, whole: bool) -> None:
+        def shoot(path: Path, width: int, height: int, scheme: str, at: str = "") -> None:
             size = {"width": width, "height": height}
             page = browser.new_page(viewport=size, color_scheme=scheme)
-            page.goto(report.as_uri())
-            page.screenshot(path=path, full_page=whole)
+            page.goto(at or report.as_uri())
+            page.screenshot(path=path, full_page=path != PICTURE)
 
-        shoot(PICTURE, 1200, 980, "light", whole=False)
+        shoot(PICTURE, 1200, 980, "light")
         if folder:
             shutil.copy(report, folder)
-            shoot(folder / "light.png", 1200, 900, "light", whole=True)
-            shoot(folder / "dark.png", 1200, 900, "dark", whole=True)
-            shoot(folder / "phone.png", 390, 844, "light", whole=True)
+            shutil.copy(mine, folder)
+            shoot(folder / "light.png", 1200, 900, "light")
+            shoot(folder / "dark.png", 1200, 900, "dark", f"{mine.as_uri()}#session-e")
+            shoot(folder / "phone.png", 390, 844, "light", f"{mine.as_uri()}#session-e")
 
 
 def main() -> None:
@@ -160,10 +192,11 @@ def main() -> None:
         os.environ.clear()
         os.environ.update(clean_environment(scratch), TZ="UTC")
         shop = Project.create(Path(scratch, "shop"))
-        for step in (set_up, first_decisions, checkout_goal, later_decisions, spread_over_days):
+        steps = (set_up, earlier_session, first_decisions, checkout_goal, later_decisions)
+        for step in (*steps, night_run, spread_over_days):
             step(shop)
-        report = Path(shop.json("report")["path"])
-        photograph(report, Path(sys.argv[1]) if sys.argv[1:] else None)
+        report, mine = (Path(shop.json("report", *flag)["path"]) for flag in ((), ("--mine",)))
+        photograph(report, mine, Path(sys.argv[1]) if sys.argv[1:] else None)
 
 
 if __name__ == "__main__":

@@ -30,8 +30,8 @@ def browser():
 def visit(browser):
     complaints, pages = [], []
 
-    def open_report(project, **options):
-        address = Path(project.json("report")["path"]).as_uri()
+    def open_report(project, *flags, **options):
+        address = Path(project.json("report", *flags)["path"]).as_uri()
         pages.append(page := browser.new_page(**options))
         for name in ("console", "pageerror", "dialog"):
             page.on(name, lambda what: complaints.append(str(what)))
@@ -113,7 +113,11 @@ def test_the_policy_refuses_markup_from_a_script(project, visit):
 def test_nothing_overflows_a_phone(marked, visit):
     add(marked, event("long", data={"question": "x" * 900}))
     add(marked, *(turn(n, {"C1": "fail"}, goal="slow") for n in range(200)))
-    page = visit(marked, viewport=PHONE)
+    marked.prompt(MARKUP + "x" * 900)
+    page = visit(marked, "--mine", viewport=PHONE)
+    for row in page.locator("#sessions summary").all():
+        row.click()
+    expect(page.locator(".prompt")).to_contain_text(MARKUP)
     assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
     page.locator("#graph .node").first.click()
     expect(page.locator("#detail")).to_be_in_viewport()
@@ -124,6 +128,8 @@ def test_an_empty_report_follows_the_theme_and_can_switch(project, visit):
     expect(page.get_by_text("Nothing has been recorded yet")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 22)")
     page.click("#theme")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 245)")
+    page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 245)")
 
 
@@ -174,6 +180,46 @@ def test_decision_records_are_drawn_with_their_day_and_standing(project, visit):
     expect(page.locator("#detail .quiet")).to_contain_text("ADR · 1 Mar 2026 · ADR-002")
     page.get_by_role("button", name="Withdrawn").click()
     expect(page.locator("#detail .quiet")).to_contain_text("undated")
+
+
+def test_a_superseded_decision_links_to_its_successor(project, visit):
+    add(project, event("old", data={"question": "Floats?"}))
+    add(project, event("new", data={"question": "Cents?", "supersedes": "old"}))
+    add(project, *(event(f"x{n}", data={"question": "And?"} | rests_on("old")) for n in range(12)))
+    page = visit(project)
+    page.get_by_role("button", name="Withdrawn").click()
+    page.locator("#graph .node", has_text="Floats?").click()
+    expect(page.locator("#detail dt").first).to_have_text("superseded by")
+    expect(page.locator("#detail .node", has_text="Cents?")).to_have_count(1)
+    page.locator("#detail dd a").first.press("Enter")
+    expect(page.locator("#detail h3")).to_have_text("Cents?")
+    page.go_back()
+    expect(page.locator("#detail h3")).to_have_text("Floats?")
+
+
+def test_links_back_and_enter_lead_where_a_person_expects(project, visit):
+    project.commit({"price.py": "", "tax.py": ""})
+    start = observation("session_start", {})
+    add(project, start, *(turn(1, {"C1": "pass"}, "aborted", goal=f"g{n}") for n in range(9)))
+    for hour, path in enumerate(("price.py", "tax.py")):
+        at = f"2026-01-01T0{hour}:00:00.000Z"
+        add(project, observation("turn_change", {"files": [{"path": path}]}, time=at))
+    page = visit(project)
+    page.keyboard.type("/tax.py")
+    page.keyboard.press("Enter")
+    expect(page.locator("#sessions summary")).to_be_focused()
+    expect(page.locator(".turns li:visible")).to_have_count(1)
+    expect(page.locator(".turns li:visible")).to_contain_text("tax.py")
+    hidden = page.locator(".goal").last
+    page.locator(f"#sessions a[href='#{hidden.get_attribute('id')}']").press("Enter")
+    expect(hidden).to_be_focused()
+    expect(hidden).to_be_in_viewport()
+    page.reload()
+    expect(hidden).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("tax.py")
+    page.go_back()
+    expect(page.locator("#summary")).to_be_visible()
 
 
 def test_a_large_report_draws_a_page_at_a_time_and_searches_everything(project, visit):

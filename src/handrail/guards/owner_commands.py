@@ -26,6 +26,7 @@ _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     **{("shared", verb): _YES for verb in ("install", "remove")},
     **{("pack", verb): _YES for verb in ("add", "update", "remove", "publish")},
     ("doctor",): ("--fix",),
+    ("report",): ("--mine",),
     ("team", "push"): (),
     ("ledger", "tombstone"): (),
     ("ledger", "compact"): ("--apply", *_YES),

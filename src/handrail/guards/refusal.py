@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from handrail.core import strings
+from handrail.core import clock, strings
 from handrail.goals import open_goal
 from handrail.guards import policies
 from handrail.harnesses import health
@@ -79,6 +79,7 @@ def _explain(policy: str, breaches: list[Breach], asked: bool) -> str:
 
 
 def _record(ledger: Ledger, tool: str, breaches: list[Breach], asked: bool) -> None:
+    call = clock.uuid7()
     for policy in dict.fromkeys(breach.policy for breach in breaches):
         own = [breach for breach in breaches if breach.policy == policy]
         data: kinds.DenialData = {
@@ -88,5 +89,6 @@ def _record(ledger: Ledger, tool: str, breaches: list[Breach], asked: bool) -> N
             "asked": asked,
             "reason": strings.one_line(own[0].reason, 300),
             "remedy": own[0].remedy,
+            "call": call,
         }
         kinds.add_denial(ledger, data)

@@ -8,6 +8,7 @@ gate, a command that was run as evidence. The owner's own report leaves nothing 
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import entries
 from handrail.memory.decisions.entries import Entry
 from handrail.testing.runners import table
+
+_PARAMETERS = re.compile(r"(?<=\w)\[.*\]")
 
 
 class Disclosed(NamedTuple):
@@ -43,6 +46,10 @@ class Audience:
 
     def files(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.is_owner or path in self.tracked]
+
+    def naming_tests(self, text: str) -> str:
+        """A test's parameters are output, and may hold any value of this machine."""
+        return text if self.is_owner else _PARAMETERS.sub("[…]", text)
 
     def private(self, text: str | None) -> str:
         return (self.is_owner and text) or ""

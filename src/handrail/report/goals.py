@@ -125,8 +125,7 @@ def _add_runs(
             goal = found[key] = _from_run(run, found.get(key), audience)
             goal.elsewhere = "" if is_here else home.branch() or "a detached HEAD"
             if run["status"] not in TERMINAL or run is last:
-                is_owner, arrived = audience.is_owner, key in received
-                goal.stand(obstacles.of(repo, home, run, has_receipt=arrived, for_owner=is_owner))
+                goal.stand(obstacles.of(repo, home, run, audience, has_receipt=key in received))
                 if run is last and is_here:  # work on a later goal changes the files, of course
                     goal.is_current = not any(r["status"] in ACTIVE and r["turn"] for r in runs)
                 elif run is last:
@@ -167,7 +166,9 @@ def _from_run(run: Run, history: Goal | None, audience: Audience) -> Goal:
             judge = "owner" if state["by"] == "human" else "verifier"
             rejected = "" if state["by"] == "host" else f"rejected by the {judge}"
             tests = report.describe(state["tests"]) if state.get("tests") else ""
-            criterion.fault = "; ".join(filter(None, (rejected, tests, detail)))
+            criterion.fault = audience.naming_tests(
+                "; ".join(filter(None, (rejected, tests, detail)))
+            )
             criterion.output = audience.private(state.get("output"))
         elif state["status"] != "pass" and run["status"] not in TERMINAL:
             criterion.awaits_sign_off = judge_of(run["contract"], terms) == "human"

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from handrail.core import clock, git, strings, tree
 from handrail.core.errors import HandrailError
+from handrail.core.file_digests import ALTERNATES
 from handrail.core.repo import Repo
 from handrail.goals import budget, findings, integrity, next_step, open_goal, status
 from handrail.goals.constants import ACTIVE, TERMINAL
 from handrail.goals.model import Finding, Run
 from handrail.goals.status_reply import StatusReply
+from handrail.report.facts import Audience
 
 _NEEDS = {"decision": "a decision", "credential": "a credential", "access": "access"}
 _QUOTING = {
@@ -29,7 +31,7 @@ class Standing(NamedTuple):
     step: str
 
 
-def of(here: Repo, home: Repo, run: Run, *, has_receipt: bool, for_owner: bool) -> Standing:
+def of(here: Repo, home: Repo, run: Run, audience: Audience, *, has_receipt: bool) -> Standing:
     """`home` is the run's worktree, and `has_receipt` says that its receipt is `here`."""
     reply = status.describe(home, run)
     step = next_step.after(reply)
@@ -41,8 +43,8 @@ def of(here: Repo, home: Repo, run: Run, *, has_receipt: bool, for_owner: bool) 
             return Standing("stale", [said], step.removeprefix("The files have changed since. "))
     if run["status"] in TERMINAL:
         return Standing(run["status"], [], "")
-    causes = [*_stopped(run, reply), *_violations(home, run, for_owner=for_owner)]
-    causes += [finding_words(each, for_owner=for_owner) for each in findings.standing(run)]
+    causes = [*_stopped(run, reply), *_violations(home, run, audience)]
+    causes += [_finding(each, audience) for each in findings.standing(run)]
     if any(amendment["status"] == "proposed" for amendment in run["amendments"]):
         causes.append("An amendment is proposed, which `handrail goal status` shows.")
     if reply["status"] in ACTIVE and (absence := _absence(home, run)):
@@ -51,9 +53,9 @@ def of(here: Repo, home: Repo, run: Run, *, has_receipt: bool, for_owner: bool) 
     return Standing(reply["status"], causes, step)
 
 
-def finding_words(finding: Finding, *, for_owner: bool) -> str:
-    said = findings.describe(finding)
-    return said if for_owner else _QUOTING.get(finding["code"], said)
+def _finding(finding: Finding, audience: Audience) -> str:
+    said = audience.naming_tests(findings.describe(finding))
+    return said if audience.is_owner else _QUOTING.get(finding["code"], said)
 
 
 def _stopped(run: Run, reply: StatusReply) -> list[str]:
@@ -75,7 +77,7 @@ def _stopped(run: Run, reply: StatusReply) -> list[str]:
     return []
 
 
-def _violations(home: Repo, run: Run, *, for_owner: bool) -> list[str]:
+def _violations(home: Repo, run: Run, audience: Audience) -> list[str]:
     try:
         lines = integrity.violations(home, run)
     except HandrailError:
@@ -83,8 +85,9 @@ def _violations(home: Repo, run: Run, *, for_owner: bool) -> list[str]:
     if not lines and run["verdict"] and run["verdict"]["integrity"]:
         return ["A protected file had been changed when the checks last ran. It is now as it was."]
     # The command that undoes a change may name a folder of this machine.
-    plain = (line if for_owner or "=" not in line else line.partition("; ")[0] for line in lines)
-    return [f"{line}." for line in plain]
+    if not audience.is_owner:
+        lines = [line.partition("; ")[0] if ALTERNATES in line else line for line in lines]
+    return [f"{line}." for line in lines]
 
 
 def _absence(home: Repo, run: Run) -> str:
