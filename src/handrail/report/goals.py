@@ -182,7 +182,7 @@ def _from_run(run: Run, history: Goal | None, audience: Audience) -> Goal:
         moments=moments,
         limits=history.limits if history else [],
         caveats=history.caveats if history else [],
-        reason=audience.private(run["reason"]),
+        reason=audience.private(obstacles.given_reason(run)),
     )
 
 

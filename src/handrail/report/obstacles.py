@@ -53,6 +53,18 @@ def of(here: Repo, home: Repo, run: Run, audience: Audience, *, has_receipt: boo
     return Standing(reply["status"], causes, step)
 
 
+def given_reason(run: Run) -> str | None:
+    """The recorded reason, unless it is Handrail's own and so among the causes already."""
+    blocker = run["blocker"]
+    is_stalled = run["status"] == "blocked" and blocker and "needs" not in blocker
+    is_judged = run["status"] == "needs_review" and not _is_flagged(run)
+    return None if is_stalled or is_judged or run["status"] == "budget_limited" else run["reason"]
+
+
+def _is_flagged(run: Run) -> bool:
+    return run["status"] == "needs_review" and str(run["reason"]).startswith("flagged as")
+
+
 def _finding(finding: Finding, audience: Audience) -> str:
     said = audience.naming_tests(findings.describe(finding))
     return said if audience.is_owner else _QUOTING.get(finding["code"], said)
@@ -69,7 +81,7 @@ def _stopped(run: Run, reply: StatusReply) -> list[str]:
         return [f"The agent says that it {f'needs {need}' if need else 'cannot go on'}."]
     if run["status"] == "budget_limited":
         return [f"The budget is spent: {budget.describe(reply['budget']['parts'])}."]
-    if run["status"] == "needs_review" and str(run["reason"]).startswith("flagged as"):
+    if _is_flagged(run):
         flag = run["flags"][-1]
         return [f"The agent flagged {flag['criterion'] or 'the goal'} as {flag['kind']}."]
     if run["status"] == "verifying" and reply["status"] == "running":
