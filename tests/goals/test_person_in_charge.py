@@ -146,6 +146,32 @@ def test_a_yield_ends_one_turn_and_completes_nothing(shop):
     assert shop.stop().block
 
 
+def test_files_that_changed_after_a_yield_are_checked_and_an_answer_is_not_sent_back(shop):
+    shop.hold(autonomy=ALLOW)
+    for built, status in ((NEARLY, "running"), (FIX, "complete")):
+        shop.run("goal", "yield", "the build is slow")
+        shop.stop()
+        shop.write(built)
+        shop.prompt("is it built?")
+        reply = shop.stop("It is built.")
+        assert (reply.block, shop.status["status"]) == ("", status)
+        shop.prompt("build it again")
+    assert shop.status["turn"] == 2
+
+
+@pytest.mark.parametrize(
+    ("message", "awaits"),
+    [
+        ("Half of the callers are moved. Shall I continue?", True),
+        ("Which do you want?\n1. Up\n2. Down", True),
+        ("I added the rate. Want me to add docs too?", False),
+        ("Done. Shall I go ahead and commit?", False),
+    ],
+)
+def test_which_replies_stop_short_of_done(message, awaits):
+    assert cues.awaits_answer(message) is awaits
+
+
 def test_another_sessions_yield_does_not_free_the_one_that_is_held(shop):
     shop.hold(autonomy=ALLOW)
     shop.run("goal", "yield", "not mine", env={"HANDRAIL_SESSION": "b"})

@@ -7,9 +7,10 @@ _TRAILING_LINES = 8
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|^ *>.*?$", re.DOTALL | re.MULTILINE)
 _QUESTION = re.compile(r"(?:[^.!?\uff1f\n]|\.(?=\w))*[?\uff1f](?=[\s*_\")]|$)")
 _OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
+_LEAVE = r"(?:i|we|me to) (?:continue|proceed|go on|go ahead|carry on|keep going)"
 _COURTESY = re.compile(
     r"\b(?:any(?:thing)? (?:else|more|other|further|questions)|what(?:'s| is)? next"
-    r"|(?:i|we|me to) (?:continue|proceed|go on|go ahead|carry on|keep going)"
+    rf"|{_LEAVE}"
     r"|makes? sense|(?:looks?|sounds?) (?:good|right|ok)|(?:that|this) help)"
     r"|^\W*(?:ok(?:ay)?|right|continue|proceed)\W*$",
     re.IGNORECASE,
@@ -41,15 +42,26 @@ def asks_owner(message: str) -> bool:
 
     Asking for leave to go on is none, and neither is an offer of more after "done".
     """
+    return any(
+        " or " in question or not (_COURTESY.search(question) or _OFFER.search(question))
+        for question in _open_questions(message)
+    )
+
+
+def awaits_answer(message: str) -> bool:
+    """Whether a reply stops short of "done" on a question, be it only for leave to go on."""
+    asks_leave = any(re.search(rf"(?i)\b{_LEAVE}", each) for each in _open_questions(message))
+    return asks_leave or asks_owner(message)
+
+
+def _open_questions(message: str) -> list[str]:
+    """Those that close a reply which does not say that the work is done."""
     prose = _CODE.sub("code", message)
     lines = [line for line in prose[-_CLOSING_CHARS:].splitlines() if line.strip()]
     lines = lines[-_TRAILING_LINES:]
     told = [number for number, line in enumerate(lines) if not _OPTION.match(line)]
     closing = "\n".join(lines[told[-2:][0] if told else 0 :])
-    return not _DONE.search(prose) and any(
-        " or " in question or not (_COURTESY.search(question) or _OFFER.search(question))
-        for question in _QUESTION.findall(closing)
-    )
+    return [] if _DONE.search(prose) else _QUESTION.findall(closing)
 
 
 def says_waiting(message: str) -> bool:

@@ -34,6 +34,11 @@ def excuse(run: Run, event: events.Turn) -> bool:
     return bool(tasks) or (may_ask(run) and event.get("asks", False))
 
 
+def is_owed_a_look(run: Run, content: str) -> bool:
+    """Whether the agent was last let go, and the files are now such as no stop has judged."""
+    return run.get("excused", False) and content not in (run.get("startedOn"), *run["trees"][-1:])
+
+
 def note_yield(run: Run, event: events.Yield) -> None:
     if not may_ask(run):
         raise Refused(
@@ -58,6 +63,8 @@ def hand_back(run: Run) -> None:
     """The turn ends. A session that yields the turn in which it was captured gives the goal up."""
     run["activeSince"], run["shown"] = None, ""
     has_yielded, session = run.pop("yielded", ""), run["sessionID"]
+    if has_yielded:
+        run["excused"] = True
     if has_yielded and session and run["prompts"] == 1 and (former := run.pop("former", None)):
         _note_declined(run, session)
         run["sessionID"], run["harness"] = former["session"], former["harness"]

@@ -203,7 +203,9 @@ def _judge(event: Event, run: Run) -> Verdict | None:
     content = tree.content(repo, present)
     passing = run["verdict"] and run["verdict"]["passed"]
     only_answered = run["askedOn"] == content and not passing
-    if run["status"] == "running" and (only_answered or proof.has_not_begun(run, content)):
+    is_first = run["prompts"] == 1  # which asked for no edits
+    is_resting = only_answered and (is_first or not handing_back.is_owed_a_look(run, content))
+    if run["status"] == "running" and (is_resting or proof.has_not_begun(run, content)):
         return _release(context, context.apply(run, {"type": "rest"}))
     deadline = min(event.deadline, time.monotonic() + (event.settings.goals.stop_wait or 1e9))
     meter = _meter(event, run)
@@ -219,6 +221,8 @@ def _judge(event: Event, run: Run) -> Verdict | None:
     )
     if not ending.send_back:
         return _release(context, ending.run)
+    if only_answered and run["status"] == "running":  # a pass counts, and a failure holds nobody
+        return _hand_back(event, ending.run, "")
     if ending.judged and (why := _reason_to_let_go(event, run, ending.run)):
         return _hand_back(event, ending.run, why)
     if not event.can_hold:
