@@ -23,13 +23,19 @@ def evidence(context: click.Context) -> common.Reply | None:
 
     here = repo.require()
     content = tree.current(here)
-    runs = runs_on(common.ledger(here), content)
+    ledger = common.ledger(here)
+    runs = runs_on(ledger, content)
     latest = {run.id: run for run in latest_per_command(runs)}
     listed = [run.as_json() | {"superseded": run.id not in latest} for run in runs]
     rows = [_row(run) for run in latest.values()]
     text = "No run is recorded for the present content. Try `handrail evidence run -- COMMAND`."
     if rows:
         text = f"The last run of each check on tree {content[:12]}:\n{strings.columns(rows, '  ')}"
+    elif (earlier := claims.passes_before_formatting(here, ledger)) and tree.staged(
+        here
+    ) == content:
+        table = strings.columns([*map(_row, earlier)], "  ")
+        text += f"\nThese passed before the files were re-formatted, and back no claim:\n{table}"
     return common.Reply({"tree": content, "runs": listed}, text)
 
 

@@ -127,7 +127,7 @@ def judge(repo: Repo, ledger: Ledger, message: str) -> ClaimCheck:
         remedy = "Make it pass, or take the claim out of the message."
     elif part := backing(claim, runs, "warn", whole=False):
         why = f"`{part[0].cmd}` ran only a part of the suite"
-    elif earlier := backing(claim, _passes_before_formatting(repo, ledger), "warn", whole=whole):
+    elif earlier := backing(claim, passes_before_formatting(repo, ledger), "warn", whole=whole):
         why = f"`{earlier[0].cmd}` passed before the files were re-formatted, and has not run since"
     else:
         why = "no passing run is recorded for the staged content"
@@ -139,7 +139,8 @@ def judge(repo: Repo, ledger: Ledger, message: str) -> ClaimCheck:
     return ClaimCheck(mode, claim, staged, (), f'The message says "{claim}", but {why}.', remedy)
 
 
-def _passes_before_formatting(repo: Repo, ledger: Ledger) -> list[CheckRun]:
+def passes_before_formatting(repo: Repo, ledger: Ledger) -> list[CheckRun]:
+    """The passes on content that differs from what is staged in layout alone."""
     if not (staged := git.call(repo, "write-tree", env=git.index_env()).stdout.decode().strip()):
         return []  # the index has conflicts
     with Records(ledger) as records:
