@@ -86,6 +86,46 @@ def test_a_pass_is_still_told_after_the_commit_hook_formatted_the_code(shop, com
     shop.commit({"cart.py": f"def total(prices):\n    {committed}\n"})
 
     assert shop.stop("Done.").notice == f"Handrail: 1 file changed; {said}."
+    assert ("before the files were re-formatted" in shop.run("evidence").out) is ("layout" in said)
+
+
+@pytest.mark.parametrize(
+    ("output", "then", "said"),
+    [
+        (GREEN, {}, "the tests passed (`pytest`: 8 passed) before an edit of prose"),
+        (RED, {}, f"{FAILED} before an edit of prose"),
+        (GREEN, {"cart.py": CART + "#\n"}, "the tests have not run since the last edit"),
+    ],
+)
+def test_a_run_is_still_told_after_the_agent_wrote_the_changelog(shop, output, then, said):
+    shop.prompt("Fix the total.")
+    shop.write({"cart.py": BROKEN, "README.md": "Before the run\n"})
+    shop.after_shell("pytest", int(output == RED), output)
+    time.sleep(0.02)  # a file's time lags the clock by a tick
+    shop.write({"CHANGELOG.md": "After it\n"} | then)
+
+    reply = shop.stop("All tests pass.")
+
+    assert (reply.notice, reply.block) == (f"Handrail: 3 files changed; {said}.", "")
+
+
+def test_the_person_hears_that_an_agent_which_was_sent_back_undid_its_change(shop):
+    assert turn(shop, {"cart.py": BROKEN}, ("pytest", RED), says="All tests pass.").block
+    shop.write({"cart.py": CART})
+
+    assert "again as they were" in shop.stop("I took it out.", after_block=True).notice
+
+
+def test_what_rewind_cannot_bring_back_is_named_and_last_leads_to_the_loss(shop):
+    shop.commit({f"data/{n}.csv": f"{n}\n" for n in range(6)} | {".gitignore": ".env\n*.log\n"})
+    shop.write({".env": "A=1\n", "server.log": ""})
+    shop.prompt("Tidy up.")
+    shop.execute("rm", "-r", "data", ".env")
+    assert "takes the turn back, but for what git ignores: .env)" in shop.stop().notice
+
+    assert turn(shop, {"server.log": "GET /\n"}).notice == ""
+    loss = shop.json("rewind")["turns"][1]["id"]
+    assert f"before it that changed files is {loss}" in shop.run("rewind", "last").out
 
 
 def test_silence_where_there_is_nothing_to_tell(shop):
@@ -139,14 +179,14 @@ def test_a_mass_deletion_points_to_rewind(shop, has_goal):
     notice = shop.stop().notice
 
     assert "6 files deleted (`handrail rewind last` takes the turn back)" in notice
-    assert ("files changed" in notice) is not has_goal
+    assert ("have not run" in notice) is not has_goal
 
 
 def test_run_sends_back_a_new_failure_once_and_leaves_an_old_one(shop):
     shop.run("init", "--harness", "claude", "--yes")
     shop.write({"handrail.local.toml": RUN})
 
-    passing = turn(shop, {"tax.py": "RATE = 1\n"})
+    passing = turn(shop, {"tax.py": "RATE = 1\n"}, says="Added. Want me to add docs too?")
     asking = turn(shop, {"tax.py": "RATE = 2\n"}, says="Which rate?")
     new = turn(shop, {"cart.py": BROKEN})
     again = shop.stop(after_block=True)
@@ -196,6 +236,8 @@ def test_slow_tests_are_ended_and_are_no_failure(shop):
     [
         *((path, True) for path in ("README.md", "docs/a.rst", "LICENSE", "tests/README.md")),
         *((path, False) for path in ("requirements.txt", "CMakeLists.txt", "tests/expected.txt")),
+        *((path, False) for path in ("dev-requirements.txt", "requirements/base.txt")),
+        ("docs/requirements.md", True),
     ],
 )
 def test_prose(path, is_prose):

@@ -56,7 +56,7 @@ def give_way(harness: str) -> None:
 
 
 def bar(here: repo.Repo) -> str:
-    """Such as "Handrail · goal fix-rounding: paused · tests: 6 failed, 2 passed"."""
+    """Such as "Handrail · goal fix-rounding: paused · 6 tests failed"."""
     from handrail.goals import open_goal
 
     parts = ["Handrail"]

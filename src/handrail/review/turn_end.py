@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _FOLDER = "turn-ends"
 _KEPT_DAYS = 7
 _READING_SECONDS = 3
+_UNDONE = "Handrail: the files are again as they were before this turn."
 
 
 class _Told(TypedDict):
@@ -25,6 +26,7 @@ class _Told(TypedDict):
 
     line: str
     sentBack: bool
+    changed: bool
 
 
 def prompt(event: Event) -> None:
@@ -36,11 +38,16 @@ def prompt(event: Event) -> None:
 def stop(event: Event) -> Verdict | None:
     if event.settings.turns.verify == "off" or event.role or event.subagent or not event.session:
         return None
-    if not (event.turn and event.turn.paths) and not _may_claim(event):
+    is_changed = bool(event.turn and event.turn.paths)
+    if not (is_changed or event.after_block or _may_claim(event)):
         return None
-    before = state.load_shaped(_path(event), _Told(line="", sentBack=False))
+    before = state.load_shaped(_path(event), _Told(line="", sentBack=False, changed=False))
     verdict = _under_goal(event) if _is_held(event) else _judge(event, before["sentBack"])
-    told = _Told(line=verdict.notice, sentBack=before["sentBack"] or bool(verdict.block))
+    is_undone = event.turn and event.turn.before == event.turn.after and not is_changed
+    if before["sentBack"] and before["changed"] and is_undone and not verdict.notice:
+        verdict.notice = _UNDONE  # or the last word would be of a failure that is gone
+    sent_back = before["sentBack"] or bool(verdict.block)
+    told = _Told(line=verdict.notice, sentBack=sent_back, changed=is_changed)
     if verdict.notice == before["line"]:
         return None
     state.save_cache(_path(event), told)
@@ -72,7 +79,7 @@ def _under_goal(event: Event) -> Verdict:
         return Verdict()
     from handrail.review import turn_line
 
-    return Verdict(notice=turn_line.line([turn_line.losses(len(turn.deleted), len(turn.emptied))]))
+    return Verdict(notice=turn_line.line([turn_line.losses(turn)]))
 
 
 def _judge(event: Event, was_sent_back: bool) -> Verdict:
@@ -81,7 +88,7 @@ def _judge(event: Event, was_sent_back: bool) -> Verdict:
     turn = event.turn
     paths = turn.paths if turn else []
     code = [path for path in paths if not turn_line.is_prose(path)]
-    counted = turn_line.files(len(paths), len(turn.deleted), len(turn.emptied)) if turn else ""
+    counted = turn_line.files(turn) if turn else ""
     if not code and not _may_claim(event):
         return Verdict(notice=turn_line.line([counted]))
     from handrail.testing import standing
@@ -116,22 +123,22 @@ def _judge(event: Event, was_sent_back: bool) -> Verdict:
 
 
 def _about_tests(event: Event, known: Standing, content: str) -> str:
-    """A commit hook often formats what the agent has just tested."""
     from handrail.review import turn_line
 
-    if not known.runs and event.turn and event.turn.moved_head:
-        from handrail.ledger.records import Records
-        from handrail.testing import reformatted, standing
+    if not known.runs and event.turn:
+        from handrail.review import turn_earlier
 
-        with Records(event.ledger) as records:
-            earlier = standing.of(reformatted.passes_before(event.repo, records, "HEAD"))
-        if earlier.passes and tree.of_commit(event.repo) == content:
-            return f"{turn_line.tests(earlier)} before a change of layout"
+        if found := turn_earlier.find(event, event.turn, content):
+            return f"{turn_line.tests(found.tests)} before {found.then}"
     return turn_line.tests(known)
 
 
 def _is_called_done(event: Event) -> bool:
-    return event.source != "interrupt" and not (event.message or "").rstrip("*_ \n").endswith("?")
+    from handrail.goals import cues
+
+    message = event.message or ""
+    is_waiting = bool(event.background) and cues.says_waiting(message)
+    return not (event.source == "interrupt" or is_waiting or cues.awaits_answer(message))
 
 
 def _false_claim(event: Event, known: Standing) -> str:

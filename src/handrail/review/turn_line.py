@@ -10,22 +10,24 @@ from typing import TYPE_CHECKING
 from handrail.core import file_kinds, strings
 
 if TYPE_CHECKING:
+    from handrail.harnesses.events import TurnSummary
     from handrail.proof.findings import Finding
     from handrail.testing.standing import Standing
 
 MANY_LOST = 5
 _MOST_FINDINGS = 2
 _PROSE = re.compile(
-    r"(?i)(?!requirements|constraints|CMakeLists)(?:.*\.(?:md|mdx|markdown|rst|adoc|txt|tex|png|jpe?g"
-    r"|gif|svg|webp|pdf)|LICEN[CS]E|NOTICE|AUTHORS|README|CHANGELOG|CODEOWNERS|\.gitignore)"
+    r"(?i).*\.(?:md|mdx|markdown|rst|adoc|txt|tex|png|jpe?g|gif|svg|webp|pdf)"
+    r"|LICEN[CS]E|NOTICE|AUTHORS|README|CHANGELOG|CODEOWNERS|\.gitignore"
 )
+_BUILD_LIST = re.compile(r"(?i)(?:requirements|constraints|CMakeLists).*\.txt$")
 
 
 def is_prose(path: str) -> bool:
     """Whether no test is expected to depend on the file. A test's own data is not prose."""
     name = posixpath.basename(path)
     is_data = file_kinds.role(path) == "test" and not name.upper().startswith("README")
-    return bool(_PROSE.fullmatch(name)) and not is_data
+    return bool(_PROSE.fullmatch(name)) and not (is_data or _BUILD_LIST.search(path))
 
 
 def line(parts: Sequence[str]) -> str:
@@ -33,20 +35,23 @@ def line(parts: Sequence[str]) -> str:
     return f"Handrail: {said}." if said else ""
 
 
-def files(changed: int, deleted: int, emptied: int) -> str:
-    lost = losses(deleted, emptied)
-    if not changed or (lost and changed == deleted + emptied):
+def files(turn: TurnSummary) -> str:
+    changed, lost = len(turn.paths), losses(turn)
+    if not changed or (lost and changed == len(turn.deleted) + len(turn.emptied)):
         return lost
     return "; ".join(filter(None, [f"{strings.count(changed, 'file')} changed", lost]))
 
 
-def losses(deleted: int, emptied: int) -> str:
+def losses(turn: TurnSummary) -> str:
     """Empty for the few files that ordinary work removes."""
+    deleted, emptied = len(turn.deleted), len(turn.emptied)
     if deleted + emptied < MANY_LOST:
         return ""
     kinds = ((deleted, "deleted"), (emptied, "emptied"))
     said = " and ".join(f"{strings.count(number, 'file')} {how}" for number, how in kinds if number)
-    return f"{said} (`handrail rewind last` takes the turn back)"
+    ignored = strings.some([strings.one_line(path, 40) for path in turn.unkept], 2)
+    but = f", but for what git ignores: {ignored}" if ignored else ""
+    return f"{said} (`handrail rewind last` takes the turn back{but})"
 
 
 def tests(known: Standing) -> str:

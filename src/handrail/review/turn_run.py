@@ -75,7 +75,7 @@ def _compared(
     content: str, shown: str, before: checks.Result | None, now: checks.Result
 ) -> Outcome:
     if before is None or not (before.passed or _failed(before) or _is_empty(before)):
-        if before and not _failed(now):
+        if before and not (before.unrunnable or _failed(now)):
             return Outcome(content, "they failed before this turn too")
         return Outcome(content, "whether they failed before this turn is not known")
     new = [name for name in _failed(now) if name not in _failed(before)]

@@ -13,6 +13,7 @@ from handrail.core import (
     files,
     git,
     git_diff,
+    last_seen,
     snapshot_store,
     snapshots,
     strings,
@@ -153,6 +154,10 @@ def plan(repo: Repo, turns: list[Turn], first: Turn, only: Sequence[str], *, for
     _drop_impossible(repo, made)
     made.steps.sort(key=lambda step: step.new is not None)
     made.notes = _notes(repo, made, [turn for turn in later if turn not in made.turns])
+    if not (first.net() or made.steps):  # `last` may be a turn in which only a log was written
+        earlier = [t for t in turns[: turns.index(first)] if t.worktree == repo.root and t.net()]
+        if earlier:
+            made.notes.append(f"The last turn before it that changed files is {earlier[-1].id}.")
     return made
 
 
@@ -264,6 +269,7 @@ def apply(repo: Repo, ledger: Ledger, made: Plan) -> Turn | None:
         if made.smudged:  # what is on disk is the file, not LFS's pointer to it
             now_there = snapshots.on_disk(repo, snapshot_store.env(repo), made.smudged).entries
             made.steps = [s._replace(new=now_there.get(s.path, s.new)) for s in made.steps]
+        last_seen.note(repo)  # or the status line would tell of the files that were
         if made.steps != own.changes:
             history.save(repo, own := own._replace(changes=made.steps))
     return own
