@@ -50,7 +50,8 @@ class StageInput:
     def files(self) -> list[str]:
         """The changed paths, deleted ones included."""
         if self.fork:
-            return git_diff.names(self.repo, git_diff.working(self.fork))
+            changed = git_diff.names(self.repo, git_diff.working(self.fork))
+            return [*changed, *git.untracked(self.repo)]
         if self.stage != "pre-push":
             return git_diff.names(self.repo, git_diff.staged())
         return (

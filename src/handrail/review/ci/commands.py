@@ -27,12 +27,12 @@ _CHANGE_FIRST = "If the command itself must change, do that in a change of its o
 
 def declared_lines(repo: Repo) -> list[str]:
     """The shell lines of the gates, as run from the root, and the test command."""
-    lines = [
-        f"cd {shlex.quote(gate.cwd)} && {gate.command}" if gate.cwd else gate.command
-        for gate in _shell_gates(repo)
-        if gate.command
-    ]
+    lines = [_from_the_root(gate) for gate in _shell_gates(repo) if gate.command]
     return list(dict.fromkeys(filter(None, [*lines, settings.current(repo).test])))
+
+
+def _from_the_root(gate: declared.Gate) -> str:
+    return f"cd {shlex.quote(gate.cwd)} && {gate.command}" if gate.cwd else gate.command
 
 
 def are_declared(repo: Repo) -> bool:
@@ -67,20 +67,24 @@ def set_up(repo: Repo, instead: str, results: Results, say: Say) -> bool:
 
 
 def run_gates(repo: Repo, fork: str, ledger: Ledger, results: Results, say: Say) -> None:
+    lines: dict[str, str] = {}
+
     def starting(gate: declared.Gate) -> None:
-        say(f"gate {gate.name}: {gate.command}")
+        lines[gate.name] = _from_the_root(gate) + " FILE..." * (gate.kind == "staged")
+        say(f"gate {gate.name}: {lines[gate.name]}")
 
     for outcome in run.over_range(repo, ledger, fork, starting):
         status: Status = "skipped" if outcome.status == "skipped" else "passed"
         status = "failed" if outcome.blocks else status
         detail = outcome.detail.removeprefix(f"$ {outcome.command}\n")
-        results.ran(Step(f"gate {outcome.name}", outcome.command, status, detail, outcome.tests))
+        command = lines.get(outcome.name, outcome.command)
+        results.ran(Step(f"gate {outcome.name}", command, status, detail, outcome.tests))
         if outcome.blocks:
             how = {"timeout": "ran out of time", "unrunnable": "cannot run"}.get(
                 outcome.status, "fails"
             )
             said = f"The gate {strings.code(outcome.name)} {how}"
-            said += f": {strings.code(outcome.command)}." if outcome.command else "."
+            said += f": {strings.code(command)}." if command else "."
             results.add(Code.GATE_FAILED.at("error", "", said, f"{outcome.remedy} {_CHANGE_FIRST}"))
 
 
@@ -110,7 +114,8 @@ def run_tests(repo: Repo, ledger: Ledger, results: Results, say: Say) -> None:
             remedy = f"To have them run, set `test` in {CONFIG}, say to {strings.code(guess)}."
             results.add(Code.UNTESTED.at("warning", "", detail, remedy))
         return
-    if any(step.command == command for step in ran):
+    # An optional criterion may fail and leave the change green.
+    if any(s.command == command and (s.status == "passed" or not results.ok) for s in ran):
         return
     say(f"tests: {command}")
     env = tool_path.environment(repo) | {"PYTHONDONTWRITEBYTECODE": "1"}

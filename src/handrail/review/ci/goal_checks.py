@@ -42,6 +42,8 @@ def repeat(
             say(f"{name}: {check['run']}")
         row = recheck.row_of(checker, goal.contract, criterion, True)
         command = row.get("command") or f"{check['kind']}: {check_kinds.subject(check)}"
+        if check["kind"] == "command" and check["exit"]:
+            command += f" (must exit {check['exit']})"
         detail = "" if row["status"] == "pass" else f"{row['detail']}\n{row.get('output', '')}"
         results.ran(Step(name, command, _STATUS[row["status"]], detail, row.get("tests")))
         results.add(*_about(goal, criterion, row, strings.code(command)))
