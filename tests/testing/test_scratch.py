@@ -91,6 +91,16 @@ def test_past_the_limits_packages_are_linked_and_the_rest_is_named(project, monk
         pass
 
 
+def test_only_what_a_store_shares_already_is_shared_with_the_copy(project, tmp_path):
+    project.write(
+        {".gitignore": "node_modules\n", "node_modules/a/own": "", "node_modules/a/b": ""}
+    )
+    os.link(project.root / "node_modules/a/b", tmp_path / "store")
+    with scratch.copy(project.repo, {}, os.environ) as copy:
+        links = [os.stat(copy.path("node_modules/a", name)).st_nlink for name in ("own", "b")]
+    assert links == [1, 3]
+
+
 def test_the_copy_goes_when_its_maker_is_killed(project):
     script = (
         "import os; from handrail.core import repo; from handrail.testing import scratch\n"

@@ -130,7 +130,9 @@ class Replica:
                 continue
             elif is_folder or (is_package and status.st_size > LINKED_BYTES):
                 os.symlink(source, target)
-            elif not self._rewrite(source, target, status):
+            elif self._rewrite(source, target, status):
+                continue
+            elif not (is_package and _share(source, target, status)):
                 self._copy_file(source, target)
 
     def _walk(self, top: str, *, link_packages: bool) -> Iterator[tuple[str, os.stat_result]]:
@@ -185,6 +187,17 @@ class Replica:
         moved = self.translate(place)
         stays_inside = not os.path.isabs(text) and paths.is_within(place, self._repo.root)
         return text if stays_inside and paths.is_within(link, self._repo.root) else moved
+
+
+def _share(source: str, target: str, status: os.stat_result) -> bool:
+    """Hard-link a file that is shared already: pnpm, bun and uv link theirs from a store."""
+    if status.st_nlink == 1 or not stat.S_ISREG(status.st_mode):
+        return False
+    try:
+        os.link(source, target)
+    except OSError:  # another file system
+        return False
+    return True
 
 
 def _holds_packages(path: str) -> bool:

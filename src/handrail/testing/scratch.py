@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from handrail.core import git, paths, snapshots
 from handrail.core.errors import HandrailError
@@ -32,6 +32,7 @@ for name in sys.argv[1:]:
 """
 _MAX_MODULES = 200
 _ASKING_SECONDS = 20
+_TIDYING_SECONDS = 3
 
 
 class Copy:
@@ -119,7 +120,7 @@ def copy(repo: Repo, overrides: Overrides, env: Mapping[str, str | None]) -> Ite
     """`env` is the whole environment of the check. The copy goes even if this process is killed."""
     with _disk_errors():
         folder = os.path.realpath(tempfile.mkdtemp(prefix="handrail-copy-"))
-    with subprocess.Popen(
+    janitor = subprocess.Popen(
         ["/bin/sh", "-c", _JANITOR, "sh", folder],
         cwd="/",
         env={"PATH": os.defpath},
@@ -127,7 +128,8 @@ def copy(repo: Repo, overrides: Overrides, env: Mapping[str, str | None]) -> Ite
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ):
+    )
+    try:
         if paths.is_within(folder, repo.root):
             raise HandrailError(
                 "no-copy",
@@ -138,6 +140,9 @@ def copy(repo: Repo, overrides: Overrides, env: Mapping[str, str | None]) -> Ite
             made = Copy(repo, folder, env)
         made.apply(overrides)
         yield made
+    finally:
+        with suppress(subprocess.TimeoutExpired):  # it finishes alone, and nobody need wait
+            janitor.communicate(timeout=_TIDYING_SECONDS)
 
 
 def foreign_import(others: Sequence[Repo], folder: str, env: Mapping[str, str | None]) -> str:
