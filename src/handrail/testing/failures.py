@@ -12,7 +12,9 @@ _ERROR = re.compile(
 )
 _ASSERTION = re.compile(r"^(?:E +)?(?:assert\b|AssertionError\b)")
 _NAMES_TEST = re.compile(r"^(?:--- )?FAIL(?:ED)?:? +[^\s(]|^not ok\b")
-_TALLY = re.compile(r"\b\d+ (?:passed|failed|passing|failing|failures?)\b")
+_TALLY = re.compile(
+    r"\b\d+ (?:passed|failed|passing|failing|failures?)\b|^[#\u2139] (?:pass \d|fail [1-9])"
+)
 _LINE_LIMIT = 300
 # What differs from one run of the same failure to the next, most particular first.
 _CHANGING = re.compile(

@@ -152,7 +152,7 @@ function watchNodeTest() {
 if (reports && require("worker_threads").isMainThread) {
   const startsTestFiles = process.execArgv.includes("--test");
   const isTestFile = process.env.NODE_TEST_CONTEXT || /["']node:test["']/.test(textOf(script));
-  if (/(^|\/)vitest(\.mjs)?$/.test(script)) watchVitest();
+  if (/(^|\/)(vitest(\.mjs)?|vite-plus-test\/dist\/cli\.js)$/.test(script)) watchVitest();
   else if (/(^|\/)_?mocha(\.js)?$/.test(script)) afterRequire("../mocha", watchMocha);
   else if (isTestFile && !startsTestFiles) watchNodeTest();
   else afterRequire("@jest/core", watchJest);

@@ -101,7 +101,7 @@ TOOLS = (
     Tool(
         "vitest",
         "tests",
-        ("vitest run", "vitest", "vitest.mjs run", "vitest.mjs"),
+        ("vitest run", "vitest", "vitest.mjs run", "vitest.mjs", "vp test run", "vp test"),
         config="**/vitest.config.* **/vitest.setup.* vitest.workspace.* vitest.projects.*"
         " **/vite.config.*",
         variables=_STEERING,
