@@ -132,3 +132,15 @@ def test_one_list_under_two_headings_is_two_rules(project):
     )
     project.run("import", "--rules", "--yes")
     assert [one.title for one in rules_of(project).values()] == ["Ask", "Log"]
+
+
+def test_two_harnesses_files_of_one_name_do_not_stand_in_each_others_way(project):
+    head = "---\ntrigger: glob\nglobs: src/**\n---\n\n"
+    cursor, windsurf = ".cursor/rules/testing.mdc", ".windsurf/rules/testing.md"
+    project.commit({cursor: f"{head}Test first.\n", windsurf: f"{head}Mock nothing at all.\n"})
+
+    assert "SKIPPED" not in project.run("import", "--rules", "--yes").out
+
+    names = sorted(path.name for path in (project.root / ".handrail/rules").iterdir())
+    assert names == ["testing-cursor.md", "testing-windsurf.md"]
+    assert "UNMANAGED" not in project.run("check").out

@@ -151,4 +151,5 @@ def _own_files(
         for one in ours:
             if len(one.body) > 20 and " ".join(one.body.split()) in typed:
                 detail = f"{reader} loads the text of rule `{one.id}` from this file too"
-                yield Code.LOADED_TWICE.warning(file.path, detail)
+                remedy = "`handrail import --rules --move --yes` takes it out of the file."
+                yield Code.LOADED_TWICE.warning(file.path, detail, remedy)

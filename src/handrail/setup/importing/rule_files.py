@@ -78,7 +78,7 @@ def take_in(plan: Plan, read: Sequence[Source], choice: projection.Choice) -> li
     taken = []
     for source in read:
         try:
-            new = _converted(source, _free_id(source, ids))
+            new = _converted(source, _free_id(_name_among(source, read), ids))
         except rule.BadRule as error:
             plan.skip(source.path, f"line {error.line}: {error.problem}. {error.hint}")
             continue
@@ -113,11 +113,11 @@ def _meaning(one: Rule) -> tuple[str, frozenset[str], str]:
 
 def _earlier_version(source: Source, new: Rule, rules: Sequence[Rule]) -> Rule | None:
     """A rule of its name with most of its words: one of the two was edited after an import."""
-    name, words = _free_id(source, set()), {*new.body.split()}
+    name, words = _name(source), {*new.body.split()}
     for old in rules:
         theirs = {*old.body.split()}
         if (
-            old.id == name
+            f"{old.id}-".startswith(f"{name}-")
             and old.scope == new.scope
             and 2 * len(words & theirs) > len(words | theirs)
         ):
@@ -129,7 +129,7 @@ def _is_standing(one: Rule) -> bool:
     return one.load == "always" and not one.scope
 
 
-def _free_id(source: Source, ids: set[str]) -> str:
+def _name(source: Source) -> str:
     """The file's own name where it can be, so that a scoped rule returns to the same file."""
     stem = re.sub(r"(\.instructions)?\.(mdc?|txt)$", "", os.path.basename(source.path)).lstrip(".")
     if stem == "RULE":
@@ -138,6 +138,21 @@ def _free_id(source: Source, ids: set[str]) -> str:
         stem = f"{source.place.base}-{stem}"
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", stem := stem.lower()):
         stem = strings.slug(stem) or "imported"
+    return stem
+
+
+def _name_among(source: Source, read: Sequence[Source]) -> str:
+    """Under a name that two harnesses give to different texts, each file is in the other's way."""
+    name, folder = _name(source), source.path.partition("/")[0]
+    is_shared = any(
+        other.scope and _name(other) == name and not meaning.same(AGENTS, other.body, source.body)
+        for other in read
+        if not other.path.startswith(f"{folder}/")
+    )
+    return f"{name}-{strings.slug(folder)}" if source.scope and is_shared else name
+
+
+def _free_id(stem: str, ids: set[str]) -> str:
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(ids) + 3)))
     return next(name for name in names if name not in ids)
 
