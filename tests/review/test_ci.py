@@ -193,8 +193,8 @@ def test_a_goal_that_is_deleted_or_loses_its_receipt_or_contract_is_named(done):
 
 def test_archiving_is_quiet_and_hides_no_goal_that_looks_like_a_rename(done):
     done.git("branch", "-f", "main")
-    (done.root / ".handrail/goals-archive").mkdir()
-    done.git("mv", ".handrail/goals/sum", ".handrail/goals-archive/sum")
+    shutil.rmtree(done.root / ".git/handrail")  # as in any other clone
+    done.run("goal", "archive", "sum")
     done.commit()
     found, reply = judge(done, ok=True)
     assert (found, len(reply["steps"])) == (set(), 2)
@@ -253,6 +253,41 @@ def test_gates_and_tests_are_the_base_s_unless_only_the_settings_change(project)
     _, reply = judge(project, ok=False)
     failed = {step["name"] for step in reply["steps"] if step["status"] == "failed"}
     assert failed == {"gate lint", "gate conventional-commit", "tests"}
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        pytest.param({"essential": False}, id="optional"),
+        pytest.param({"expect": {"exit": 1}}, id="expected-to-fail"),
+    ],
+)
+def test_a_goal_that_excuses_the_test_command_does_not_stand_in_for_it(project, criterion):
+    check = {"kind": "command", "run": "test -f made", "expect": criterion.get("expect", {})}
+    goal = {"schema": "goal/v1", "id": "sum", "title": "Make", "outcome": "It is made."}
+    goal |= {"intent": {"verbatim": "make"}, "non_goals": ["more"]}
+    goal["criteria"] = [
+        {"id": "C1", "statement": "The code is there", "check": {"kind": "file", "path": "a.py"}},
+        {"id": "C2", "statement": "The tests are run", "check": check},
+    ]
+    goal["criteria"][1]["essential"] = criterion.get("essential", True)
+    fork(project, {"handrail.toml": 'test = "test -f made"\n'})
+    project.commit({CONTRACT: json.dumps(goal), "a.py": ""})
+    assert {each for each in judge(project, ok=False)[0] if "error" in each} == {
+        "error TESTS-FAILED"
+    }
+
+
+def test_a_gate_in_a_folder_does_not_stand_in_for_the_tests_at_the_root(project):
+    gate = (
+        '[gates]\npre_push = ["web"]\n[gates.commands]\nweb = {run = "test -f a.py", cwd = "web"}\n'
+    )
+    fork(project, {"handrail.toml": f'test = "test -f a.py"\n{gate}'}).commit({"web/a.py": ""})
+    steps = judge(project, ok=False)[1]["steps"][-2:]
+    assert [(step["command"], step["status"]) for step in steps] == [
+        ("cd web && test -f a.py", "passed"),
+        ("test -f a.py", "failed"),
+    ]
 
 
 def test_a_secret_in_any_commit_is_red_whatever_the_change_ignores(project):

@@ -82,15 +82,14 @@ def _sign_off(id: str | None, criterion: str | None, why: str | None) -> common.
 @_id
 def archive(id: str | None) -> common.Reply:
     """Move a goal that has ended to .handrail/goals-archive/."""
-    from handrail.goals.archive import put_away
+    from handrail.goals.archive import put_away, put_away_merged
 
     repo = goal_view.context().repo
-    run = status.find(repo, id)[0] or store.require(repo, id)
-    path = put_away(repo, run)
-    return common.Reply(
-        {"ok": True, "goal": run["slug"], "path": path},
-        f"Moved {run['slug']} to {path}.",
-    )
+    run = status.find(repo, id)[0]
+    if run or not id or not (path := put_away_merged(repo, id)):
+        run = run or store.require(repo, id)
+        id, path = run["slug"], put_away(repo, run)
+    return common.Reply({"ok": True, "goal": id, "path": path}, f"Moved {id} to {path}.")
 
 
 @common.command("amend")

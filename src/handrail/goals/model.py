@@ -441,7 +441,7 @@ class Run(RunBase, RunOrigin):
     yielded: NotRequired[str]
     """Why the agent hands this turn to the person."""
     excused: NotRequired[bool]
-    """The last stop came with a question or a running task, and was no stall."""
+    """The last stop came with a question, a running task or a yield, and was no stall."""
     waitedFor: NotRequired[dict[str, int]]
     """By background task, the stops that it has excused."""
     shown: NotRequired[str]
