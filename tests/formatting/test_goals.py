@@ -39,3 +39,16 @@ def test_indentation_that_moves_a_statement_is_a_change(shop):
     shop.write({"tests/test_total.py": TEST + "    pass\n"})
 
     assert "tests/test_total.py is protected" in shop.run("goal", "verify", code=1).out
+
+
+def test_a_pull_request_is_not_blocked_for_tests_that_passed_before_formatting(project):
+    project.commit({"handrail.toml": 'test = "python price.py"\n'})
+    project.git("switch", "-qc", "feature")
+    project.write({"price.py": "total=1\n"})
+    project.git("add", "-A")
+    project.run("evidence", "run", "--", "python price.py")
+
+    project.commit({"price.py": "total = 1\n"})
+    assert project.json("pr-body")["verdict"] == "APPROVE WITH RESIDUAL RISK"
+    project.commit({"price.py": "total = 2\n"})
+    assert project.json("pr-body")["verdict"] == "BLOCK"

@@ -170,3 +170,19 @@ def test_finishing_tests_what_the_commit_hook_left(planned, formatted):
         assert (done.code, state) == (1, "In progress") and "commit hook" in done.json["error"]
     else:
         assert (done.json["recorded"], state) == (True, "Complete")
+
+
+def test_what_a_refusing_hook_mended_is_committed_but_never_an_unstaged_edit(planned):
+    hook = (
+        "#!/bin/sh\ngrep -q tidy price.txt || { echo tidy | tee -a price.txt notes.txt; exit 1; }\n"
+    )
+    planned.write({".git/hooks/pre-commit": hook})
+    (planned.root / ".git/hooks/pre-commit").chmod(0o755)
+    work = started(planned)
+    work.write({"price.txt": "mended\n", "notes.txt": "staged\n"})
+    work.git("add", "-A")
+    work.write({"notes.txt": "private\n"})
+
+    work.run("slice", "finish", "S1", "--yes")
+
+    assert work.git("show", "HEAD:price.txt", "HEAD:notes.txt") == "mended\ntidy\nstaged"

@@ -66,3 +66,19 @@ def test_neighbouring_rows_merge_and_the_last_slice_tidies_the_table(team, forma
     rows = [line for line in second.read(PLAN).splitlines() if line.startswith("|")][2:]
     assert ["Complete" in row for row in rows] == [True] * 3
     assert "a command \\| wider than its column" in rows[0]
+
+
+def test_a_slice_is_known_by_its_commit_after_a_rebase(project):
+    project.run("plan", "new", "Discounts", "--slice=A", "--slice=B", "--in-order", "--yes")
+    project.commit()
+    work = Project(project.json("slice", "start", "S1", "--yes")["worktree"])
+    work.write({"a.txt": "a\n"})
+    work.git("add", "-A")
+    work.run("slice", "finish", "S1", "--yes")
+    project.commit()
+    work.git("rebase", "-q", "main")
+
+    assert [row["id"] for row in work.json("pr-body")["slices"]] == ["S1"]
+    assert "does not contain" in project.run("slice", "start", "S2").out
+    project.git("merge", "-q", "slice/S1")
+    assert "does not contain" not in project.run("slice", "start", "S2").out

@@ -120,6 +120,7 @@ def _goals(goals: list[GoalRow]) -> list[str]:
     blocks = []
     for goal in goals[:_GOALS_IN_FULL]:
         content = "this content" if goal["current"] else "earlier content"
+        content = "this content, before it was re-formatted" if goal["reformatted"] else content
         said = "Proven on" if goal["recorded"] else "Its receipt states that it was completed on"
         blocks += [
             f"**{_text(goal['title'] or goal['id'])}**. {said} {content}."

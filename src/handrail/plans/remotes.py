@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Sequence
 from typing import TypedDict
 
 from handrail.core import clock, git, strings
 from handrail.core.repo import Repo
-from handrail.plans import tracker
+from handrail.plans import slice_commits, tracker
 from handrail.plans.tracker import Slice
 
 _FRESH_SECONDS = 3600
-_FINISHED = re.compile(r"(?m)^Slice .+? of (.+)\.$")
 
 
 class Taker(TypedDict):
@@ -55,8 +53,8 @@ def takers(repo: Repo, rows: Sequence[Slice]) -> dict[tuple[str, str], Taker]:
 
 def _meant(repo: Repo, ref: str, named: list[Slice], body: str, *, is_merged: bool) -> Slice | None:
     """Plans share ids, and the branch of an earlier plan's slice is often left on the remote."""
-    if said := _FINISHED.search(body):
-        return next((row for row in named if row.path == said[1]), None)
+    if said := slice_commits.named_in(body):
+        return next((row for row in named if (row.path, row.id) in said), None)
     known = [row for row in named if git.maybe(repo, "rev-parse", "--verify", f"{ref}:{row.path}")]
     likely = known if known or is_merged else named
     return next((row for row in likely if row.state in tracker.OPEN), None)

@@ -17,6 +17,7 @@ from handrail.ledger.kinds import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions.entries import Entry
+from handrail.plans import slice_commits
 from handrail.plans.board import Board
 from handrail.report import facts
 from handrail.review.ci import secrets
@@ -27,7 +28,8 @@ from handrail.review.ci.proposal import Proposal
 from handrail.rules.change import Change
 from handrail.rules.findings import FindingJson, as_json
 from handrail.secrets.redaction import redact_values
-from handrail.testing import detection, evidence
+from handrail.slices import slice_state
+from handrail.testing import detection, evidence, reformatted
 
 _SHA = re.compile(r"\b[0-9a-f]{7,40}\b")
 
@@ -92,6 +94,8 @@ class GoalRow(TypedDict):
     receipt: str
     current: bool
     """It was completed on the present content."""
+    reformatted: bool
+    """It was completed on content that differs from the present in layout alone."""
     recorded: bool
     """This machine's ledger has the completion that the receipt states."""
     criteria: list[CriterionRow]
@@ -160,21 +164,23 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
         shown, withheld = facts.disclosed(ledger, level)
         decisions = [*map(_decision, _entries_about(shown, touched))]
         withheld_here = _entries_about(withheld, touched)
-        goals = _goals(repo, records, touched, present)
+        committed = bool(git.commit(repo)) and tree.of_commit(repo) == present
+        unformatted = reformatted.passes_before(repo, records, "HEAD") if committed else []
+        goals = _goals(repo, records, touched, present, unformatted)
     results, check, judge = Results(), None, repo
     if git.commit(repo):
         proposal = Proposal(repo, base or "HEAD")
         judgement = Judgement(proposal)
         results, check, judge = judgement.results, _check(judgement.of_rules), proposal.judge
-    results.add(*_untested(judge, touched, runs))
+    results.add(*_untested(judge, touched, runs, unformatted))
     described: PullRequest = {
         "base": base,
         "level": level,
         "tree": present,
-        "committed": bool(git.commit(repo)) and tree.of_commit(repo) == present,
+        "committed": committed,
         "files": touched,
         "commits": commits,
-        "slices": _slices(repo, commits),
+        "slices": _slices(repo, commits, change.base),
         "evidence": _evidence(runs),
         "gates": _gates(judge, runs, touched, results),
         "check": check,
@@ -197,13 +203,15 @@ def _commits(repo: Repo, fork: str | None) -> list[CommitRow]:
     return [{"sha": sha, "subject": subject} for sha, _, subject in split]
 
 
-def _slices(repo: Repo, commits: list[CommitRow]) -> list[SliceRow]:
-    """Those whose row names one of these commits."""
+def _slices(repo: Repo, commits: list[CommitRow], fork: str | None) -> list[SliceRow]:
+    """Those that one of these commits finishes, by its message or by their row."""
+    finished = slice_commits.finished(repo, f"{fork}..HEAD") if fork else []
     ours = {commit["sha"][:7] for commit in commits}
     return [
         {"id": row.id, "title": row.title, "state": row.state, "plan": row.path}
-        for row in Board(repo).slices
-        if any(sha[:7] in ours for sha in _SHA.findall(row.evidence))
+        for row in Board(slice_state.home(repo)).slices
+        if (row.path, row.id) in finished
+        or any(sha[:7] in ours for sha in _SHA.findall(row.evidence))
     ]
 
 
@@ -267,20 +275,30 @@ def _check(found: list[Problem]) -> RulesCheck:
     }
 
 
-def _untested(repo: Repo, touched: list[str], runs: list[CheckRun]) -> Iterator[Problem]:
+def _untested(
+    repo: Repo, touched: list[str], runs: list[CheckRun], unformatted: list[CheckRun]
+) -> Iterator[Problem]:
     command = detection.test_command(repo)
+
+    def is_of_tests(run: CheckRun) -> bool:
+        return bool(run.cmd == command or run.tests or may_run_tests(run.cmd, repo.path(run.cwd)))
+
     if not (command and any(map(file_kinds.is_code, touched))):
         return
-    for run in evidence.latest_per_command(runs):
-        if run.cmd == command or run.tests or may_run_tests(run.cmd, repo.path(run.cwd)):
-            return  # if it failed, that blocks by itself
-    detail = "Code has changed, and no test run is recorded on this content."
-    yield Code.UNTESTED.at(
-        "error", "", detail, "Run the tests with `handrail evidence run -- COMMAND`."
-    )
+    if any(map(is_of_tests, evidence.latest_per_command(runs))):
+        return  # if it failed, that blocks by itself
+    remedy = "Run the tests with `handrail evidence run -- COMMAND`."
+    if any(map(is_of_tests, unformatted)):
+        detail = "The tests passed before the files were re-formatted, and have not run since."
+        yield Code.UNTESTED.at("warning", "", detail, remedy)
+    else:
+        detail = "Code has changed, and no test run is recorded on this content."
+        yield Code.UNTESTED.at("error", "", detail, remedy)
 
 
-def _goals(repo: Repo, records: Records, touched: list[str], present: str) -> list[GoalRow]:
+def _goals(
+    repo: Repo, records: Records, touched: list[str], present: str, unformatted: list[CheckRun]
+) -> list[GoalRow]:
     """The receipts that this change brings, and any for exactly this content."""
     found: list[GoalRow] = []
     for path, receipt in receipts.read_all(repo).items():
@@ -293,6 +311,7 @@ def _goals(repo: Repo, records: Records, touched: list[str], present: str) -> li
                 "title": receipt["title"],
                 "receipt": path,
                 "current": receipt["tree"] == present,
+                "reformatted": any(run.tree == receipt["tree"] for run in unformatted),
                 "recorded": ("complete", receipt["tree"]) in ends,
                 "criteria": [*map(_criterion, receipt["criteria"])],
                 "accepted": receipt["accepted"],

@@ -72,7 +72,7 @@ def _about_goals(pr: PullRequest) -> Iterator[str]:
         name = code(goal["id"])
         if not goal["recorded"]:
             yield f"No run on this machine backs the receipt of {name}."
-        elif not goal["current"]:
+        elif not (goal["current"] or goal["reformatted"]):
             yield f"The files have changed since {name} was proven."
         if unmet := [c["id"] for c in goal["criteria"] if c["status"] != "pass"]:
             yield f"{name} was completed without {_names(unmet)}."

@@ -16,7 +16,7 @@ from handrail.goals import new_goal, starting, store, turn_end
 from handrail.goals.engine import Context
 from handrail.ledger.writer import Ledger
 from handrail.orient import brief
-from handrail.plans import remotes, tracker
+from handrail.plans import remotes, slice_commits, tracker
 from handrail.plans.board import Board
 from handrail.plans.tracker import Slice
 from handrail.slices import slice_state
@@ -84,7 +84,12 @@ def require_ready(plans: Board, row: Slice, start: str) -> list[str]:
     for earlier in filter(None, (plans.dependency(row, id) for id in row.depends_on)):
         sha = earlier.evidence.partition(" ")[0]
         known = re.fullmatch(r"[0-9a-f]{7,64}", sha) and git.commit(plans.repo, sha)
-        if known and git.call(plans.repo, "merge-base", "--is-ancestor", sha, start).returncode:
+        if (
+            not known
+            or git.maybe(plans.repo, "merge-base", "--is-ancestor", sha, start) is not None
+        ):
+            continue
+        if (earlier.path, earlier.id) not in slice_commits.finished(plans.repo, start):
             notes.append(
                 f"{earlier.id} was committed as {sha}, which {start} does not contain. "
                 f"Unless it was squashed in, merge it first or pass --from {sha}."
@@ -161,15 +166,7 @@ def commit(work: Repo, ledger: Ledger, row: Slice, title: str, test: str | None)
         report = gates.stage(work, ledger, "pre-commit")
         if not report.ok:
             raise HandrailError("gate-failed", report.text(), hint="Fix it and try again.")
-    # One harness switches git's hooks off through the environment. They apply here all the same.
-    hooks_on = {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""} | tool_path.environment(work)
-    body = f"Slice {row.id} of {row.path}."
-    done = git.call(work, "commit", "-q", "-m", title, "-m", body, env=hooks_on)
-    if done.returncode:
-        said = failures.tail(os.fsdecode(done.stdout + done.stderr), 4000)
-        raise HandrailError(
-            "gate-failed", f"git did not commit.\n{said}", hint="Fix it and try again."
-        )
+    _commit(work, title, slice_commits.line(row))
     if test and tree.current(work) != tested:  # a formatter in the commit hook
         outcome = "the slice is not complete. A commit hook changed the files, which are committed"
         _require_pass(work, ledger, test, outcome, "stage the fix and finish the slice again")
@@ -177,6 +174,27 @@ def commit(work: Repo, ledger: Ledger, row: Slice, title: str, test: str | None)
     if held := slice_state.load(work):
         slice_state.save(work, held | {"finished": True})
     return notes
+
+
+def _commit(work: Repo, title: str, body: str) -> None:
+    # One harness switches git's hooks off through the environment. They apply here all the same.
+    hooks_on = {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""} | tool_path.environment(work)
+    command = ("commit", "-q", "-m", title, "-m", body)
+    whole = set(git_diff.names(work, git_diff.staged())) - _unstaged(work)
+    done = git.call(work, *command, env=hooks_on)
+    # pre-commit and prek refuse a commit whose files their hooks have mended, and stage nothing.
+    if done.returncode and (mended := whole & _unstaged(work)):
+        git.run(work, "--literal-pathspecs", "add", "--update", "--", *mended)
+        done = git.call(work, *command, env=hooks_on)
+    if done.returncode:
+        said = failures.tail(os.fsdecode(done.stdout + done.stderr), 4000)
+        raise HandrailError(
+            "gate-failed", f"git did not commit.\n{said}", hint="Fix it, stage that, and try again."
+        )
+
+
+def _unstaged(work: Repo) -> set[str]:
+    return set(git_diff.names(work, git_diff.unstaged()))
 
 
 def _require_pass(work: Repo, ledger: Ledger, test: str, outcome: str, then: str) -> None:
