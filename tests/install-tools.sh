@@ -9,6 +9,9 @@ PRETTIER=3.10.3
 LINT_STAGED=16.1.6
 PRE_COMMIT=4.7.0
 PREK=0.6.2
+PYTEST=8.4.2
+FLIT_CORE=3.12.0
+UV=0.13.15
 ACTIONLINT=1.7.12
 JEST=29.7.0
 VITEST=3.2.7
@@ -58,6 +61,20 @@ if [ ! -x "$managers/bin/prek" ]; then
         "pre-commit==$PRE_COMMIT" "prek==$PREK"
 fi
 ln -sf "$managers/bin/pre-commit" "$managers/bin/prek" "$target/bin"
+
+# The journeys install their projects' dependencies from these, many times and with no network.
+packages=$target/packages-$HUSKY-$PRETTIER-$LINT_STAGED-$PYTEST-$FLIT_CORE-$UV
+if [ ! -e "$packages/complete" ]; then
+    npm install --silent --prefix "$packages" --cache "$packages/npm" --ignore-scripts --no-audit \
+        --no-fund --save-dev "husky@$HUSKY" "prettier@$PRETTIER" "lint-staged@$LINT_STAGED"
+    # Where a lock file gives no addresses, `npm ci` asks for more than `npm install` did.
+    npm ci --silent --prefix "$packages" --cache "$packages/npm" --ignore-scripts --no-audit --no-fund
+    "$managers/bin/pip" download --quiet --disable-pip-version-check --dest "$packages/wheels" \
+        "pytest==$PYTEST" "flit_core==$FLIT_CORE"
+    "$managers/bin/pip" install --quiet --disable-pip-version-check --target "$packages/uv" "uv==$UV"
+    touch "$packages/complete"
+fi
+ln -sfn "$packages" "$target/packages"
 
 actionlint=$target/actionlint-$ACTIONLINT
 if [ ! -x "$actionlint/bin/actionlint" ]; then
