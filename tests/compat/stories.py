@@ -301,6 +301,17 @@ def decisions(s):
 
 
 @story
+def remembering(s):
+    commit(s, "Open the shop", SHOP)
+    s("remember")
+    s("remember 'never add runtime dependencies'")
+    s("remember 'amounts are integer cents' --for src/price.py --team --as-agent")
+    s("remember")
+    s("resume")
+    s("remember --forget 'never add runtime dependencies'")
+
+
+@story
 def cooperative_chat(s):
     commit(s, "Open the shop", SHOP)
     first = "--first-user-msg 'Mend the price'"

@@ -5,7 +5,7 @@ import os
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from handrail.core.errors import Refused
 from handrail.mcp import tools
@@ -23,14 +23,16 @@ Half goes up.
 """
 
 
+def connect(project):
+    started = {"command": str(BIN / "handrail"), "args": ["mcp"], "env": dict(os.environ)}
+    return Client(StdioServerParameters(cwd=project.root, **started))
+
+
 def converse(project, *calls):
     """The list of tools, then the result of each call."""
-    server = StdioServerParameters(
-        command=str(BIN / "handrail"), args=["mcp"], cwd=project.root, env=dict(os.environ)
-    )
 
     async def talk():
-        async with Client(server) as client:
+        async with connect(project) as client:
             return [await client.list_tools(), *[await client.call_tool(*call) for call in calls]]
 
     return anyio.run(talk)
@@ -70,7 +72,8 @@ def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
         ("status", "doctor", {}, ["doctor"]),
         ("status", "compare", {"of": ".."}, ["compare", ".."]),
     ]
-    assert {case[:2] for case in cases} == {(t, a) for t in tools.TOOLS for a in tools.TOOLS[t][1]}
+    reading = {name: tool for name, tool in tools.TOOLS.items() if tool.read_only}
+    assert {case[:2] for case in cases} == {(t, a) for t in reading for a in reading[t].actions}
     before = project.files()
     expected = [project.json(*cases[0][-1])]  # once `check` has run, `pr-body` tells how long ago
 
@@ -96,7 +99,7 @@ def test_the_list_is_small_and_failures_are_the_command_lines(project):
         ("plan", {"action": "done", "id": "S1", "sha": "--yes"}),
     )
 
-    assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 2048
+    assert len(listed.model_dump_json(include={"tools"}, by_alias=True, exclude_none=True)) <= 2048
     assert [tool.name for tool in listed.tools] == list(tools.TOOLS)
     assert all(result.is_error for result in (cold, unknown, stray, flag))
     assert cold.structured_content["code"] == "index-cold"
@@ -104,10 +107,27 @@ def test_the_list_is_small_and_failures_are_the_command_lines(project):
     assert project.files() == before
 
 
+def test_what_a_caller_remembers_is_an_agents_and_an_unknown_tool_is_a_protocol_error(project):
+    async def talk():
+        async with connect(project) as client:
+            with pytest.raises(MCPError) as unknown:
+                await client.call_tool("nothing", {})
+            kept = await client.call_tool("remember", {"words": "--forget", "path": "price.py"})
+            return client.instructions, unknown.value.error.code, kept.structured_content
+
+    instructions, code, kept = anyio.run(talk)
+
+    assert ("`remember`" in instructions, code) == (True, -32602)
+    assert (kept["statement"], kept["author"], kept["paths"]) == ("--forget", "agent", ["price.py"])
+    listed = {tool["name"]: tool for tool in tools.listing()}
+    required = {n: r for n, t in listed.items() if (r := t["inputSchema"].get("required"))}
+    assert required == {"brief": ["task"], "recall": ["query"], "remember": ["words"]}
+    assert [n for n, t in listed.items() if not t["annotations"]["readOnlyHint"]] == ["remember"]
+
+
 @pytest.mark.parametrize(
     ("tool", "given", "message"),
     [
-        ("nothing", {}, "no tool `nothing`"),
         ("skills", {"action": "install"}, "no action `install`"),
         ("brief", {}, "needs `task`"),
         ("why", {"path": 3}, "must be text"),

@@ -21,6 +21,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "pr-body": ("pr_body", "Write a pull request's text from the records"),
     },
     "Remember": {
+        "remember": ("remember", "Tell every later session a rule"),
         "resume": ("resume", "What a new session needs in order to carry on"),
         "recall": ("resume", "Search everything that was recorded"),
         "why": ("why", "What governs a file, and what put a line there"),
@@ -59,7 +60,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "graph": ("skills", "Check the skills on disk"),
         "tokens": ("harness", "What each agent loads at its start"),
         "harness": ("harness", "Which agents are set up, and what they read"),
-        "mcp": ("mcp", "Serve read-only tools over MCP"),
+        "mcp": ("mcp", "Serve tools over MCP"),
     },
     "Measure and share": {
         "compare": ("compare", "Audit every repository under a folder"),

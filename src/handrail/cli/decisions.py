@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -75,6 +76,21 @@ def open_ledger(workspace: str | None, session: str | None = None) -> Ledger:
     return common.ledger(found, session)
 
 
+def is_owner(words: str) -> bool:
+    """Whether a person is running this command, which has these words in it."""
+    from handrail.harnesses import caller
+    from handrail.harnesses.events import ROLE_VARIABLE
+    from handrail.harnesses.identity import Identity
+
+    if caller.is_typed():
+        return True
+    found = repo.find()
+    who = Identity.of_caller(found)
+    # Some harnesses leave no mark on their shell, but their hook has seen the command.
+    is_announced = found is not None and caller.is_announced(found, words)
+    return not (who.harness or who.session or os.environ.get(ROLE_VARIABLE) or is_announced)
+
+
 def wrote(written: Written, line: str, **more: str | bool) -> common.Reply:
     data = {"ok": True, "id": written.event["id"], "queued": written.queued}
     return common.Reply(data | more, line, warnings=written.warnings)
@@ -122,7 +138,9 @@ def record(kind: str, author: str, session: str, workspace: str, **given: Any) -
     ledger = open_ledger(workspace, session)
     ledger.actor.author = author
     names = {name for fields in ENTRY_FIELDS.values() for name in fields}
-    written = recording.record(ledger, kind, {name: given.pop(name) for name in names}, **given)
+    fields = {name: given.pop(name) for name in names}
+    by_owner = is_owner(f"record {given['supersedes']} {given['invalidates']}")
+    written = recording.record(ledger, kind, fields, by_owner=by_owner, **given)
     return wrote(written, f"recorded {written.event['id']}")
 
 
@@ -133,8 +151,9 @@ def record(kind: str, author: str, session: str, workspace: str, **given: Any) -
 @workspace_option
 def invalidate(id: str, reason: str, disclosure: str, workspace: str) -> common.Reply:
     """Retract an entry, and with it every entry that rests on it."""
-    written = recording.invalidate(open_ledger(workspace), id, reason, disclosure)
-    target = written.event["data"]["invalidates"]
+    ledger, target = open_ledger(workspace), id.strip()
+    by_owner = is_owner(f"invalidate {id}")
+    written = recording.invalidate(ledger, id, reason, disclosure, by_owner=by_owner)
     unmatched = f"retraction recorded for {target}; no matching entry in this workspace"
     line = unmatched if written.absent else f"invalidated {target}"
     return wrote(written, line, target=target, matched=not written.absent)

@@ -8,6 +8,7 @@ from handrail.ledger.writer import ENTRY_KINDS
 from handrail.memory.decisions import coverage, listing
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.listing import TraceStep
+from handrail.memory.decisions.team_ids import is_pulled
 
 _LINKS = {"influences": "rests on", "supersedes": "supersedes", "invalidates": "invalidates"}
 
@@ -27,13 +28,15 @@ def table(found: list[Entry], *, every_kind: bool) -> str:
 
 
 def detail(entry: Entry, constraints: list[Entry]) -> str:
-    who = f"{entry.event['author']}, session {entry.session}"
+    shared = f"shared by {entry.by}" if is_pulled(entry.event) else f"session {entry.session}"
+    who = f"{entry.event['author']}, {shared}"
     is_renewable = entry.live and any(place.state == "changed" for place in entry.code)
     rows = [
         ("id", entry.id),
         ("kind", f"{entry.kind} ({entry.disclosure})"),
         ("recorded", f"{entry.time} by {who}"),
         ("standing", entry.standing),
+        *(("CONFLICT", f"{r.by} chose {r.chosen} ({r.id})") for r in entry.rivals),
         ("subject", entry.subject or ""),
         ("code", entry.staleness),
         ("still holds?", f"`handrail ledger reaffirm {entry.id}`" if is_renewable else ""),

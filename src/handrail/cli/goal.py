@@ -189,6 +189,8 @@ def status_(id: str | None, wait: bool) -> common.Reply:
         repo = homes.home_of(repo, id)
     if wait:
         check_process.wait(repo, None)
+    if id and (received := goal_view.receipt_reply(repo, id)):
+        return received
     run, warnings = status.find(repo, id)
     reply = goal_view.reply(repo, run)
     reply.warnings = warnings

@@ -9,10 +9,10 @@ import click
 from handrail.cli import common
 from handrail.core import strings
 from handrail.core.repo import Repo, require
-from handrail.goals import budget, findings, next_step, status
+from handrail.goals import budget, findings, legacy_runs, next_step, receipts, status, store
 from handrail.goals.engine import Context
 from handrail.goals.legacy_runs import LegacyRun
-from handrail.goals.model import Run
+from handrail.goals.model import Run, TestFacts
 from handrail.goals.status_reply import CriterionRow, StatusReply
 from handrail.testing import report
 
@@ -89,6 +89,50 @@ def reply(repo: Repo, run: Run | LegacyRun | None, *, outputs: bool = True) -> c
     if data["budget"]["parts"]:
         lines.append(f"Budget: {budget.describe(data['budget']['parts'])}")
     return common.Reply(data, "\n".join(lines + _next_steps(repo, run, data)))
+
+
+def receipt_reply(repo: Repo, id: str) -> common.Reply | None:
+    """For a goal that was completed in another clone; None if it has a run here, or no receipt."""
+    if store.load(repo, id) or any(run["slug"] == id for run in legacy_runs.runs(repo)[0]):
+        return None
+    held = [receipt for receipt in receipts.read_all(repo).values() if receipt["goal"] == id]
+    if not held:
+        return None
+    receipt = max(held, key=lambda receipt: receipt["completedAt"])
+    rows: list[CriterionRow] = [
+        {
+            "id": strings.one_line(row["id"]),
+            "statement": row["statement"],
+            "status": row["status"],
+            "essential": row["essential"],
+            "invariant": False,
+            "by": row["by"] and strings.one_line(row["by"]),
+            "detail": None,
+            **_test_facts(row),
+        }
+        for row in receipt["criteria"]
+    ]
+    passed = sum(row["status"] == "pass" for row in rows)
+    day = strings.one_line(receipt["completedAt"][:10])
+    lines = [
+        f"{id}: {click.style('receipt', bold=True)} · {passed} of {len(rows)} passed on {day}",
+        strings.one_line(receipt["title"]),
+    ]
+    lines += [line for row in rows for line in criterion_lines(row, by=row["by"])]
+    lines += [f"Its owner accepted: {strings.one_line(text)}" for text in receipt["accepted"]]
+    lines += [f"Not seen: {strings.one_line(note)}" for note in receipt["notes"]]
+    lines.append(f"That is the receipt's word. `handrail goal recheck {id}` runs the checks here.")
+    # `proven` stays 0, since this clone has seen nothing pass.
+    known = {"goal": id, "runId": receipt["runId"], "title": receipt["title"], "status": "receipt"}
+    data = {**status.describe(repo, None), **known, "total": len(rows), "receipt": receipt}
+    return common.Reply(data, "\n".join(lines))
+
+
+def _test_facts(row: receipts.ReceiptCriterion) -> TestFacts:
+    if row["kind"] != "command":
+        return {}
+    mended = [*map(strings.one_line, row.get("redToGreen", []))]
+    return {"tests": row.get("tests"), "redToGreen": mended, "flaky": row.get("flaky", False)}
 
 
 def _is_about_findings(data: StatusReply) -> bool:

@@ -12,7 +12,7 @@ from handrail.mcp import tools
 @common.command("mcp")
 @click.option("--list", "only_list", is_flag=True, help="Print the tools instead of serving them.")
 def mcp(only_list: bool) -> common.Reply | None:
-    """Serve read-only tools over MCP, on standard input and output."""
+    """Serve tools over MCP, on standard input and output. All but `remember` only read."""
     if only_list:
         rows = [
             [name, ", ".join(action.command for action in tool.actions.values())]

@@ -6,8 +6,8 @@ import click
 
 from handrail.cli import common
 from handrail.cli.decisions import Handler, Strict, open_ledger, workspace_option
-from handrail.core import repo, strings
-from handrail.memory.decisions import sharing
+from handrail.core import repo, settings, strings
+from handrail.memory.decisions import entries, sharing
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.outcomes import Outcomes
 from handrail.memory.decisions.team import Exchange, pull_entries, push_entries
@@ -30,7 +30,13 @@ def team() -> None:
 @_options
 def push(remote: str | None, dry_run: bool, workspace: str) -> common.Reply:
     """Send the entries that the remote lacks. Private text and observations stay here."""
-    done = push_entries(repo.require(), open_ledger(workspace), remote, apply=not dry_run)
+    found, ledger = repo.require(), open_ledger(workspace)
+    lines: dict[str, object] = {}
+    if settings.current(found).team.provenance:
+        from handrail.orient.why import provenance
+
+        lines = provenance.to_share(found, ledger)
+    done = push_entries(found, ledger, remote, lines, apply=not dry_run)
     return _reply(done, "push", "to", dry_run)
 
 
@@ -38,8 +44,13 @@ def push(remote: str | None, dry_run: bool, workspace: str) -> common.Reply:
 @_options
 def pull(remote: str | None, dry_run: bool, workspace: str) -> common.Reply:
     """Add the team's entries to your ledger."""
-    done = pull_entries(repo.require(), open_ledger(workspace), remote, apply=not dry_run)
-    return _reply(done, "pull", "from", dry_run)
+    ledger = open_ledger(workspace)
+    done = pull_entries(repo.require(), ledger, remote, apply=not dry_run)
+    reply = _reply(done, "pull", "from", dry_run)
+    if disputes := entries.in_conflict(ledger):
+        reply.warnings += [f"CONFLICT: {entries.describe_conflict(sides)}" for sides in disputes]
+        reply.warnings.append("To settle one, `handrail invalidate ID --reason WHY`, and push.")
+    return reply
 
 
 def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> common.Reply:
@@ -53,6 +64,9 @@ def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> common.R
         lines.append(f"  {entry.kind:10}  {entry.summary(100)}{note}")
     if not dry_run and moved[_LISTED:]:
         lines.append(f"  and {len(moved) - _LISTED} more")
+    if done.others:
+        turns = f"{did} the provenance of {strings.count(done.others, 'turn')}"
+        lines = [*lines, f"{turns}."] if moved else [f"{turns} {where}."]
     if done.withheld:
         lines.append(f"Kept here: {done.withheld} private or tombstoned.")
     data = {
@@ -62,6 +76,7 @@ def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> common.R
         "ref": done.ref,
         f"{verb}ed": len(moved),
         "withheld": done.withheld,
+        "provenance": done.others,
         "entries": [{"id": entry.id, "kind": entry.kind, "title": entry.title} for entry in moved],
     }
     return common.Reply(data, "\n".join(lines), warnings=done.warnings)

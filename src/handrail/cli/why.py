@@ -17,7 +17,7 @@ from handrail.ledger.writer import ENTRY_KINDS
 from handrail.orient.why import answer
 from handrail.orient.why.answer import Answer, Item, ShownLine
 from handrail.orient.why.governed_by import EntryItem
-from handrail.orient.why.line import CheckItem, TurnItem
+from handrail.orient.why.items import CheckItem, ProofItem, TurnItem
 
 _LABEL = 12
 _GOVERNS = ("adr", "rule", "skill", "lesson", "gate")
@@ -86,16 +86,21 @@ def _story(line: ShownLine, items: list[Item]) -> Iterator[str]:
         elif item["kind"] == "session" and "time" in item:
             said = f"{item['detail']}, {_when(item['time'])}"
             said += ", and re-formatted since" if item.get("reformatted") else ""
-            yield _row("Written by", said, f"session {item['id']}")
+            yield _row("Written by", said, f"session {item['id']}" if item["id"] else "shared")
         elif item["kind"] == "session":
             yield _row("Written by", item["detail"], colour="yellow")
             for one in item.get("candidates", ()):
                 yield _row("  perhaps", one["detail"], f"session {one['id']}")
         elif item["kind"] == "goal":
             yield _row("For goal", item["detail"], f"{item['id']}, {item['status']}")
+        elif item["kind"] == "proof":
+            yield _proof(item)
+    if line["status"] == "receipt":
+        yield _row("Written by", f"not known: {line['reason']}")
     checks = [item for item in items if item["kind"] == "check"]
     yield from map(_check, checks)
-    if not checks and line["status"] == "recorded":
+    is_stated = any(item["kind"] == "proof" for item in items)
+    if not (checks or is_stated) and line["status"] == "recorded":
         yield _row("Check", "none is recorded for content with this line", colour="yellow")
     commits = [item for item in items if item["kind"] == "commit"]
     for commit in commits:
@@ -129,6 +134,19 @@ def _check(check: CheckItem) -> str:
         "; ".join([*facts, *caveats, note]),
         _colour(bool(caveats)) or "green",
     )
+
+
+def _proof(proof: ProofItem) -> str:
+    passed = proof["tests"]["passed"] if proof["tests"] else 0
+    ran = strings.count(passed, "test") if passed else "no test was seen to run"
+    judges = {"host": ran, "human": "approved by its owner"}
+    facts = [judges.get(proof["by"], "judged by a model")]
+    if proof.get("sameContent") is False:
+        facts.append("on other content than this commit's")
+    says = "its receipt" if proof["source"] == "receipt" else "a shared record"
+    note = "; ".join([*facts, f"says {says}, {_when(proof['time'])}"])
+    said = f"{proof['id']} {'passed' if proof['passed'] else 'failed'}: {proof['detail']}"
+    return _row("Proof", said, note, None if proof["passed"] else "red")
 
 
 def _governing(item: Item) -> Iterator[str]:

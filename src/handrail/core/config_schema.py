@@ -210,6 +210,9 @@ class Team(Section):
     ref: Annotated[str, Meta(pattern=r"^refs/(heads/)?handrail[/-][\w-]+$")] = "refs/handrail/team"
     """The ref that holds the entries. On a host that takes only branches, use
     `refs/heads/handrail-team`."""
+    provenance: bool = False
+    """Whether `team push` also shares which goal and checks stand behind a committed line, for
+    colleagues' `why`. It never shares a prompt."""
 
 
 class Brief(Section):

@@ -8,6 +8,8 @@ Hot path.
 
 from __future__ import annotations
 
+from handrail.harnesses.events import without_editor_context
+
 NAME = "/handrail"
 COMMANDS = {
     "goal": ("goal", "WORDS"),
@@ -28,6 +30,7 @@ FOR_THE_MODEL = (
 """What follows the line in the command's file, which some harnesses hand to the hook whole."""
 
 _NAMES = (NAME, f"{NAME}:handrail")  # a plugin's commands carry its name
+_LONGEST = 4000
 _GOAL_VERBS: tuple[str, ...] = (
     "abort",
     "amend",
@@ -55,6 +58,37 @@ def spelled_out(prompt: str) -> str:
         return f"handrail goal {_goal(rest.strip())}"
     command = COMMANDS[word][0] if word in COMMANDS else word or "status"
     return f"handrail {command} {rest}".strip()
+
+
+def remembering(prompt: str) -> list[str] | None:
+    """The arguments, when a prompt is one line of `handrail remember`.
+
+    The words are a sentence and not shell syntax, so only options at either end are options.
+    """
+    line = _unquoted(spelled_out(without_editor_context(prompt)).strip(), '`"')
+    if line.split()[:2] != ["handrail", "remember"] or "\n" in line or line.endswith("?"):
+        return None
+    import re
+    import shlex
+
+    flag = r"""(?:--(?:team|forget|json|help)|--for[= ]\s*(?:"[^"]*"|'[^']*'|[^\s"']+))"""
+    parts = re.fullmatch(rf"((?:\s+{flag})*)(\s.*?)??((?:\s+{flag})*)", _after_two_words(line))
+    assert parts
+    options = shlex.split(f"{parts[1]} {parts[3]}".replace("\\", "\\\\"))
+    words = _unquoted((parts[2] or "").strip(), "\"'")
+    return ["remember", *options, *(["--", words] if words else [])]
+
+
+def _after_two_words(line: str) -> str:
+    """With single spaces. Text that is far too long is cut, and is then still refused."""
+    return "".join([f" {word}" for word in line[:_LONGEST].split()[2:]])
+
+
+def _unquoted(text: str, marks: str) -> str:
+    """Without the quotes around all of it. An apostrophe may be inside single ones."""
+    mark, inner = text[:1], text[1:-1]
+    is_quoted = len(text) > 1 and mark in marks and text.endswith(mark)
+    return inner.strip() if is_quoted and f"{mark} " not in inner else text
 
 
 def _goal(rest: str) -> str:

@@ -1,4 +1,4 @@
-"""A prompt that is exactly an owner-only command or a listing runs it, as the owner."""
+"""A prompt that is exactly an owner-only command, a listing or `remember` runs it, as the owner."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from handrail.harnesses.events import Event, Verdict
+from handrail.harnesses.events import Event, Verdict, without_editor_context
 
 _OUTPUT_LIMIT = 8000
 _WAIT_SECONDS = 25.0
@@ -17,11 +17,13 @@ def prompt(event: Event) -> Verdict | None:
     # Under a role, the prompt comes from Handrail's own loop and not from a person.
     if event.subagent or event.synthetic or event.role:
         return None
-    if "handrail" not in event.prompt[:40]:
+    if "handrail" not in without_editor_context(event.prompt)[:40]:
         return None
     from handrail.guards import owner_commands
     from handrail.harnesses import slash_commands
 
+    if arguments := slash_commands.remembering(event.prompt):
+        return _remember(event, arguments)
     if (arguments := owner_commands.in_prompt(event.prompt)) is None:
         return _usage(event) if slash_commands.is_used(event.prompt) else None
     import shlex
@@ -45,6 +47,20 @@ def prompt(event: Event) -> Verdict | None:
     return Verdict(context=f"{result}\n{advice}", notice=shown)
 
 
+def _remember(event: Event, arguments: list[str]) -> Verdict:
+    """The command's answer has the words redacted, so the typed line is not repeated."""
+    event.for_handrail = True
+    status, output = _run(event, arguments)
+    # This session's packet is older, so the agent hears of the change with its next prompt.
+    news = f"The owner ran `handrail remember`.\n{output}".rstrip()
+    if event.can_answer:
+        return Verdict(
+            deny=output.strip(), context=news if "--" in arguments and not status else ""
+        )
+    advice = "Do not run it again. Tell the owner this result."
+    return Verdict(context=f"{news}\n{advice}", notice=output.strip())
+
+
 def _usage(event: Event) -> Verdict:
     from handrail.harnesses.slash_commands import HINT, NAME
 
@@ -60,6 +76,7 @@ def _run(event: Event, arguments: list[str]) -> tuple[int | None, str]:
     import subprocess
     import tempfile
 
+    from handrail.harnesses.caller import TYPED_VARIABLE
     from handrail.testing import failures
 
     # A worktree may lie inside another, and the command is for the one that holds the session.
@@ -70,7 +87,9 @@ def _run(event: Event, arguments: list[str]) -> tuple[int | None, str]:
             # -P: a `handrail` folder in the project must not stand in for the installed one.
             [sys.executable, "-P", "-m", "handrail", *arguments],
             cwd=event.cwd if inside else event.repo.root,
-            env={"HANDRAIL_SESSION": event.session} | dict(os.environ),
+            env={"HANDRAIL_SESSION": event.session}
+            | os.environ
+            | {TYPED_VARIABLE: str(os.getpid())},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

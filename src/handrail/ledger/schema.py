@@ -50,6 +50,8 @@ class Record(TypedDict):
     carried: NotRequired[list[CarriedLink]]
     teamUid: NotRequired[str]
     """What identifies a pulled entry on the team's ref."""
+    by: NotRequired[str]
+    """The name of the person who shared it."""
     bare: NotRequired[bool]
     """A shared retraction whose reason stayed private."""
 

@@ -12,12 +12,12 @@ import sys
 from collections.abc import Mapping
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from handrail.code.index import CodeIndex
-from handrail.core import repo
+from handrail.core import repo, strings
 from handrail.core.errors import HandrailError
 from handrail.core.version import VERSION
 from handrail.mcp import tools
@@ -48,6 +48,9 @@ async def _answer(tool: str, given: Mapping[str, object], session: object) -> Ma
 
 
 async def _call(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    if params.name not in tools.TOOLS:
+        name, known = strings.one_line(params.name, 80), ", ".join(tools.TOOLS)
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool `{name}`. Use {known}.")
     try:
         session = dict(params.meta or {}).get("sessionId")
         data = await _answer(params.name, params.arguments or {}, session)
@@ -66,7 +69,13 @@ async def _list(_context: object, _params: object) -> types.ListToolsResult:
 
 
 def serve() -> None:
-    server = Server("handrail", version=VERSION, on_list_tools=_list, on_call_tool=_call)
+    server = Server(
+        "handrail",
+        version=VERSION,
+        instructions=tools.INSTRUCTIONS,
+        on_list_tools=_list,
+        on_call_tool=_call,
+    )
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -27,11 +27,16 @@ class Action(NamedTuple):
     def names(self) -> list[str]:
         return [name.rstrip("?") for name in self.arguments] + [name for name, _ in self.options]
 
+    @property
+    def required(self) -> list[str]:
+        return [name for name in self.arguments if not name.endswith("?")]
+
 
 class Tool(NamedTuple):
     description: str
     actions: dict[str, Action]
     """The first is the default."""
+    read_only: bool = True
 
 
 class ListedTool(TypedDict):
@@ -92,20 +97,32 @@ TOOLS = {
             "compare": Action("compare", ("of?",)),
         },
     ),
+    "remember": Tool(
+        "Tell later sessions a rule.",
+        {"remember": Action("remember --as-agent", ("words",), (("path", "--for"),))},
+        read_only=False,
+    ),
 }
+INSTRUCTIONS = (
+    "Handrail keeps this repository's memory and checks. Call `brief` before you explore, `why` "
+    "before you change a file, and `recall` or `resume` for earlier work. Only `remember` writes: "
+    "use it for a rule that outlasts the task, with `path` if it is about one file or folder."
+)
 
 
 def listing() -> list[ListedTool]:
     listed: list[ListedTool] = []
-    for tool, (description, actions) in TOOLS.items():
+    for tool, (description, actions, read_only) in TOOLS.items():
         choice = {"action": {"type": "string", "enum": list(actions)}} if len(actions) > 1 else {}
         texts = {name: {"type": "string"} for one in actions.values() for name in one.names}
+        needed = [name for name in texts if all(name in one.required for one in actions.values())]
+        schema = {"type": "object", "properties": choice | texts}
         listed.append(
             {
                 "name": tool,
                 "description": description,
-                "inputSchema": {"type": "object", "properties": choice | texts},
-                "annotations": {"readOnlyHint": True},
+                "inputSchema": schema | ({"required": needed} if needed else {}),
+                "annotations": {"readOnlyHint": read_only},
             }
         )
     return listed
@@ -130,8 +147,6 @@ def _texts(given: Mapping[str, object]) -> dict[str, str]:
 
 
 def call(tool: str, given: Mapping[str, object]) -> Call:
-    if tool not in TOOLS:
-        raise _unknown("tool", tool, TOOLS)
     actions = TOOLS[tool].actions
     values = _texts(given)
     chosen = values.pop("action", next(iter(actions)))
@@ -140,8 +155,8 @@ def call(tool: str, given: Mapping[str, object]) -> Call:
     action = actions[chosen]
     if stray := next((name for name in values if name not in action.names), None):
         raise _unknown("argument", stray, action.names)
-    for name in action.arguments:
-        if not name.endswith("?") and name not in values:
+    for name in action.required:
+        if name not in values:
             raise Refused("usage", f"`{chosen}` needs `{name}`.", hint="Call it again with that.")
     words = action.command.split()
     if action.needs_index:  # a task may be any text, even `--help`

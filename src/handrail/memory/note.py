@@ -15,6 +15,9 @@ Store = Literal["ledger", "adr", "lesson", "journal"]
 DECISION_KINDS = ("decision", "constraint", "adr")
 MODERATE = 2
 """The weight of a decision that does not say how hard it is to undo."""
+LONGEST_REMEMBERED = 500
+AGENTS_NOTE = "An agent's note: "
+"""Opens the title of what an agent remembered, so that no reader can lose the mark."""
 
 
 def stem(pattern: str) -> str:
@@ -24,6 +27,15 @@ def stem(pattern: str) -> str:
 
 def _is_plain(name: str) -> bool:
     return globs.is_literal(name) and "{" not in name
+
+
+class Rival(NamedTuple):
+    """A decision in force that gives another answer to a note's question."""
+
+    id: str
+    by: str
+    chosen: str
+    disclosure: str
 
 
 class Note(NamedTuple):
@@ -73,6 +85,11 @@ class Note(NamedTuple):
     """Its code has changed or gone since it was recorded."""
     staleness: str = ""
     """What has happened to its code, as in `src/a.py has changed since`."""
+    remembered: bool = False
+    """It was made with `remember`."""
+    by: str = ""
+    """The person whose it is, if it came from the team or conflicts with what did."""
+    rivals: Sequence[Rival] = ()
 
     @property
     def in_force(self) -> bool:
@@ -96,6 +113,13 @@ class Note(NamedTuple):
         if self.standing == "expired" and self.expires:
             return f"expired {self.expires}"
         return "" if self.in_force else self.standing
+
+    @property
+    def credit(self) -> str:
+        """Whose it is and what it conflicts with; empty for an undisputed note of one's own."""
+        said = [f"from {self.by}"] if self.by else []
+        said += [f"CONFLICT: {r.by} chose {r.chosen} ({r.id})" for r in self.rivals]
+        return "; ".join(said)
 
     @property
     def headline(self) -> str:
@@ -124,6 +148,7 @@ class Note(NamedTuple):
             chosen=clean(self.chosen),
             rationale=clean(self.rationale),
             rejected=[*map(clean, self.rejected)],
+            rivals=[rival._replace(chosen=clean(rival.chosen)) for rival in self.rivals],
             details={name: [*map(clean, texts)] for name, texts in self.details.items()},
         )
 
@@ -131,9 +156,15 @@ class Note(NamedTuple):
         return any(globs.matches(pattern, path) for pattern in self.scope)
 
     def summary(self, limit: int = 160) -> str:
-        """One line: the headline, then in brackets why it may not hold."""
+        """One line: the headline, then in brackets why it may not hold.
+
+        What was remembered is never cut, since its end may hold the exception.
+        """
+        if self.remembered:
+            limit = len(AGENTS_NOTE) + LONGEST_REMEMBERED
         doubts = [self.mark, self.staleness]
         if self.in_force and self.amended_by:
             doubts.append(f"amended by {', '.join(self.amended_by)}")
-        said = strings.one_line("; ".join(filter(None, doubts)), limit)
+        parts = [strings.one_line("; ".join(filter(None, doubts)), limit), self.credit]
+        said = strings.one_line("; ".join(filter(None, parts)), 2 * limit)
         return strings.one_line(self.headline, limit) + (f" [{said}]" if said else "")

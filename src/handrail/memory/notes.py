@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from handrail.core.repo import Repo
 from handrail.ledger.envelope import DISCLOSURES
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
-from handrail.memory.decisions import entries
+from handrail.memory.decisions import entries, team_ids
 from handrail.memory.index import NoteIndex
 from handrail.memory.note import DECISION_KINDS, Note
 
@@ -127,7 +127,9 @@ class Notes:
         """Each once, if it is of a wanted kind and may be shown at this level."""
         allowed = DISCLOSURES[DISCLOSURES.index(self._level) :]
         return [
-            note
+            note._replace(rivals=[rival for rival in note.rivals if rival.disclosure in allowed])
+            if note.rivals
+            else note
             for note in {note.source: note for note in found}.values()
             if note.disclosure in allowed and (kinds is None or note.kind in kinds)
         ]
@@ -143,7 +145,7 @@ def binding(found: Sequence[Note]) -> list[Note]:
     def is_promoted(note: Note) -> bool:
         # Ids are chosen freely, so the ADR may come from a colleague's entry of the same name.
         return any(
-            record.promoted_from == note.id
+            team_ids.plain(record.promoted_from) == team_ids.plain(note.id)
             and (record.title == note.title or any(map(record.covers, note.scope)))
             for record in promoted
         )

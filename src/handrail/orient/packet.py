@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from handrail.core import strings
 
+BUDGET = 6000
 _SHORTEST_CUT = 80
 
 

@@ -2,11 +2,13 @@
 
 import os
 import random
+import re
 
 import pytest
 
 from handrail.memory.decisions import kinds
 from handrail.memory.decisions.entries import ENTRY_FIELDS
+from tests.memory.chat.transcripts import ClaudeTranscript
 
 PRIVATE = "zqprivatezq"
 HOST = "zqhostzq"
@@ -98,3 +100,81 @@ def test_host_names_and_home_folders_in_shared_text_are_not_pushed(join, remote,
     pushed = pushed_objects(member, remote)
     assert "slow on [REDACTED], see /[REDACTED]/notes and /[REDACTED]/x" in pushed
     assert (HOST in pushed.lower(), str(home) in pushed) == (False, False)
+
+
+INPUTS = {
+    *("prompt", "reply", "command", "output", "failure", "check", "evidence"),
+    *("oldprompt", "oldreply", "oldoutput", "rule", "typedrule", "pathrule", "agentnote"),
+    *("item", "entry"),
+}
+CANARY = re.compile(r"zq([a-z]+?)qz", re.IGNORECASE)
+PRINTS = 'sh -c "cat ../printed; grep -q right price.txt"'
+
+
+def live_a_day(member):
+    """A goal is reached and committed, with a canary of its own in each private input."""
+    project, env, say = member.project, member.env, {name: f"zq{name}qz" for name in INPUTS}
+    project.commit({"handrail.toml": 'workspace = "shop"\n[team]\nprovenance = true\n'})
+    project.git("switch", "-qc", "feature")
+    earlier = ClaudeTranscript(project.root, "old").prompt(f"mend it {say['oldprompt']}")
+    earlier.shell("pytest", f"1 failed {say['oldoutput']}", 1).edit("price.txt")
+    earlier.say(say["oldreply"]).save()
+    member.run("import", "--sessions", "--yes")
+    member.run("remember", say["rule"])
+    member.run("remember", say["pathrule"], "--for=price.txt")
+    member.run("remember", say["agentnote"], "--as-agent")
+    project.prompt(f"handrail remember {say['typedrule']}", env=env)
+    member.run("work", "new", say["item"], "--objective", say["item"])
+    entry = f"## Decision\n{say['entry']} in `price.txt`\n## Rationale\nIt is.\n"
+    project.run("work", "entry", "decision", "--title", say["entry"], stdin=entry, env=env)
+    project.write({"../printed": f"error: {say['check']}\n", "../evidence": say["evidence"]})
+    member.run("goal", "new", "Open to all", "--id=g", "--check", PRINTS, "--start")
+    project.prompt(f"make the price right {say['prompt']}", env=env)
+    for status, output in ((1, say["failure"]), (0, say["output"])):
+        command, summary = f"pytest -k {say['command']}", f"1 {'failed' if status else 'passed'}"
+        project.before_shell(command, env=env)
+        project.write({"price.txt": "wrong\n" if status else "the price is right\n"})
+        project.after_shell(command, status, f"E  Error: {output}\n{summary} {output}", env=env)
+        project.stop(f"Done. {say['reply']}", env=env)
+    project.run("evidence", "run", "--", "cat", "../evidence", env=env)
+    project.commit()
+    (project.root / "../printed").write_text("")  # what a check prints in CI is CI's own
+
+
+def found_in_what_leaves(member, remote):
+    """Each output that holds canaries, with their names."""
+    project, summary = member.project, member.project.root / "../summary.md"
+    github = member.env | {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
+    judged = project.run("ci", "run", "--base=main", env=github, code=None)
+    member.run("report", "--level=team", "--out=../report.html")
+    texts = {
+        "ci": judged.out + judged.err,
+        "step summary": summary.read_text(),
+        "pull request": member.run("pr-body", "--base=main", "--level=team").out,
+        "pull request as JSON": member.run("pr-body", "--base=main", "--level=team", "--json").out,
+        "report": project.read("../report.html"),
+        "team ref": pushed_objects(member, remote),
+    }
+    assert [name for name, text in texts.items() if "Open to all" not in text] == ["team ref"]
+    assert "../printed" in texts["team ref"]
+    texts["digest"] = member.run("digest", "--level=team").out
+    shareable = project.git("ls-files", "-co", "--exclude-standard").split("\n")
+    texts["files"] = "".join(name + project.read(name) for name in shareable)
+    return {name: found for name, text in texts.items() if (found := set(CANARY.findall(text)))}
+
+
+def test_no_private_input_reaches_anything_that_can_be_shared(join, remote, tmp_path):
+    member = join("a")
+    live_a_day(member)
+    homes = (tmp_path / "a-journal", member.project.root / ".journal", member.project.root / ".git")
+    kept = b"".join(p.read_bytes() for home in homes for p in home.rglob("*") if p.is_file())
+    assert set(CANARY.findall(kept.decode("latin-1"))) >= INPUTS - {"oldoutput"}  # only counted
+
+    assert found_in_what_leaves(member, remote) == {}
+
+    # The search does find a canary that its owner lets out.
+    member.run("remember", "zqpathruleqz", "--for=price.txt", "--team")
+    member.project.git("add", "-f", ".journal")
+    let_out = found_in_what_leaves(member, remote)
+    assert let_out["files"] == {"item", "entry"}
+    assert all("pathrule" in let_out[n] for n in ("team ref", "digest", "report", "pull request"))

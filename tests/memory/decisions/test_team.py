@@ -32,9 +32,9 @@ def test_the_loser_of_a_race_builds_on_the_winner(join, monkeypatch):
     b.decide("d2", "from b")
     add = team._Ref.add
 
-    def after_the_other(ref, entries):
+    def after_the_other(ref, *files):
         b.project.run("team", "push", env=b.env)
-        return add(ref, entries)
+        return add(ref, *files)
 
     monkeypatch.setattr(team._Ref, "add", after_the_other)
     a.run("team", "push")

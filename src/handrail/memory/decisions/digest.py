@@ -51,6 +51,7 @@ def render(ledger: Ledger, level: str) -> Digest:
     with Records(ledger) as records:
         damage.refuse_if_any(records, "render")
         every = entries.every(records, "private", Outcomes.of_all(records).without_erased_edges())
+        entries.with_conflicts(records, every)
         figures = coverage.figures(coverage.measure(records))
         figures.append(coverage.Figure(UNRECOGNISED, str(coverage.unrecognised(records)), []))
     shown = sorted((e for e in every if envelope.visible(e.event, level)), key=_consequence)
@@ -58,7 +59,10 @@ def render(ledger: Ledger, level: str) -> Digest:
     blocks = [
         HEADING,
         f"As of {clock.iso()}. Rendered at disclosure level `{level}`.\n{NOTICE}",
-        *([*map(_section, shown)] or ["_No entries at this disclosure level._"]),
+        *(
+            [_section(entry, level) for entry in shown]
+            or ["_No entries at this disclosure level._"]
+        ),
         "---",
         COVERAGE,
         "\n".join(f"- {figure.label}: {figure.shown}" for figure in figures),
@@ -87,7 +91,7 @@ def _consequence(entry: Entry) -> tuple[bool, int, bool, str]:
     return entry.outcome != "invalidated", gravity(entry.data), not has_radius, entry.id
 
 
-def _section(entry: Entry) -> str:
+def _section(entry: Entry, level: str) -> str:
     title = flat(entry.title) or strings.code(entry.id)
     if re.sub(r"[\W_]", "", html.unescape(title)).lower() == "coverage":
         title = f"On {title}"
@@ -100,6 +104,9 @@ def _section(entry: Entry) -> str:
     for field, label in _FIELDS.items():
         if value := flat(entry.text(field)):
             lines.append(f"- **{label}** {value}")
+    for rival in entry.rivals:
+        if envelope.DISCLOSURES.index(rival.disclosure) >= envelope.DISCLOSURES.index(level):
+            lines.append(f"- **conflicts with** {strings.code(rival.id)} from {flat(rival.by)}")
     blocks = [f"## {title}", "\n".join(lines)]
     if entry.rejected:
         items = [f"- {flat(item) or strings.code(item)}" for item in entry.rejected]

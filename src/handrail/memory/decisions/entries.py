@@ -10,16 +10,16 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from handrail.core import clock
+from handrail.core import clock, strings
 from handrail.core.repo import Repo
 from handrail.documents.standing import Standing, standing_of
 from handrail.ledger import citations, envelope, governed
 from handrail.ledger.records import Records, weight
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
-from handrail.memory.decisions import damage
+from handrail.memory.decisions import conflicts, damage, team_ids
 from handrail.memory.decisions.outcomes import Outcomes
-from handrail.memory.note import MODERATE, Note
+from handrail.memory.note import AGENTS_NOTE, MODERATE, Note, Rival
 
 if TYPE_CHECKING:
     from handrail.core.search import fts
@@ -42,6 +42,8 @@ ENTRY_FIELDS = {
     "progress": ("did", "next", "externalRef"),
     "constraint": ("statement", "origin", "scope", "expiry", "enforcement"),
 }
+REMEMBERED = "remembered"
+"""The key in the data of a constraint that `remember` wrote. `record` cannot set it."""
 _TITLES = ("question", "statement", "claim", "assumed", "blocked", "did")
 _LAST_RESORTS = ("chosen", "next", "on", "ifWrong", "rationale")
 _IS_ENTRY = f"kind IN {ENTRY_KINDS}"
@@ -56,20 +58,26 @@ _PAGE = 50
 class Entry:
     """The text in it is the user's, as stored: flatten or escape it for where it goes."""
 
-    __slots__ = ("code", "data", "event", "id", "kind", "live", "outcome", "time")
+    __slots__ = ("by", "code", "data", "event", "id", "kind", "live", "outcome", "rivals", "time")
 
     def __init__(self, event: Record, outcomes: Outcomes) -> None:
         self.event = event
         """The whole record. Its `source` holds a host name, so it is not for sharing."""
         self.id: str = event["id"]
+        """What people call it. Links and queries use the event's own."""
+        if self.id in outcomes.contested and event["disclosure"] != "private":
+            self.id = team_ids.suffixed(self.id, team_ids.uid(event))
         self.kind: str = event["kind"]
         self.time: str = event["time"]
         self.data: Mapping[str, object] = event["data"]
         self.outcome = outcomes.name(event)
-        self.live = not outcomes.is_retracted(self.id)
+        self.live = not outcomes.is_retracted(event["id"])
         """Neither superseded nor invalidated."""
         self.code: list[Place] = []
         """Its files as they are now. Filled by `for_path`, `key_decisions` and `locate`."""
+        self.by = team_ids.sharer(event) if team_ids.is_pulled(event) else ""
+        self.rivals: list[Rival] = []
+        """Filled by `with_conflicts`, which also names the author of one's own entry."""
 
     def text(self, field: str) -> str:
         return citations.text(self.data, field)
@@ -95,9 +103,18 @@ class Entry:
         return citations.paths(self.event)
 
     @property
+    def remembered(self) -> bool:
+        return is_remembered(self.event)
+
+    @property
+    def is_agents(self) -> bool:
+        """An agent remembered it. Of other entries, `author` is only what the caller stated."""
+        return self.remembered and self.event["author"] != "human"
+
+    @property
     def title(self) -> str:
         if stated := next(filter(None, map(self.text, _TITLES)), ""):
-            return stated
+            return AGENTS_NOTE + stated if self.is_agents else stated
         for field, noun in (("invalidates", "Retraction"), ("supersedes", "Supersession")):
             if target := self.text(field):
                 return f"{noun} of {target}"
@@ -122,12 +139,13 @@ class Entry:
     @property
     def stale(self) -> bool:
         """Its code has changed or gone since it was recorded."""
-        return any(place.state in ("changed", "gone") for place in self.code)
+        return not self.remembered and any(p.state in ("changed", "gone") for p in self.code)
 
     @property
     def staleness(self) -> str:
         """What has happened to its code, as in `src/a.py has changed since`; else empty."""
-        return "; ".join(filter(None, (place.describe() for place in self.code)))
+        news = () if self.remembered else (place.describe() for place in self.code)
+        return "; ".join(filter(None, news))
 
     def summary(self, limit: int = 160) -> str:
         return self.note().summary(limit)
@@ -166,6 +184,9 @@ class Entry:
             links=citations.links(self.data),
             stale=self.stale,
             staleness=self.staleness,
+            remembered=self.remembered,
+            by=self.by,
+            rivals=self.rivals,
         )
 
     def _weight(self) -> int | None:
@@ -173,6 +194,10 @@ class Entry:
         indexed = weight(self.event)
         only_rejects = indexed is None and self.kind == "decision" and self.rejected
         return MODERATE if only_rejects else indexed
+
+
+def is_remembered(event: Record) -> bool:
+    return event["kind"] == "constraint" and event["data"].get(REMEMBERED) is True
 
 
 def expiry(text: str) -> int | None:
@@ -195,14 +220,64 @@ def entries(
             f"WHERE +{_IS_ENTRY} AND id IN (SELECT value FROM json_each(?))"
             " ORDER BY time DESC, id DESC"
         )
-        return _first(records, level, limit, clause, [json.dumps(list(ids))])
+        stored = [team_ids.stored_id(records, id) for id in ids]
+        return _first(records, level, limit, clause, [json.dumps(stored)])
 
 
 def between(ledger: Ledger, level: str, since: str, until: str, limit: int) -> list[Entry]:
     """Newest first."""
     clause = f"WHERE {_IS_ENTRY} AND time >= ? AND time < ? ORDER BY time DESC, id DESC"
     with Records(ledger) as records:
-        return _first(records, level, limit, clause, [since, until])
+        return with_conflicts(records, _first(records, level, limit, clause, [since, until]))
+
+
+def remembered(ledger: Ledger) -> list[Entry]:
+    """What `remember` wrote and is still in force, newest first."""
+    clause = "WHERE kind = 'constraint' AND instr(body, ?) ORDER BY time DESC, id DESC"
+    with Records(ledger) as records:
+        found = _first(records, "private", None, clause, [f'"{REMEMBERED}":true'])
+    return [entry for entry in found if entry.remembered and entry.in_force]
+
+
+def in_conflict(ledger: Ledger) -> list[list[Entry]]:
+    """The sides of each conflict, oldest first."""
+    with Records(ledger) as records:
+        rivals = conflicts.rivals(records)
+        sides = _sides(records, rivals)
+    groups = {frozenset([id, *(event["id"] for event in others)]) for id, others in rivals.items()}
+    whole = [ids for ids in groups if not any(ids < other for other in groups)]
+    found = [sorted((sides[id] for id in ids), key=lambda e: (e.time, e.id)) for ids in whole]
+    return sorted(found, key=lambda group: [(entry.time, entry.id) for entry in group])
+
+
+def describe_conflict(sides: list[Entry]) -> str:
+    notes = [entry.note().redacted() for entry in sides]
+    said = [f"{n.by} chose {strings.one_line(n.chosen, 120)} ({n.id})" for n in notes]
+    return strings.one_line(f"{strings.one_line(notes[0].title, 120)} {'; '.join(said)}")
+
+
+def with_conflicts(records: Records, found: list[Entry]) -> list[Entry]:
+    """Fill in each entry's `rivals`, private ones included."""
+    decided = [entry for entry in found if entry.text("chosen") and entry.live]
+    rivals = conflicts.rivals(records) if decided else {}
+    sides = _sides(records, rivals)
+    for entry in decided:
+        if (id := entry.event["id"]) in rivals:
+            others = (sides[event["id"]] for event in rivals[id])
+            entry.by = sides[id].by
+            entry.rivals = [Rival(e.id, e.by, e.text("chosen"), e.disclosure) for e in others]
+    return found
+
+
+def _sides(records: Records, rivals: dict[str, list[Record]]) -> dict[str, Entry]:
+    """Each decision in a conflict, by its stored id, with the name of its author."""
+    if not rivals:
+        return {}
+    outcomes, name = Outcomes.of(records, rivals), team_ids.own_name(records.ledger.repo)
+    sides = {event["id"]: Entry(event, outcomes) for others in rivals.values() for event in others}
+    for entry in sides.values():
+        entry.by = entry.by or name or "this clone's owner"
+    return sides
 
 
 def every(records: Records, level: str, outcomes: Outcomes) -> list[Entry]:
@@ -236,6 +311,7 @@ def for_path(ledger: Ledger, *paths: str) -> list[Entry]:
         found = _first(records, "private", None, clause, [json.dumps(names)])
         for entry in found:
             entry.code = locator.places(entry.event) if locator else []
+        with_conflicts(records, found)
     return sorted(found, key=lambda entry: not entry.in_force)
 
 
@@ -244,25 +320,34 @@ def matches(ledger: Ledger, search: fts.Search, level: str) -> list[tuple[Entry,
     with Records(ledger) as records:
         found = records.matches(search, *ENTRY_KINDS)
         outcomes = Outcomes.of(records, (event["id"] for event, _ in found))
-        return [
+        hits = [
             (entry, match) for event, match in found for entry in _visible([event], level, outcomes)
         ]
+        with_conflicts(records, [entry for entry, _ in hits])
+        return hits
 
 
 def key_decisions(ledger: Ledger, limit: int = 5, level: str = "private") -> list[Entry]:
-    """Decisions and constraints in force: the hardest to undo first, then the newest."""
+    """Decisions and constraints in force: the hardest to undo first, then the newest.
+
+    What was remembered is left out, since a packet gives it a place of its own.
+    """
+
+    def is_wanted(entry: Entry) -> bool:
+        return entry.in_force and not entry.remembered
+
     clause = "JOIN weights w USING (n) ORDER BY w.weight, w.time DESC, w.id DESC"
     with Records(ledger) as records:
-        return locate(records, _first(records, level, limit, clause, [], lambda e: e.in_force))
+        return locate(records, _first(records, level, limit, clause, [], is_wanted))
 
 
 def locate(records: Records, found: list[Entry]) -> list[Entry]:
-    """Fill in each entry's `code`."""
+    """Fill in each entry's `code` and `rivals`."""
     if records.ledger.repo and any(entry.paths for entry in found):
         locator = _locator(records.ledger.repo, records)
         for entry in found:
             entry.code = locator.places(entry.event) if entry.kind in ENTRY_KINDS else []
-    return found
+    return with_conflicts(records, found)
 
 
 def _locator(repo: Repo, records: Records) -> Locator:

@@ -10,7 +10,7 @@ from handrail.ledger import citations
 from handrail.ledger.kinds import HOST_KINDS
 from handrail.ledger.records import VIA, Records, storable
 from handrail.ledger.schema import Record
-from handrail.memory.decisions import entries
+from handrail.memory.decisions import entries, team_ids
 from handrail.memory.decisions.code import PlaceState
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.outcomes import Outcome, Outcomes
@@ -45,6 +45,8 @@ class ShownEntry(TypedDict):
     constraintsBearingOn: list[str]
     code: NotRequired[list[ShownPlace]]
     stale: NotRequired[bool]
+    by: NotRequired[str]
+    conflictsWith: NotRequired[list[str]]
 
 
 class ShownConstraint(TypedDict):
@@ -55,6 +57,9 @@ class ShownConstraint(TypedDict):
     scope: NotRequired[str]
     expiry: NotRequired[str]
     malformedExpiry: NotRequired[bool]
+    author: NotRequired[str]
+    """Only for what was remembered."""
+    by: NotRequired[str]
 
 
 def events(records: Records, id: str = "", kinds: Sequence[str] = ()) -> list[Entry]:
@@ -62,7 +67,7 @@ def events(records: Records, id: str = "", kinds: Sequence[str] = ()) -> list[En
     tests, values = ["kind != 'void'"], [*kinds]
     if kinds:
         tests.append(f"kind IN ({', '.join('?' * len(kinds))})")
-    if id:
+    if id := team_ids.stored_id(records, id):
         tests.append("id = ?")
         values.append(id)
     if not values:
@@ -119,6 +124,10 @@ def entry_json(entry: Entry, constraints: list[Entry]) -> ShownEntry:
     if known := [place for place in entry.code if place.state != "unknown" or place.describe()]:
         shown["code"] = [{"path": p.path, "recorded": p.recorded, "state": p.state} for p in known]
         shown["stale"] = entry.stale
+    if entry.by:
+        shown["by"] = entry.by
+    if entry.rivals:
+        shown["conflictsWith"] = [rival.id for rival in entry.rivals]
     return shown
 
 
@@ -133,6 +142,10 @@ def constraint_json(entry: Entry) -> ShownConstraint:
             shown[key] = entry.text(key)
     if "expiry" in shown and entries.expiry(shown["expiry"]) is None:
         shown["malformedExpiry"] = True
+    if entry.remembered:
+        shown["author"] = entry.event["author"]
+    if entry.by:
+        shown["by"] = entry.by
     return shown
 
 
@@ -146,7 +159,7 @@ class TraceStep(NamedTuple):
 
 def trace(records: Records, key: str) -> list[TraceStep]:
     """The matches in merge order, then the breadth-first walk from them."""
-    key = storable(key.strip().lower())
+    key = storable(team_ids.stored_id(records, key.strip()).lower())
     how = dict(records.rows("SELECT id, via FROM keys JOIN records USING (n) WHERE key = ?", key))
     matches = records.in_merge_order(records.select("JOIN keys USING (n) WHERE key = ?", key))
     walk: list[tuple[Record, str, str | None]] = [

@@ -9,6 +9,7 @@ from typing import Literal
 from handrail.ledger.citations import Edge
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
+from handrail.memory.decisions import team_ids
 
 Outcome = Literal["unknown", "held", "reverted", "invalidated"]
 
@@ -28,8 +29,10 @@ _EDGES_BEHIND = f"""
 
 
 class Outcomes:
-    def __init__(self, edges: Iterable[Edge]) -> None:
+    def __init__(self, edges: Iterable[Edge], contested: Iterable[str] = ()) -> None:
         self.edges = list(edges)
+        self.contested = set(contested)
+        """The ids that a colleague has given to another entry too."""
         self.erased = self._targets("tombstone")
         self.superseded = self._targets("supersedes")
         self.invalidated = self._targets("invalidates")
@@ -45,16 +48,18 @@ class Outcomes:
 
     @classmethod
     def of_all(cls, records: Records) -> Outcomes:
-        return cls(records.rows(_EVERY_EDGE))
+        return cls(records.rows(_EVERY_EDGE), team_ids.contested(records))
 
     @classmethod
     def of(cls, records: Records, ids: Iterable[str]) -> Outcomes:
         """Right for these ids only, at a cost that does not depend on the ledger's size."""
-        return cls(records.rows(_EDGES_BEHIND, json.dumps(list(ids))))
+        ids = list(ids)
+        return cls(records.rows(_EDGES_BEHIND, json.dumps(ids)), team_ids.contested(records, ids))
 
     def without_erased_edges(self) -> Outcomes:
         """As a digest sees them: what a tombstoned event said of others goes with it."""
-        return Outcomes(e for e in self.edges if e[0] not in self.erased or e[1] == "tombstone")
+        kept = (e for e in self.edges if e[0] not in self.erased or e[1] == "tombstone")
+        return Outcomes(kept, self.contested)
 
     def is_retracted(self, id: str) -> bool:
         return id in self.invalidated or id in self.superseded

@@ -15,7 +15,7 @@ from handrail.ledger.kinds import add_reaffirmation
 from handrail.ledger.records import Records
 from handrail.ledger.schema import EnvelopeFields, Record
 from handrail.ledger.writer import Actor, Ledger
-from handrail.memory.decisions import code, entries, kinds
+from handrail.memory.decisions import code, entries, kinds, team_ids
 from handrail.memory.decisions.entries import ENTRY_FIELDS
 from handrail.memory.decisions.outcomes import Outcomes
 
@@ -42,6 +42,7 @@ def record(
     invalidates: str = "",
     disclosure: str = "team",
     context: str = "",
+    by_owner: bool = False,
 ) -> Written:
     kind = _required(kind, "--kind")
     if kind in (*kinds.OBSERVATIONS, "tombstone"):
@@ -52,11 +53,15 @@ def record(
         )
     stated = kinds.fields_of(kind, ENTRY_FIELDS, fields)
     places = [kinds.anchor(text) for text in anchors if text.strip()]
+    sources = [kinds.influence(text) for text in influences if text.strip()]
+    for source in sources:
+        if source["type"] == "journal":
+            source["ref"] = _stored_id(ledger, source["ref"])
     extras = {
-        "supersedes": supersedes.strip(),
-        "invalidates": invalidates.strip(),
+        "supersedes": _retractable(ledger, supersedes.strip(), by_owner),
+        "invalidates": _retractable(ledger, invalidates.strip(), by_owner),
         "anchors": places,
-        "influences": [kinds.influence(text) for text in influences if text.strip()],
+        "influences": sources,
     }
     data = {**stated, **{name: value for name, value in extras.items() if value}}
     for field in citations.RETRACTIONS:
@@ -91,9 +96,49 @@ def record(
     return written
 
 
-def invalidate(ledger: Ledger, target: str, reason: str, disclosure: str = "team") -> Written:
-    data = {"invalidates": _required(target, "An id"), "rationale": _required(reason, "--reason")}
-    return _write(_by_hand(ledger), "decision", data, disclosure=disclosure)
+def add_remembered(ledger: Ledger, data: Mapping[str, object], disclosure: str) -> Written:
+    """Its id is short enough to type, and random, so that no colleague's is the same."""
+    id = f"r-{os.urandom(4).hex()}"
+    return _store(ledger, ledger.envelope("constraint", data, id=id, disclosure=disclosure))
+
+
+def invalidate(
+    ledger: Ledger, target: str, reason: str, disclosure: str = "team", *, by_owner: bool = False
+) -> Written:
+    target = _retractable(ledger, _required(target, "An id"), by_owner)
+    data = {"invalidates": target, "rationale": _required(reason, "--reason")}
+    if known := _remembered(ledger, target):
+        # The reason is likely to repeat the words.
+        disclosure = "private" if known["disclosure"] == "private" else disclosure
+    writing = ledger if known and not by_owner else _by_hand(ledger)
+    return _write(writing, "decision", data, disclosure=disclosure)
+
+
+def _retractable(ledger: Ledger, id: str, by_owner: bool) -> str:
+    """The stored id of an entry that this caller may retract."""
+    known = None if by_owner else _remembered(ledger, id)
+    if known and known["author"] == "human":
+        raise Refused(
+            "owners-entry",
+            f"A person asked for {id} to be remembered, so an agent cannot retract it.",
+            hint=f"Ask the owner to send this as a prompt: `handrail remember --forget {id}`.",
+        )
+    return _stored_id(ledger, id)
+
+
+def _remembered(ledger: Ledger, id: str) -> Record | None:
+    if not id:
+        return None
+    with Records(ledger) as records:
+        event = records.get(team_ids.stored_id(records, id))
+    return event if event and entries.is_remembered(event) else None
+
+
+def _stored_id(ledger: Ledger, id: str) -> str:
+    if team_ids.plain(id) == id:
+        return id
+    with Records(ledger) as records:
+        return team_ids.stored_id(records, id)
 
 
 def reaffirm(ledger: Ledger, id: str) -> list[str]:
@@ -112,12 +157,13 @@ def reaffirm(ledger: Ledger, id: str) -> list[str]:
         raise Refused("code-gone", f"Entry {id} is about {gone[0]}, which is gone.", hint=hint)
     changed = [place.path for place in entry.code if place.state == "changed"]
     if changed:
-        add_reaffirmation(ledger, entry.id, code.as_now(ledger.repo, entry.code))
+        add_reaffirmation(ledger, entry.event["id"], code.as_now(ledger.repo, entry.code))
     return changed
 
 
 def tombstone(ledger: Ledger, target: str, reason: str) -> Written:
-    data = {"target": _required(target, "An id"), "reason": _required(reason, "--reason")}
+    target = _stored_id(ledger, _required(target, "An id"))
+    data = {"target": target, "reason": _required(reason, "--reason")}
     return _write(_by_hand(ledger), "tombstone", {**data, "purged": False})
 
 
@@ -165,18 +211,21 @@ def _write(
 ) -> Written:
     id = stated["id"] = (stated.get("id") or "").strip()
     stated["context"] = stated.get("context", "").strip() or "coding"
-    plain = ledger.envelope(kind, data, **stated)
+    with claiming_ids(ledger) if id else ExitStack():
+        return _store(ledger, ledger.envelope(kind, data, **stated), is_chosen=bool(id))
+
+
+def _store(ledger: Ledger, plain: Record, *, is_chosen: bool = False) -> Written:
     try:
         event = writer.redacted(plain)
-        if event["id"] != plain["id"] or not id.isprintable():
+        if event["id"] != plain["id"] or not event["id"].isprintable():
             raise Refused(
                 "bad-id",
                 "The id holds a control character, a secret or an address.",
                 hint="Use a plain id, or leave out --id.",
             )
-        with claiming_ids(ledger) if id else ExitStack():
-            warnings, absent = _check_ids(ledger, event, is_chosen=bool(id))
-            queued = not outbox.store_or_queue(ledger, event)
+        warnings, absent = _check_ids(ledger, event, is_chosen=is_chosen)
+        queued = not outbox.store_or_queue(ledger, event)
     except writer.TooLarge as error:
         with suppress(OSError):
             ledger.append("void", {"reason": "redaction failed", "detail": error.message})

@@ -15,6 +15,7 @@ from handrail.memory.note import DECISION_KINDS, Note
 from handrail.memory.notes import Notes, binding
 
 _SHOWN = 3
+_REMEMBERED_SHOWN = 10
 _MEMO_DAYS = 30
 
 
@@ -45,25 +46,39 @@ def tell(repo: Repo, ledger: Ledger, visits: dict[str, str], memo: str) -> Verdi
                 continue
             found = binding(notes.for_path(path, kinds=DECISION_KINDS))
             found = [note for note in found if note.reference not in told["ids"]]
-            found.sort(key=lambda note: "blocking" not in note.details.get("enforcement", ()))
-            lines += _lines(path, found) if found else []
+            shown = _most_pressing(found)
+            lines += _lines(path, shown, len(found) - len(shown))
             told["paths"].append(visit)
-            told["ids"] += [note.reference for note in found[:_SHOWN]]
+            told["ids"] += [note.reference for note in shown]
         state.save_cache(memo, told)
     return Verdict(context="\n".join(lines)) if lines else None
 
 
-def _lines(path: str, found: list[Note]) -> list[str]:
-    name = strings.one_line(path)
-    lines = [f"Handrail: on record for {name} (keep to it, or record what supersedes it):"]
-    for note in found[:_SHOWN]:
-        labels = {"ledger": f"{note.kind} {strings.one_line(note.id, 60)}", "adr": note.id}
-        lines.append(f"- {labels.get(note.store, note.kind)}: {note.summary()}")
-        if note.rejected:
-            options = [strings.one_line(option, 100) for option in note.rejected]
-            lines.append(f"  rejected: {strings.one_line('; '.join(options), 400)}")
-        if note.store != "ledger":
-            lines.append(f"  in full: {strings.one_line(note.source)}")
-    if more := len(found[_SHOWN:]):
-        lines.append(f"- {more} more: handrail why {name}")
+def _most_pressing(found: list[Note]) -> list[Note]:
+    """What was remembered for the path is told nowhere else, so it takes no decision's place."""
+    remembered = sorted((n for n in found if n.remembered), key=lambda n: n.author != "human")
+    others = [note for note in found if not note.remembered]
+    others.sort(key=lambda note: "blocking" not in note.details.get("enforcement", ()))
+    return remembered[:_REMEMBERED_SHOWN] + others[:_SHOWN]
+
+
+def _lines(path: str, shown: list[Note], more: int) -> list[str]:
+    name, lines = strings.one_line(path), []
+    if settled := [note for note in shown if not note.rivals]:
+        lines.append(f"Handrail: on record for {name} (keep to it, or record what supersedes it):")
+        lines += [line for note in settled for line in _described(note)]
+    if disputed := [note for note in shown if note.rivals]:
+        lines.append(f"Handrail: decisions for {name} conflict (ask the owner which holds):")
+        lines += [line for note in disputed for line in _described(note)]
+    return lines + ([f"- {more} more: handrail why {name}"] if more else [])
+
+
+def _described(note: Note) -> list[str]:
+    labels = {"ledger": f"{note.kind} {strings.one_line(note.id, 60)}", "adr": note.id}
+    lines = [f"- {labels.get(note.store, note.kind)}: {note.summary()}"]
+    if note.rejected:
+        options = [strings.one_line(option, 100) for option in note.rejected]
+        lines.append(f"  rejected: {strings.one_line('; '.join(options), 400)}")
+    if note.store != "ledger":
+        lines.append(f"  in full: {strings.one_line(note.source)}")
     return lines

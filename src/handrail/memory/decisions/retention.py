@@ -14,7 +14,7 @@ from handrail.ledger import activity, citations, envelope, governed, outbox, seg
 from handrail.ledger.records import Records
 from handrail.ledger.schema import CarriedLink, Record
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
-from handrail.memory.decisions import damage, kinds, reminders, sharing
+from handrail.memory.decisions import damage, entries, kinds, reminders, sharing
 from handrail.memory.decisions.outcomes import Outcomes
 
 _DAY_MS = 86_400_000
@@ -63,12 +63,14 @@ def _plan(records: Records, entry_days: int | None, observation_days: int | None
     cutoffs |= dict.fromkeys(kinds.OBSERVATIONS, _cutoff(observation_days))
     cutoffs["reaffirmation"] = _cutoff(entry_days)
     old_entries, old_observations, staying = set[str](), set[str](), set[str]()
+    constraints = filter(entries.is_remembered, records.find("constraint"))
+    remembered = {event["id"] for event in constraints if not outcomes.is_retracted(event["id"])}
     for id, kind, time in records.rows("SELECT id, kind, time FROM records ORDER BY time, id"):
         if kind == "tombstone":
             continue
         if id in outcomes.erased:
             report.tombstoned.append(id)
-        elif time <= cutoffs.get(kind, ""):
+        elif time <= cutoffs.get(kind, "") and id not in remembered:
             (old_entries if kind in ENTRY_KINDS else old_observations).add(id)
         else:
             staying.add(id)

@@ -1,13 +1,11 @@
 """What leaves a ledger for the team, and what comes back. Nothing here touches a remote.
 
-A shared entry is known by a `uid`, a hash that is the same in every ledger. Ids are for people,
-and two people may both have a `d1`: the later one to arrive, on the remote or in a ledger, gets a
-suffix, and links are translated on the way, so that a retraction never hits the wrong entry.
+An entry may be stored under one id here and another there (see `team_ids`), so links are translated
+on the way, and a retraction never hits the wrong entry.
 """
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -19,19 +17,20 @@ from handrail.ledger import citations, envelope, writer
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import ENTRY_KINDS, Actor, Ledger
+from handrail.memory.decisions import team_ids
 from handrail.memory.decisions.outcomes import Outcomes
+from handrail.memory.decisions.team_ids import uid
 from handrail.secrets.redaction import MARK
 
 Shared = dict[str, Record]
 """Entries by uid."""
 
 FORGOTTEN = "forgotten.json"
-_UID: Final = "teamUid"
 _BARE: Final = "bare"
 _TRAVELS = (
     *("schemaVersion", "id", "source", "sourceEpoch", "time", "workspace", "session", "agent"),
     *("author", "provenance", "harness", "context", "capabilities", "kind", "subject", "data"),
-    *("disclosure", "code"),
+    *("disclosure", "code", "by"),
 )
 
 
@@ -54,13 +53,6 @@ class LocalEntries:
         return envelope.visible(event, "team") and event["id"] not in self.outcomes.erased
 
 
-def uid(event: Record) -> str:
-    stated = citations.text(event, _UID)
-    if re.fullmatch(r"[0-9a-f]{32}", stated):
-        return stated
-    return _hash([event[key] for key in ("id", "time", "source", "kind", "data")])
-
-
 def forget(records: Records, ids: set[str]) -> None:
     """Note the entries that compaction removes, so that a pull does not bring them back."""
     clause = f"WHERE +kind IN {ENTRY_KINDS} AND id IN (SELECT value FROM json_each(?))"
@@ -69,8 +61,8 @@ def forget(records: Records, ids: set[str]) -> None:
             stored.setdefault("entries", {}).update({uid(event): event["id"] for event in events})
 
 
-def outgoing(local: LocalEntries, remote: Shared) -> Shared:
-    """What the remote lacks, in the form in which it may leave."""
+def outgoing(local: LocalEntries, remote: Shared, name: str) -> Shared:
+    """What the remote lacks, in the form in which it may leave. `name` is this person's."""
     new = {k: e for k, e in local.entries.items() if k not in remote and local.may_leave(e)}
     taken = {event["id"] for event in remote.values()}
     # A link to an entry that stays here gives away neither its id nor a match for someone else's.
@@ -81,7 +73,11 @@ def outgoing(local: LocalEntries, remote: Shared) -> Shared:
     for key, event in new.items():
         names[event["id"]] = _claim(_without_machine(event["id"], event), key, taken)
     leaving = {key: _leaving(_relinked(event, names)) for key, event in new.items()}
-    return leaving | _bare_facts(local, remote | leaving)
+    leaving |= _bare_facts(local, remote | leaving)
+    for key, event in leaving.items():
+        if name and not (key in new and team_ids.is_pulled(new[key])):
+            event["by"] = name
+    return leaving
 
 
 def incoming(local: LocalEntries, remote: Shared, workspace: str) -> list[Record]:
@@ -95,7 +91,7 @@ def incoming(local: LocalEntries, remote: Shared, workspace: str) -> list[Record
         names[event["id"]] = _claim(event["id"], key, taken)
     arriving = []
     for key, event in new.items():
-        event = _anonymous(_relinked(event, names)) | {"workspace": workspace, _UID: key}
+        event = _anonymous(_relinked(event, names)) | {"workspace": workspace, team_ids.UID: key}
         if event.get(_BARE):
             if all(_holds(local.outcomes, *link) for link in citations.links(event["data"])):
                 continue
@@ -132,9 +128,14 @@ def _bare_facts(local: LocalEntries, shared: Shared) -> Shared:
             id = ids.get(key, "" if event["id"] in local.taken else event["id"])
             for type in citations.RETRACTIONS if (id in direct) == directly else ():
                 if _holds(local.outcomes, type, id) and not _holds(seen, type, event["id"]):
-                    fact = _hash([type, key])
+                    fact = fact_uid(type, key)
                     facts[fact] = _fact(fact, type, event["id"])
     return facts
+
+
+def fact_uid(type: str, key: str) -> str:
+    """The uid of the bare retraction of the entry whose uid is `key`."""
+    return team_ids.digest([type, key])
 
 
 def _fact(key: str, type: str, target: str) -> Record:
@@ -149,7 +150,7 @@ def _holds(outcomes: Outcomes, type: str, id: str) -> bool:
 
 def _claim(id: str, key: str, taken: set[str]) -> str:
     while id in taken:
-        id = f"{id}~{key[:6]}"
+        id = team_ids.suffixed(id, key)
     taken.add(id)
     return id
 
@@ -170,7 +171,7 @@ def _relinked(event: Record, names: dict[str, str]) -> Record:
 
 
 def _anonymous(event: Record) -> Record:
-    return event | {"source": "team/-/-", "workspace": "team", "session": "-", "agent": "-"}
+    return event | {"source": team_ids.SOURCE, "workspace": "team", "session": "-", "agent": "-"}
 
 
 def _leaving(event: Record) -> Record:
@@ -203,7 +204,3 @@ def _each_text(value: object, change: Callable[[str], str]) -> object:
     if isinstance(value, list):
         return [_each_text(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
-
-
-def _hash(parts: list[object]) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

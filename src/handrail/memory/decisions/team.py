@@ -1,7 +1,8 @@
 """Sharing entries through one git ref on the team's remote.
 
 The ref's tree holds a file per entry, and a push only adds files. So there is nothing to merge:
-whoever loses a race builds again on the winner's commit.
+whoever loses a race builds again on the winner's commit. Other files may ride along, named by their
+content. They are read from the fetched ref, and never enter a ledger.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import os
 import random
 import re
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from handrail.core import files, git, settings, state
@@ -20,12 +22,12 @@ from handrail.core.repo import Repo
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
-from handrail.memory.decisions import damage, recording, reminders, sharing
+from handrail.memory.decisions import damage, recording, reminders, sharing, team_ids, team_news
+from handrail.memory.decisions.team_news import ENTRY_FILE, FETCHED, LOCK
 
 FORMAT = 1
 _MARKER = "handrail-team.json"
-_ENTRY = re.compile(r"entries/[0-9a-f]{2}/([0-9a-f]{32})\.json")
-_FETCHED, _OUTGOING = "refs/handrail/local/fetched", "refs/handrail/local/outgoing"
+_OUTGOING = "refs/handrail/local/outgoing"
 _ATTEMPTS = 40
 _ENTRY_BYTES = 512 * 1024
 
@@ -38,6 +40,8 @@ class Exchange:
     """What was sent or received, bare retractions included."""
     withheld: int = 0
     warnings: list[str] = field(default_factory=list)
+    others: int = 0
+    """How many files that are no entries were sent, or are new here."""
 
 
 class _Ref:
@@ -57,20 +61,22 @@ class _Ref:
         self.tip = ""
         self.entries: sharing.Shared = {}
         self.unusable: set[str] = set()
+        self.others: set[str] = set()
 
     def fetch(self) -> None:
         self.tip = ""
         if not self.on_remote():
             return
         quiet = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-        git.run(self.repo, "fetch", "-q", *quiet, "--", self.remote, f"+{self.name}:{_FETCHED}")
-        self.tip = git.commit(self.repo, _FETCHED) or ""
+        git.run(self.repo, "fetch", "-q", *quiet, "--", self.remote, f"+{self.name}:{FETCHED}")
+        self.tip = git.commit(self.repo, FETCHED) or ""
         rows = (row.partition("\t") for row in git.fields(self.repo, "ls-tree", "-rlz", self.tip))
         listed = {path: about.split() for about, _, path in rows}
         self._require_our_format(_MARKER in listed)
         wanted, self.entries, self.unusable = {}, {}, set()
+        self.others = _others(listed)
         for path, (_, type, blob, size) in listed.items():
-            if found := _ENTRY.fullmatch(path):
+            if found := ENTRY_FILE.fullmatch(path):
                 if type == "blob" and int(size) <= _ENTRY_BYTES:
                     wanted[found[1]] = blob
                 else:
@@ -87,11 +93,12 @@ class _Ref:
         rows = git.text(self.repo, "ls-remote", "--", self.remote, self.name).split("\n")
         return next((row.split()[0] for row in rows if row.endswith(f"\t{self.name}")), "")
 
-    def add(self, entries: sharing.Shared) -> str | None:
+    def add(self, entries: sharing.Shared, others: Mapping[str, object]) -> str | None:
         """Push one commit on top of the tip. Gives git's complaint if that fails."""
         contents: dict[str, object] = {
             f"entries/{key[:2]}/{key}.json": event for key, event in entries.items()
         }
+        contents |= others
         # Git's default identity would carry the user's and the host's names.
         script = [f"commit {_OUTGOING}", f"committer Handrail <> {int(time.time())} +0000"]
         script += _data(f"Share {len(entries)} entries")
@@ -105,6 +112,8 @@ class _Ref:
         alone = ("--no-follow-tags", "--recurse-submodules=no")
         target = (self.remote, f"{_OUTGOING}:{self.name}")
         done = git.call(self.repo, "push", "-q", *alone, "--", *target, env={"LC_ALL": "C"})
+        if not done.returncode:
+            git.run(self.repo, "update-ref", FETCHED, _OUTGOING)
         git.run(self.repo, "update-ref", "-d", _OUTGOING)
         return os.fsdecode(done.stderr).strip()[-600:] if done.returncode else None
 
@@ -124,18 +133,22 @@ class _Ref:
 
 
 def push_entries(
-    repo: Repo, ledger: Ledger, remote: str | None = None, *, apply: bool = True
+    repo: Repo, ledger: Ledger, remote: str | None, others: Mapping[str, object], *, apply: bool
 ) -> Exchange:
-    ref = _Ref(repo, remote)
+    """`others` holds more JSON documents to share, by their path."""
+    ref, name = _Ref(repo, remote), team_ids.own_name(repo)
     with Records(ledger) as records:
         damage.refuse_if_any(records, "push")
         local = sharing.LocalEntries(records)
-    with files.Lock(repo.clone_state("team.lock")):
+    with files.Lock(repo.clone_state(LOCK)):
         for attempt in range(1, _ATTEMPTS + 1):
             ref.fetch()
-            leaving = sharing.outgoing(local, ref.entries)
+            leaving = sharing.outgoing(local, ref.entries, name)
             leaving = {key: event for key, event in leaving.items() if key not in ref.unusable}
-            if not (apply and leaving) or (complaint := ref.add(leaving)) is None:
+            riding = {path: value for path, value in others.items() if path not in ref.others}
+            if not (apply and (leaving or riding)):
+                break
+            if (complaint := ref.add(leaving, riding)) is None:
                 break
             lost_race = "cannot lock ref" in complaint or ref.on_remote() != ref.tip
             if not lost_race or attempt == _ATTEMPTS:
@@ -145,8 +158,12 @@ def push_entries(
                     hint="Nothing is lost. Fix what git reports, then push again.",
                 )
             time.sleep(random.uniform(0, min(1, 0.1 * attempt)))
+        team_news.note_fetch(repo, ref.unusable, 0)
     kept = [e for e in local.entries.values() if not (local.may_leave(e) or sharing.is_bare(e))]
     result = Exchange(ref.remote, ref.name, [*leaving.values()], len(kept), ref.warnings())
+    result.others = len(riding)
+    if leaving and not name:
+        result.warnings.append("Git has no user.name here, so these do not say who shared them.")
     for key, id in local.ids().items():
         if key in ref.entries and id in local.outcomes.erased and key not in local.forgotten:
             result.warnings.append(f"WARNING: {id} is tombstoned here, but is already shared")
@@ -159,8 +176,10 @@ def pull_entries(
     repo: Repo, ledger: Ledger, remote: str | None = None, *, apply: bool = True
 ) -> Exchange:
     ref = _Ref(repo, remote)
-    with files.Lock(repo.clone_state("team.lock")):
+    with files.Lock(repo.clone_state(LOCK)):
+        before = git.commit(repo, FETCHED)
         ref.fetch()
+    new = ref.others - _others(git.paths_in(repo, before) if before else [])
     with recording.claiming_ids(ledger):
         with Records(ledger) as records:
             arriving = sharing.incoming(
@@ -171,7 +190,12 @@ def pull_entries(
                 ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
     if apply and arriving:
         reminders.refresh(ledger)
-    return Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings())
+    team_news.note_fetch(repo, ref.unusable, len(arriving) if apply else 0)
+    return Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings(), others=len(new))
+
+
+def _others(paths: Iterable[str]) -> set[str]:
+    return {path for path in paths if path != _MARKER and not ENTRY_FILE.fullmatch(path)}
 
 
 def _data(text: str) -> list[str]:

@@ -98,10 +98,11 @@ def of_note(note: Note, texts: Sequence[str], query: Query) -> Item:
     )
     choices.append(query.excerpt(detail, DETAIL_CHARS))
     shown = max(choices, key=lambda choice: len(query.held_by(choice)))
+    marks = strings.one_line("; ".join(filter(None, [note.mark, note.credit])), DETAIL_CHARS)
     return {
         "kind": "work" if note.store == "journal" else note.kind,
         "id": note.source if note.store == "lesson" else note.id,
-        "detail": shown + (f" [{note.mark}]" if note.mark else ""),
+        "detail": shown + (f" [{marks}]" if marks else ""),
         "source": note.source,
         "time": note.time or None,
         "superseded": note.retired,

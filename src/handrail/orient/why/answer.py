@@ -16,7 +16,8 @@ from handrail.orient.why import governed_by
 from handrail.orient.why.authorship import SourceLine
 from handrail.orient.why.commit import blame, name_in_head
 from handrail.orient.why.governed_by import PathItem, UnresolvedItem
-from handrail.orient.why.line import Attribution, StoryItem, TurnItem, past, recent_turns, story
+from handrail.orient.why.items import Attribution, StoryItem, TurnItem
+from handrail.orient.why.line import past, recent_turns, story
 from handrail.secrets import detector, redaction
 
 _PLACE = re.compile(r"(.+?)(?::|#L)(-?\d{1,18})(?::\d+)?:?")

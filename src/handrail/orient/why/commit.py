@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from handrail.core import files, git, git_diff
+from handrail.core import clock, files, git, git_diff
 from handrail.core.repo import Repo
 
 
@@ -18,6 +18,11 @@ class Commit(NamedTuple):
     """The file's name in that commit."""
     is_boundary: bool
     """A shallow clone's history ends here, so the line may be older."""
+
+    @property
+    def just_after(self) -> str:
+        """Git counts in whole seconds."""
+        return clock.iso(self.committed * 1000 + 1000)
 
 
 def blame(repo: Repo, path: str, number: int, committed_as: str) -> Commit | None:

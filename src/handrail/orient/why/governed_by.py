@@ -170,6 +170,7 @@ def _entry(note: Note) -> EntryItem:
     mark = note.mark or (f"stale: {note.staleness}" if note.stale else "")
     in_json = "retracted" if note.standing == "invalidated" else mark
     said = strings.one_line(note.headline, 240)
+    said += f" [{strings.one_line(note.credit, 140)}]" if note.credit else ""
     return EntryItem(
         kind=cast(EntryKind, note.kind),  # the ledger's index lists no other kind by path
         id=note.id,

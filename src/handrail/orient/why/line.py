@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
 from handrail.core import clock, strings, tree
 from handrail.core.repo import Repo
@@ -15,6 +15,17 @@ from handrail.orient.remembered import is_prompt_of
 from handrail.orient.why import authorship
 from handrail.orient.why.authorship import Claim, SourceLine
 from handrail.orient.why.commit import Commit, earlier_names
+from handrail.orient.why.items import (
+    Attribution,
+    Candidate,
+    CheckItem,
+    CommitItem,
+    GoalItem,
+    PromptItem,
+    SessionItem,
+    StoryItem,
+    TurnItem,
+)
 from handrail.testing import reformatted
 
 _TURNS_PER_LINE = 400
@@ -23,89 +34,6 @@ _LATER_TURNS = 100
 _TURNS_SHOWN = 5
 _CHECKS_SHOWN = 3
 _GATE_MS = 60 * 60 * 1000
-
-
-class Attribution(TypedDict):
-    status: Literal["recorded", "ambiguous", "not recorded"]
-    reason: str
-
-
-class PromptItem(TypedDict):
-    kind: Literal["prompt"]
-    id: str
-    detail: str
-    time: str
-    recorded: bool
-
-
-class Candidate(TypedDict):
-    """A session that may have written the line."""
-
-    kind: Literal["candidate"]
-    id: str
-    detail: str
-    time: NotRequired[str]
-    goal: NotRequired[str | None]
-
-
-class SessionItem(TypedDict):
-    kind: Literal["session"]
-    id: str | None
-    """None when it is not known which session wrote the line."""
-    detail: str
-    harness: NotRequired[str]
-    reformatted: NotRequired[bool]
-    """The line's layout or comment has changed since the session wrote it."""
-    time: NotRequired[str]
-    candidates: NotRequired[list[Candidate]]
-
-
-class TurnItem(TypedDict):
-    kind: Literal["turn"]
-    id: str
-    detail: str
-    time: str
-    goal: str | None
-    mark: str
-
-
-class GoalItem(TypedDict):
-    kind: Literal["goal"]
-    id: str
-    detail: str
-    status: str
-
-
-class CheckItem(TypedDict):
-    kind: Literal["check"]
-    id: str
-    detail: str
-    passed: bool
-    time: str
-    cmd: str
-    exit: int | None
-    tree: str | None
-    origin: kinds.Origin
-    goal: str | None
-    criterion: str | None
-    gate: str | None
-    tests: kinds.TestCounts | None
-    """None when only the exit status is known."""
-    partial: bool
-    beforeFormatting: bool
-
-
-class CommitItem(TypedDict):
-    kind: Literal["commit"]
-    id: str
-    detail: str
-    author: str
-    time: str
-    path: str
-    shallow: bool
-
-
-StoryItem = PromptItem | SessionItem | GoalItem | CheckItem | CommitItem
 
 
 class PathChange(NamedTuple):
@@ -165,7 +93,9 @@ def story(
     attribution: Attribution
     items: list[StoryItem]
     trees = []
-    if not claims:
+    if not claims and commit and (told := _elsewhere(repo, records, line, names, commit)):
+        attribution, items = told
+    elif not claims:
         attribution = {"status": "not recorded", "reason": _why_not(records, names, commit)}
         items = [_unknown_session(attribution)]
     elif doubt := claims[0].doubt:
@@ -186,14 +116,17 @@ def story(
     return attribution, items
 
 
+def _elsewhere(
+    repo: Repo, records: Records, line: SourceLine, names: list[str], commit: Commit
+) -> tuple[Attribution, list[StoryItem]] | None:
+    from handrail.orient.why import elsewhere  # it loads the goals' models
+
+    return elsewhere.story(repo, records, line, names, commit)
+
+
 def _before(commit: Commit | None, turns: list[Turn]) -> list[Turn]:
     """A turn that began after the commit cannot have written what is in it."""
-    return [turn for turn in turns if not commit or turn.since < _just_after(commit)]
-
-
-def _just_after(commit: Commit) -> str:
-    """Git counts in whole seconds."""
-    return clock.iso(commit.committed * 1000 + 1000)
+    return [turn for turn in turns if not commit or turn.since < commit.just_after]
 
 
 def _detail(text: str) -> str:
@@ -207,7 +140,7 @@ def _why_not(records: Records, names: list[str], commit: Commit | None) -> str:
     for turn in kinds.turns_without_lines(records, _TURNS_PER_LINE):
         if any(file.path in names and file.hunks is None for file in turn.files):
             return "a turn changed this file, but its lines were too many or too sensitive to keep"
-    if commit and _just_after(commit) < first:
+    if commit and commit.just_after < first:
         return "it is older than the first recorded turn"
     return "no recorded turn added it, so it came from a person, a pull or an agent without hooks"
 
