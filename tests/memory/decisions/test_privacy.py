@@ -128,7 +128,7 @@ def live_a_day(member):
     entry = f"## Decision\n{say['entry']} in `price.txt`\n## Rationale\nIt is.\n"
     project.run("work", "entry", "decision", "--title", say["entry"], stdin=entry, env=env)
     project.write({"../printed": f"error: {say['check']}\n", "../evidence": say["evidence"]})
-    member.run("goal", "new", "Open to all", "--id=g", "--check", PRINTS, "--start")
+    member.run("goal", "new", "Open to all", "--check", PRINTS, "--start")
     project.prompt(f"make the price right {say['prompt']}", env=env)
     for status, output in ((1, say["failure"]), (0, say["output"])):
         command, summary = f"pytest -k {say['command']}", f"1 {'failed' if status else 'passed'}"
@@ -155,8 +155,8 @@ def found_in_what_leaves(member, remote):
         "report": project.read("../report.html"),
         "team ref": pushed_objects(member, remote),
     }
-    assert [name for name, text in texts.items() if "Open to all" not in text] == ["team ref"]
-    assert "../printed" in texts["team ref"]
+    for name, text in texts.items():
+        assert re.search("(?i)open.to.all", text), f"{name} does not tell of the goal: {text[:900]}"
     texts["digest"] = member.run("digest", "--level=team").out
     shareable = project.git("ls-files", "-co", "--exclude-standard").split("\n")
     texts["files"] = "".join(name + project.read(name) for name in shareable)

@@ -182,7 +182,8 @@ def test_handrails_own_records_are_observations(journal):
     journal.add(*(event(kind, kind, time=LONG_AGO) for kind in HOST_KINDS))
     assert "kept but not displayed: 0\n" in journal.run("digest").out
     report = journal.run("ledger", "compact", "--observation-ttl-days", "1").json
-    assert (report["expired"], report["unclassified"]) == (sorted(HOST_KINDS), [])
+    observations = sorted({*HOST_KINDS} - {"reaffirmation"})  # which lasts as long as its entry
+    assert (report["expired"], report["unclassified"]) == (observations, [])
     assert journal.shown() == {}
     assert len(journal.run("show", "--kind", "check_run").json["entries"]) == 1
 
