@@ -150,7 +150,11 @@ def _read_diff(field: Field) -> DiffCheck:
 
 
 def _diff_fault(checker: Checker, check: DiffCheck) -> str:
-    paths = [path for path in checker.changed() if globs.matches_any(check["paths"], path)]
+    paths = [
+        path
+        for path in checker.changed()
+        if globs.matches_any(check["paths"], path, any_case=checker.repo.ignores_case())
+    ]
     return f"changed since the start: {strings.some(paths)}" if paths else ""
 
 

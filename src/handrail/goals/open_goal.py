@@ -38,14 +38,17 @@ class OpenGoal:
     def protects(self, path: str) -> bool:
         from handrail.core import globs
 
-        wholly = globs.matches_any(self._protect, path)
-        if not (wholly or globs.matches_any(self._existing, path)):
+        any_case = self.repo.ignores_case()
+        wholly = globs.matches_any(self._protect, path, any_case=any_case)
+        if not (wholly or globs.matches_any(self._existing, path, any_case=any_case)):
             return False
         from handrail.goals import protect
 
         if protect.is_exempt(path):
             return False
-        return wholly or any(globs.matches(path, known) for known in self.baseline())
+        return wholly or any(
+            globs.matches(path, known, any_case=any_case) for known in self.baseline()
+        )
 
     def baseline(self) -> dict[str, str]:
         """Each protected file's digest at the start."""

@@ -54,7 +54,7 @@ def watched(repo: Repo, contract: Contract, earlier: Snapshot | None = None) -> 
     """The files that the contract's `diff` checks are about. Ignored files are not among them."""
     wanted = watched_globs(contract)
     listed = git.working_files(repo) if wanted else []
-    paths = [path for path in listed if globs.matches_any(wanted, path) and not is_exempt(path)]
+    paths = [path for path in listed if _covers(repo, wanted, path) and not is_exempt(path)]
     return _of_files(repo, paths, earlier)
 
 
@@ -85,19 +85,23 @@ def changes(repo: Repo, run: Run) -> Changes:
 
         for path in way_back.only_reformatted(repo, run, changed):
             del found[path]
-    return _less_additions(found, _in_force(run, contract["protect"], before))
+    return _less_additions(repo, found, _in_force(run, contract["protect"], before))
 
 
 def watched_changes(repo: Repo, run: Run) -> Changes:
     """The files of the `diff` checks that differ from the baseline."""
     before, contract = store.baseline(repo, run)["watched"], run["contract"]
     found = differences(before, watched(repo, contract, before))
-    return _less_additions(found, _in_force(run, watched_globs(contract), before))
+    return _less_additions(repo, found, _in_force(run, watched_globs(contract), before))
 
 
-def _less_additions(found: Changes, closed: list[str]) -> Changes:
+def _less_additions(repo: Repo, found: Changes, closed: list[str]) -> Changes:
     """A new file counts only where one of the `closed` patterns matches it."""
-    return {p: how for p, how in found.items() if how != "added" or globs.matches_any(closed, p)}
+    return {p: how for p, how in found.items() if how != "added" or _covers(repo, closed, p)}
+
+
+def _covers(repo: Repo, patterns: list[str], path: str) -> bool:
+    return globs.matches_any(patterns, path, any_case=repo.ignores_case())
 
 
 def _in_force(run: Run, patterns: list[str], baseline: Snapshot) -> list[str]:
@@ -147,11 +151,12 @@ def _walk(repo: Repo, folder: str, patterns: list[str], covered: bool) -> Iterat
         path = folder + entry.name
         if entry.name == ".git" or is_exempt(path):
             continue
-        matched = covered or globs.matches_any(patterns, path)
+        matched = covered or _covers(repo, patterns, path)
         if matched and not entry.is_dir(follow_symlinks=False):
             yield path
         # A linked folder is entered only where a pattern names it, so no loop can trap the walk.
         named = [p for p in patterns if f"{'/'.join(globs.parts(p))}/".startswith(f"{path}/")]
         if entry.is_dir(follow_symlinks=bool(named)):
-            below = [pattern for pattern in patterns if globs.may_match_below(pattern, path)]
+            any_case = repo.ignores_case()
+            below = [p for p in patterns if globs.may_match_below(p, path, any_case=any_case)]
             yield from _walk(repo, f"{path}/", [] if matched else below, matched)

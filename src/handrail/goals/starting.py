@@ -147,7 +147,11 @@ def _protection_warnings(
     implied = new_goal.runner_configuration(repo, commands, [], protect.patterns_of(contract))
     further = [pattern for pattern in contract["protect"][1:] if pattern not in implied]
     given = [*contract["protect"][:1], *further, *contract["protect_existing"]]
-    idle = [glob for glob in given if not any(globs.matches(glob, path) for path in rehearsed)]
+    idle = [
+        glob
+        for glob in given
+        if not any(globs.matches(glob, path, any_case=repo.ignores_case()) for path in rehearsed)
+    ]
     phrases = globs.unmatched(idle, git.working_files(repo)) if idle else []
     warnings = [f"The protected pattern {phrase}." for phrase in phrases]
     if written := list(protect.differences(unrehearsed, rehearsed)):

@@ -213,17 +213,25 @@ def _replace_paths(text: str, places: dict[str, str]) -> str:
 
 def _share_history(repo: Repo, root: str) -> None:
     """A repository of its own at `root`, with the same commits, refs and index, and no remote."""
-    algorithm = git.text(repo, "rev-parse", "--show-object-format")
     os.makedirs(root, exist_ok=True)
-    git.run(root, "init", "-q", "--template=", f"--object-format={algorithm}")
+    git.run(
+        root,
+        "init",
+        "-q",
+        "--template=",
+        f"--object-format={repo.object_format()}",
+        env={"GIT_DEFAULT_REF_FORMAT": "files"},
+    )
     home = os.path.join(root, ".git")
     files.write_new(f"{home}/objects/info/alternates", os.fsencode(f"{repo.common_dir}/objects\n"))
     refs = git.run(repo, "for-each-ref", "--format=%(objectname) %(refname)")
     files.write_new(f"{home}/packed-refs", refs, durable=False)
+    head = f"ref: refs/heads/{branch}" if (branch := repo.branch()) else git.commit(repo)
+    files.write_atomic(f"{home}/HEAD", os.fsencode(f"{head}\n"), durable=False)
     shared = [name for name in files.names_in(repo.git_dir) if name.startswith("sharedindex.")]
     os.makedirs(f"{home}/info", exist_ok=True)
     for folder, names in (
-        (repo.git_dir, ("HEAD", "index", *shared)),
+        (repo.git_dir, ("index", *shared)),
         (repo.common_dir, ("shallow", "info/exclude")),
     ):
         for name in names:
