@@ -73,7 +73,7 @@ RESULT = said([{"type": "tool_result", "content": "[Request interrupted by user]
 def test_esc_in_claude_pauses_at_the_next_prompt(shop, tmp_path, records, pauses):
     shop.hold()
     reply = shop.prompt("leave that", prompt_id="p2", **transcript(tmp_path, *records))
-    assert ("paused by your interrupt" in reply.notice) is pauses
+    assert ("` is paused by your interrupt." in reply.notice) is pauses
     shop.work({"README.md": "new"})
     ending = shop.stop()
     assert (bool(ending.block), "is paused" in ending.notice) == (not pauses, pauses)

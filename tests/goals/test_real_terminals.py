@@ -44,7 +44,7 @@ def test_esc_pauses_the_goal(shop, harness):
         time.sleep(2)
         terminal.press("C-u")
         terminal.say("leave that, just write a note")
-        shown = terminal.wait_for("Noted it.*is paused: paused by your interrupt")
+        shown = terminal.wait_for("Noted it.*is paused by your interrupt")
     assert "sent the agent back" not in shown
     assert shop.status["status"] == "paused"
 

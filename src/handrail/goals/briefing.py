@@ -221,6 +221,8 @@ def for_owner(run: Run) -> str:
     )
     reason = _line(run["reason"] or "")
     reason += "" if reason.endswith((".", "?", "!")) else "."
+    if reason.startswith(f"{run['status']} by "):
+        return f"{said}{reason.removeprefix(run['status'])} {step}".rstrip()
     return f"{said.replace('is needs', 'needs')}: {reason} {step}".rstrip()
 
 
