@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -140,7 +141,7 @@ def test_a_missing_or_broken_program_blocks_nothing_and_says_so(project, tmp_pat
     install(project)
     if script == "damaged":  # the script is there, and the package is not
         script = (Path(__file__).parents[2] / "scripts/handrail-hook").read_text()
-        script = script.replace("#!python", f"#!{sys.executable} -S")
+        (tmp_path / "handrail").write_text(f"#!{os.path.realpath(sys.executable)}\n")
     if script:
         (tmp_path / "handrail-hook").write_text(script)
         (tmp_path / "handrail-hook").chmod(0o755)

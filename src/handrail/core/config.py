@@ -1,4 +1,4 @@
-"""`handrail.toml`, with `handrail.local.toml` over it: the schema, reading and checking."""
+"""The user's settings, then `handrail.toml`, then `handrail.local.toml`: reading and checking."""
 
 from __future__ import annotations
 
@@ -10,31 +10,83 @@ from typing import Any
 
 import msgspec
 import msgspec.inspect
+from msgspec.structs import astuple, replace
 
-from handrail.core import files, state, strings
-from handrail.core.config_schema import FORMAT, Config
+from handrail.core import files, state, strings, user_settings
+from handrail.core.config_schema import FORMAT, Config, Policies
 from handrail.core.errors import BadConfig, Refused
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 from handrail.core.version import VERSION
 
 SIZE_LIMIT = 256 * 1024
+USER_TABLES = ("policies", "goals", "turns", "notify", "journal", "chat", "brief", "local")
+"""What the user's own file may hold: how Handrail treats them, and nothing of a project."""
+_STRICTNESS = ("off", "default-branch", "ask", "deny")
 
 
 def load(repo: Repo) -> Config:
     if repo.planned_config is not None:
         return parse(repo.planned_config)
+    own = _user_texts()
+    config = parse(own | _texts({name: repo.path(name) for name in (CONFIG, LOCAL_CONFIG)}))
+    return restrain(config, parse(own)) if user_settings.outrank(repo) else config
+
+
+def of_user() -> Config:
+    return parse(_user_texts())
+
+
+def restrain(config: Config, own: Config) -> Config:
+    """A repository's settings with the user's own tables, but for what it makes stricter."""
+    modes = zip(astuple(config.policies), astuple(own.policies), strict=True)
+    strictest = (max(pair, key=_STRICTNESS.index) for pair in modes)
+    policies = dict(zip(own.policies.__struct_fields__, strictest, strict=True))
+    chat = replace(
+        own.chat,
+        enabled=own.chat.enabled and config.chat.enabled,
+        cross_harness=own.chat.cross_harness and config.chat.cross_harness,
+    )
+    tables = {name: getattr(own, name) for name in USER_TABLES}
+    return replace(config, **tables | {"policies": Policies(**policies), "chat": chat})
+
+
+def loosened(repo: Repo) -> list[str]:
+    """The policies that setting this clone up would loosen, each as `push = "off"`."""
+    if not user_settings.outrank(repo):
+        return []
+    paths = {name: repo.path(name) for name in (CONFIG, LOCAL_CONFIG)}
+    wanted = parse(_user_texts() | _texts(paths))
+    now = msgspec.to_builtins(restrain(wanted, of_user()).policies)
+    modes = msgspec.to_builtins(wanted.policies).items()
+    return [f'{name} = "{mode}"' for name, mode in modes if mode != now[name]]
+
+
+def _user_texts() -> dict[str, str]:
+    path = user_settings.file()
+    texts = _texts({path: path})
+    if others := [key for key in table_of(path, texts.get(path, "")) if key not in USER_TABLES]:
+        raise BadConfig(
+            "config-invalid",
+            f"{path}:{_line_of(texts[path], others[:1])}: {others[0]}: no such table in this file.",
+            hint=f"It takes {', '.join(USER_TABLES)}. The rest goes in a project's {CONFIG}.",
+        )
+    return texts
+
+
+def _texts(paths: dict[str, str]) -> dict[str, str]:
+    """The text of each file that exists, by its name."""
     texts = {}
-    for name in (CONFIG, LOCAL_CONFIG):
-        if os.path.exists(repo.path(name)):
+    for name, path in paths.items():
+        if os.path.exists(path):
             try:
-                texts[name] = files.read_text(repo.path(name), SIZE_LIMIT)
+                texts[name] = files.read_text(path, SIZE_LIMIT)
             except Refused as error:
                 raise BadConfig(error.code, error.message, hint=error.hint) from None
             except OSError as error:
                 message, hint = f"{name} cannot be read: {error.strerror}.", "Make it readable."
                 raise BadConfig("config-unreadable", message, hint=hint) from None
-    return parse(texts)
+    return texts
 
 
 def parse(texts: dict[str, str]) -> Config:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import state
+from handrail.core import state, user_settings
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
@@ -48,6 +48,7 @@ def current(repo: Repo) -> Settings:
 
     if repo.planned_config is None and repo.git_dir:
         sources = [_SCHEMA_FILE, repo.path(CONFIG), repo.path(LOCAL_CONFIG)]
+        sources += user_settings.sources(repo)
         encoded = state.cached(repo.worktree_state(_CACHE), sources, build)
     else:
         encoded = build()
@@ -69,9 +70,10 @@ def policy_modes(settings: Settings) -> dict[str, str]:
 
 
 def _last_cached(repo: Repo) -> Config:
-    """Checked again, since an earlier version may have cached it. The defaults if there is none."""
+    """Checked again, since an earlier version may have cached it. Without one, the user's own."""
     import msgspec
 
+    from handrail.core import config
     from handrail.core.config_schema import Config
 
     def plain(value: object) -> object:
@@ -82,9 +84,14 @@ def _last_cached(repo: Repo) -> Config:
     values = state.load_cache(repo.worktree_state(_CACHE), values=dict).get("values", {})
     values.pop("provisional", None)
     try:
-        return msgspec.convert(plain(values), Config)
+        cached = msgspec.convert(plain(values), Config) if values else None
     except msgspec.ValidationError:
-        return Config()
+        cached = None
+    try:
+        own = config.of_user()
+    except HandrailError:
+        return cached or Config()
+    return config.restrain(cached, own) if cached and user_settings.outrank(repo) else cached or own
 
 
 def _encode_with_ids(repo: Repo, config: Config) -> dict[str, object]:

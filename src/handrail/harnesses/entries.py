@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shlex
+import shutil
+import sys
+import sysconfig
 from importlib import resources
 from typing import NamedTuple, TypedDict
 
@@ -12,8 +17,8 @@ from handrail.edits import jsonc
 from handrail.edits.changes import Plan
 from handrail.formatting import meaning
 from handrail.harnesses import hook_config
-from handrail.harnesses.catalogue import HOOKS
-from handrail.harnesses.hook_config import HookConfig
+from handrail.harnesses.catalogue import HARNESSES, HOOKS
+from handrail.harnesses.hook_config import PROGRAM, HookConfig, Scope
 
 _SIGNATURE = "Written by `handrail init`."
 
@@ -23,10 +28,18 @@ class Place(NamedTuple):
 
     harness: str
     path: str
+    scope: Scope = "project"
 
     @property
     def hooks(self) -> HookConfig:
-        return HOOKS[self.harness]
+        hooks = HOOKS[self.harness]._replace(scope=self.scope)
+        if self.scope != "user":
+            return hooks
+        # From the home folder where it can be, so that the same dotfiles serve another machine.
+        path, home = installed_program(), os.path.expanduser("~").rstrip("/") + "/"
+        inside = path.removeprefix(home)
+        word = shlex.quote(path) if inside == path else f"~/{shlex.quote(inside)}"
+        return hooks._replace(programs=(word,))
 
 
 class InstalledCommand(TypedDict):
@@ -39,6 +52,29 @@ def places(harness: str, folder: str = "") -> list[Place]:
     """The shared place, then the personal one if the harness has one."""
     names = HOOKS[harness].files
     return [Place(harness, os.path.normpath(os.path.join(folder, name))) for name in names]
+
+
+def subfolder_places(harness: str) -> list[Place]:
+    """The root's personal file, if the harness reads it wherever it is started."""
+    hooks = HOOKS[harness]
+    return [Place(harness, hooks.local_file, "subfolder")] if hooks.start_variable else []
+
+
+def user_places(harness: str) -> list[Place]:
+    one = HARNESSES[harness]
+    return [Place(harness, one.user_path(one.user_hooks), "user")] if one.user_hooks else []
+
+
+def installed_program() -> str:
+    """The full path of this install's hook, by an installer's link where there is one.
+
+    A link outlives an upgrade that moves the environment.
+    """
+    folders = (sysconfig.get_path("scripts"), os.path.dirname(os.path.realpath(sys.argv[0])))
+    own = shutil.which(PROGRAM, path=os.pathsep.join(folders)) or os.path.join(folders[0], PROGRAM)
+    links = (os.path.expanduser(f"~/.local/bin/{PROGRAM}"), shutil.which(PROGRAM) or own)
+    same = (link for link in links if os.path.realpath(link) == os.path.realpath(own))
+    return os.path.abspath(next(same, own))
 
 
 def everywhere(repo: Repo) -> list[Place]:
@@ -55,6 +91,7 @@ def everywhere(repo: Repo) -> list[Place]:
         for place in nested
         if f"/{place.path}/" in f"{path}/"
     ]
+    roots += [place for harness in HOOKS for place in subfolder_places(harness)]
     return list(dict.fromkeys(roots + found))
 
 
@@ -63,7 +100,12 @@ def whole_files(place: Place) -> dict[str, str]:
     hooks = place.hooks
     if hooks.form == "plugin":
         plugin = resources.files(f"handrail.harnesses.{place.harness}") / "plugin.js"
-        return {place.path: plugin.read_text(encoding="utf-8")}
+        text = plugin.read_text(encoding="utf-8")
+        if place.scope == "user":
+            text = text.replace(
+                f'PROGRAM = "{PROGRAM}";', f"PROGRAM = {json.dumps(installed_program())};"
+            ).replace("SCOPE = [];", 'SCOPE = ["--scope", "user"];')
+        return {place.path: text}
     if hooks.form != "scripts":
         return {}
     return {
@@ -87,17 +129,20 @@ def mentions_us(data: bytes | None) -> bool:
 def is_present(repo: Repo, place: Place) -> bool:
     """Whether anything of ours is there, sound or not."""
     named = [repo.path(path) for path in paths(place)]
-    return any(os.path.isfile(path) and mentions_us(files.read_bytes(path)) for path in named)
+    found = [files.read_bytes(path) or b"" for path in named if os.path.isfile(path)]
+    # Two scopes share the personal file.
+    is_subfolder = place.scope == "subfolder"
+    return any(mentions_us(d) and (b"--scope subfolder" in d) == is_subfolder for d in found)
 
 
 def present(repo: Repo, harness: str) -> list[Place]:
     return [place for place in places(harness) if is_present(repo, place)]
 
 
-def add(plan: Plan, place: Place, *, names: bool = True) -> None:
+def add(plan: Plan, place: Place, *, polish: bool = True) -> None:
     """Bring one place up to date. A time-out or a name that the user changed stays.
 
-    Without `names`, an entry that lacks only its name is left as it is, since it works.
+    Without `polish`, an entry of an earlier release is left as it is, since it works.
     """
     for path in paths(place):
         plan.resolve(path)
@@ -105,14 +150,14 @@ def add(plan: Plan, place: Place, *, names: bool = True) -> None:
         plan.skip(place.path, f"{blocker} is in the way; move it, then run this again")
     elif whole := whole_files(place):
         for path, text in whole.items():
-            _add_file(plan, place, path, text)
+            _add_file(plan, place, path, text, polish)
     else:
         document = jsonc.Document(plan.read(place.path), place.path)
         if place.hooks.versioned and document.get(["version"]) is None:
             document.put(["version"], 1)
         for name, event in place.hooks.events.items():
-            _add_entry(document, place.hooks, name, event)
-            if names and place.hooks.named:
+            _add_entry(document, place.hooks, name, event, polish)
+            if polish and place.hooks.named:
                 _name_entry(document, place.hooks, name, event)
         plan.write(place.path, document.text)
 
@@ -126,7 +171,7 @@ def _file_in_the_way(repo: Repo, path: str) -> str:
     return ""
 
 
-def _add_file(plan: Plan, place: Place, path: str, text: str) -> None:
+def _add_file(plan: Plan, place: Place, path: str, text: str, polish: bool) -> None:
     now = plan.read_bytes(path)
     script = place.hooks.form == "scripts"
     if now is not None and not _is_signed(now):
@@ -134,12 +179,17 @@ def _add_file(plan: Plan, place: Place, path: str, text: str) -> None:
             remedy = f"add this line to it: {text.splitlines()[-1]}" if script else "rename it"
             plan.skip(path, f"it is your own file; {remedy}")
     elif script:
+        event, line = place.hooks.events[os.path.basename(path)], (now or b"").split(b"\n")[-2:][0]
+        if now and not polish and place.hooks.works(line.decode(errors="replace"), event):
+            text = now.decode(errors="replace")
         plan.write(path, text, mode=None if os.access(plan.repo.path(path), os.X_OK) else 0o755)
     elif not meaning.same(path, plan.read(path) or "", text):
         plan.write(path, text)
 
 
-def _add_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: str) -> None:
+def _add_entry(
+    document: jsonc.Document, hooks: HookConfig, name: str, event: str, polish: bool
+) -> None:
     wanted = hooks.entry(event)
     found = list(hooks.our_entries(document.get(["hooks", name])))
     if not found:
@@ -149,8 +199,11 @@ def _add_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: st
     for path, _ in reversed(found[1:]):
         _drop(document, name, path)
     path, entry = found[0]
-    if hooks.line_of(entry) != hooks.line_of(wanted):
+    line = hooks.line_of(entry)
+    if not hooks.works(line, event):
         document.put(["hooks", name, *path], wanted)
+    elif polish and line != hooks.line_of(wanted):
+        document.put(["hooks", name, *path, hooks.command_key], hooks.line_of(wanted))
 
 
 def _name_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: str) -> None:

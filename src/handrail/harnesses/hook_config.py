@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload
 
 PROGRAM = "handrail-hook"
+Scope = Literal["project", "subfolder", "user", "plugin"]
+"""Where an entry stands. `subfolder` is a personal one for sessions that start below the root."""
 MISSING = "Handrail is missing or broken here, so its hooks are off. See: handrail doctor"
 _SHORTEST_DEFAULT_SECONDS = 30
 
@@ -68,6 +70,11 @@ class HookConfig(NamedTuple):
     """More keys for the stop entry."""
     denies_by_status: bool = False
     """Only exit status 2 denies, so an entry must let it through."""
+    programs: tuple[str, ...] = (PROGRAM, f"~/.local/bin/{PROGRAM}")
+    """Shell words, tried in turn. An editor's PATH often lacks the folder of uv and pipx."""
+    start_variable: str = ""
+    """Names the folder in which a session started, if it reads the root's `local_file` there."""
+    scope: Scope = "project"
 
     @property
     def files(self) -> list[str]:
@@ -76,12 +83,23 @@ class HookConfig(NamedTuple):
 
     def command(self, event: str) -> str:
         """One shell line. Some harnesses read any failure as a denial, so it exits 0."""
-        call = f"{PROGRAM} {event} --harness {self.harness}"
+        arguments = f"{event} --harness {self.harness}"
+        if self.scope != "project":
+            arguments += f" --scope {self.scope}"
         if self.denies_by_status:
-            return f"command -v {PROGRAM} >/dev/null && exec {call}; echo '{MISSING}'"
+            tries = (f"command -v {p} >/dev/null && exec {p} {arguments}; " for p in self.programs)
+            return f"{''.join(tries)}echo '{MISSING}'"
         speaks = event in ("session-start", "prompt-submit")
         reply = f'{{"systemMessage":"{MISSING}"}}' if speaks else "{}"
-        return f"{call} || {{ cat >/dev/null; echo '{reply}'; }}"
+        calls = " || ".join(f"{program} {arguments}" for program in self.programs)
+        line = f"{calls} || {{ cat >/dev/null; echo '{reply}'; }}"
+        if self.scope == "subfolder":  # at the root the shared entries fire, and no Python starts
+            return f'[ -e "${self.start_variable}/.git" ] && exec cat >/dev/null; {line}'
+        return line
+
+    def works(self, line: str, event: str) -> bool:
+        """Whether a line is today's, or the earlier one that looks only on PATH."""
+        return line in (self.command(event), self._replace(programs=(PROGRAM,)).command(event))
 
     def entry(self, event: str) -> dict[str, str | int]:
         entry: dict[str, str | int] = {"type": "command"} if self.typed else {}
@@ -110,15 +128,14 @@ class HookConfig(NamedTuple):
                 for path, entry in self.our_entries(item.get("hooks")):
                     yield [at, "hooks", *path], entry
 
-    def stop_seconds(self, folders: Iterable[str]) -> float:
+    def stop_seconds(self, paths: Iterable[str]) -> float:
         """The shortest time-out on our stop entries as they stand: a user may have lowered it."""
         names = [name for name, event in self.events.items() if event == "stop"]
         limits = [
             entry.get(self.timeout_key)
-            for folder in folders
-            for file in self.files
+            for path in paths
             for name in names
-            for _, entry in self.our_entries(hooks_in(os.path.join(folder, file)).get(name))
+            for _, entry in self.our_entries(hooks_in(path).get(name))
         ]
         seconds = [
             limit / self.ticks if isinstance(limit, int | float) else _SHORTEST_DEFAULT_SECONDS
@@ -135,6 +152,8 @@ def timeout_seconds(event: str) -> int:
 
 
 def is_ours(line: str) -> bool:
+    if PROGRAM in line and " --scope " in line:
+        return True
     return line.startswith((f"{PROGRAM} ", f"command -v {PROGRAM} ", "handrail agent-hook "))
 
 

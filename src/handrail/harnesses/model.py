@@ -121,6 +121,10 @@ class Harness(NamedTuple):
     """The file or folder, from the home folder, whose hooks it runs in every project."""
     read_trust: Callable[[Repo], Trust] | None = None
     """Whether it will run a repository's hooks, from its settings."""
+    read_user_trust: Callable[[Repo], Trust] | None = None
+    """The same for the user-level hooks."""
+    plugin_setting: Callable[[Repo], str] | None = None
+    """The settings file that turns Handrail's plugin on; empty when it is off."""
     instructions: Reader | None = None
     ignore_file: IgnoreFile | None = None
     deny_list: DenyList | None = None
@@ -141,8 +145,9 @@ class Harness(NamedTuple):
         """Where a file that is named from the home folder really is: a variable may move it."""
         return (self.instructions or Reader(self.id)).user_path(name)
 
-    def trust(self, repo: Repo) -> Trust:
+    def trust(self, repo: Repo, *, user_level: bool = False) -> Trust:
+        read = self.read_user_trust if user_level else self.read_trust
         try:
-            return self.read_trust(repo) if self.read_trust else Trust(None)
+            return read(repo) if read else Trust(None)
         except (HandrailError, OSError, ValueError, AttributeError, TypeError) as error:
             return Trust(None, f"its settings cannot be read ({error})")

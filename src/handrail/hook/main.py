@@ -11,7 +11,8 @@ import time
 
 from handrail.core import fastjson, files
 from handrail.harnesses import registry
-from handrail.hook import pipeline
+from handrail.harnesses.adapter import text
+from handrail.hook import claims, pipeline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
 
 PAYLOAD_LIMIT = 32 * 1024 * 1024
 _USUAL_BYTES = 32 * 1024
-USAGE = "usage: handrail-hook EVENT --harness ID < PAYLOAD"
+USAGE = "usage: handrail-hook EVENT --harness ID [--scope SCOPE] < PAYLOAD"
 _MARGIN_SECONDS = 20
+_CALL_IDS = ("tool_use_id", "prompt_id", "turn_id")
 
 
 def run() -> None:
@@ -52,12 +54,16 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _arguments(argv: list[str]) -> tuple[EventKind, str]:
+def _arguments(argv: list[str]) -> tuple[EventKind, str, str]:
+    """The event, and the harness and the scope of the entry."""
     words = [word for argument in argv for word in argument.split("=") if word != "--json"]
+    scope = "project"
+    if words[3:4] == ["--scope"] and len(words) == 5:
+        words, scope = words[:3], words[4]
     if len(words) != 3 or "--harness" not in words[:2]:
         raise ValueError(USAGE)
     at = words.index("--harness")
-    return registry.kind_of(words[0 if at else 2]), words[at + 1]
+    return registry.kind_of(words[0 if at else 2]), words[at + 1], scope
 
 
 def _payload(kind: EventKind) -> tuple[Payload, bool]:
@@ -80,14 +86,18 @@ def _payload(kind: EventKind) -> tuple[Payload, bool]:
 
 def _answer(argv: list[str]) -> Reply:
     started = time.monotonic()
-    kind, named = _arguments(argv)
+    kind, named, scope = _arguments(argv)
     payload, is_oversized = _payload(kind)
+    if "handrail_trial" in payload:
+        return _answer_trial()
     harness = registry.sender(named, payload)
     adapter = registry.adapter(harness)
     event = adapter.parse(kind, payload)
-    if event is None or not pipeline.locate(event):
+    if event is None or not pipeline.locate(event, is_user_level=scope in ("user", "plugin")):
         return {}
-    if harness != named and _has_own_entries(event, adapter.own_file):
+    if harness != named and scope == "project" and _has_own_entries(event, adapter.own_file):
+        return {}
+    if not claims.take(event, f"{named}:{scope}", text(payload, *_CALL_IDS)):
         return {}
     refusal = None
     if is_oversized:
@@ -102,6 +112,13 @@ def _answer(argv: list[str]) -> Reply:
     return adapter.encode(event, verdict)
 
 
+def _answer_trial() -> Reply:
+    """For `init` and `doctor`, which ask whether the hook starts and finds its libraries."""
+    from handrail.core import config, version  # noqa: F401
+
+    return {"handrail": version.VERSION}
+
+
 def _has_own_entries(event: Event, file: str) -> bool:
     return bool(file) and b"handrail" in (files.read_bytes(event.repo.path(file)) or b"")
 
@@ -110,6 +127,10 @@ def _seconds_allowed(event: Event, named: str) -> float:
     """A stop hook that times out releases the agent, so that one's real limit is looked up."""
     if event.kind != "stop":
         return 600 if event.kind in ("prompt", "before_tool") else 60
-    hooks = registry.config(named).hooks
-    assert hooks  # it has an adapter
-    return hooks.stop_seconds({event.repo.root, event.project or os.getcwd()})
+    harness = registry.config(named)
+    assert harness.hooks  # it has an adapter
+    folders = {event.repo.root, event.project or os.getcwd()}
+    paths = [os.path.join(folder, file) for folder in folders for file in harness.hooks.files]
+    if harness.user_hooks:
+        paths.append(harness.user_path(harness.user_hooks))
+    return harness.hooks.stop_seconds(paths)

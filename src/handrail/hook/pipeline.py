@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from handrail.core import files, repo, settings
+from handrail.core import files, repo, settings, user_settings
 from handrail.core.paths import OUTBOX
 from handrail.harnesses import health, session_notes
 from handrail.harnesses.events import Event, Verdict
@@ -24,11 +24,19 @@ if TYPE_CHECKING:
 _OUTPUT_HEAD, _OUTPUT_TAIL = 100_000, 200_000  # the first error, and the summary
 
 
-def locate(event: Event) -> bool:
+def locate(event: Event, *, is_user_level: bool = False) -> bool:
     """Set the event's repository. False when it has none, and so is none of our business."""
-    if found := _repository(event):
+    found = _repository(event, _find_served if is_user_level else repo.find)
+    if found:
         event.repo = found
+        if is_user_level:
+            _attempt(event, lambda: user_settings.note_served(event.repo))
     return found is not None
+
+
+def _find_served(folder: str) -> repo.Repo | None:
+    found = repo.find(folder)
+    return None if found is None or user_settings.leaves_out(found) else found
 
 
 def run(event: Event, adapter: Adapter) -> Verdict:
@@ -110,12 +118,12 @@ def _event_like(event: Event, kind: EventKind) -> Event:
     return other
 
 
-def _repository(event: Event) -> repo.Repo | None:
+def _repository(event: Event, find: Callable[[str], repo.Repo | None]) -> repo.Repo | None:
     """An agent that has changed to a folder outside its project is still held to that project."""
-    here = repo.find(event.cwd)
+    here = find(event.cwd)
     if not event.project or (here and here.root == event.project):
         return here
-    project = repo.find(event.project)
+    project = find(event.project)
     if here is None or project is None:
         return here or project
     is_for_goal = event.kind in ("prompt", "stop", "session_end")
@@ -152,7 +160,7 @@ def _dispatch(event: Event, features: list[handlers.Feature]) -> Verdict:
 def note_failure(where: repo.Repo | None, doing: str, error: Exception) -> None:
     sys.stderr.write(f"handrail hook skipped ({doing}): {type(error).__name__}: {error}\n")
     try:
-        if where := where or repo.find(os.getcwd()):
+        if where := where or _find_served(os.getcwd()):
             health.note_failure(where, doing, error)
     except OSError:
         pass

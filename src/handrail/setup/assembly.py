@@ -47,7 +47,7 @@ PARTS = (
     Part(
         "agent hooks",
         agent_hooks.diagnose,
-        install=agent_hooks.install,
+        install=agent_hooks.install_with_subfolders,
         remove=agent_hooks.remove,
         status=agent_hooks.status,
     ),

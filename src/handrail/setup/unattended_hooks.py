@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
-from handrail.harnesses.hook_config import PROGRAM
 from handrail.setup.parts import agent_hooks
 
 
 def problems(repo: Repo, harnesses: Sequence[str]) -> list[str]:
-    found = (agent_hooks.status_of(repo, harness) for harness in dict.fromkeys(harnesses))
+    found = [agent_hooks.status_of(repo, harness) for harness in dict.fromkeys(harnesses)]
     lines = [
         f"The guards will not run in {s.harness}: {s.problem}. {s.remedy}"
         for s in found
         if s.problem and not (s.code == "hooks-untrusted" and s.trust.lacks_consent)
     ]
-    if not lines and not shutil.which(PROGRAM):
-        lines.append(f"The guards will not run: `{PROGRAM}` is not on PATH.")
-    return lines
+    failures = () if lines else agent_hooks.trial_failures(repo, found).values()
+    return lines + [f"The guards will not run: {why}." for why in dict.fromkeys(failures)]
 
 
 def require(made: Repo, harnesses: Sequence[str]) -> None:

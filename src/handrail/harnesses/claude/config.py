@@ -21,6 +21,7 @@ HOOKS = HookConfig(
     "groups",
     PASCAL_CASE_EVENTS | {"PostToolUseFailure": "post-tool-failure"},
     local_file=".claude/settings.local.json",
+    start_variable="CLAUDE_PROJECT_DIR",
 )
 INSTRUCTIONS = Reader(
     "claude",
@@ -37,10 +38,19 @@ INSTRUCTIONS = Reader(
 )
 
 
+def _settings(repo: Repo) -> list[str]:
+    """The strongest first."""
+    return [*map(repo.path, reversed(HOOKS.files)), INSTRUCTIONS.user_path(HOOKS.file)]
+
+
 def _trust(repo: Repo) -> Trust:
-    settings = [*map(repo.path, reversed(HOOKS.files)), INSTRUCTIONS.user_path(HOOKS.file)]
-    path, off = trust.first_setting(settings, "disableAllHooks")
+    path, off = trust.first_setting(_settings(repo), "disableAllHooks")
     return trust.switched_off("disableAllHooks", path) if off else TRUSTED
+
+
+def _plugin_setting(repo: Repo) -> str:
+    path, enabled = trust.first_setting(_settings(repo), "enabledPlugins", "handrail@handrail")
+    return path if enabled is True else ""
 
 
 HARNESS = Harness(
@@ -53,6 +63,8 @@ HARNESS = Harness(
     hooks=HOOKS,
     user_hooks=HOOKS.file,
     read_trust=_trust,
+    read_user_trust=_trust,
+    plugin_setting=_plugin_setting,
     instructions=INSTRUCTIONS,
     deny_list=DenyList(HOOKS.file, "claude", ("permissions", "deny"), "Read({})"),
     skills=Loader((".claude/skills",), (".claude/skills",), ".claude/agents/{}.md"),

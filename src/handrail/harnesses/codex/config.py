@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from typing import TYPE_CHECKING
 
 from handrail.core import files
 from handrail.core.repo import Repo
@@ -12,6 +13,7 @@ from handrail.harnesses import trust
 from handrail.harnesses.codex import transcript
 from handrail.harnesses.hook_config import (
     PASCAL_CASE_EVENTS,
+    PROGRAM,
     HookConfig,
     read_settings,
 )
@@ -19,10 +21,19 @@ from handrail.harnesses.model import SHARED_SKILLS, Harness, Loader, McpConfig, 
 from handrail.harnesses.readers import AGENTS, Reader
 from handrail.harnesses.trust import TRUSTED, Trust
 
+if TYPE_CHECKING:
+    from handrail.harnesses.adapter import Payload
+
+_CONFIG = ".codex/config.toml"
 _SKILLS = (".codex/skills", SHARED_SKILLS)
 
 HOOKS = HookConfig(
-    "codex", ".codex/hooks.json", "groups", PASCAL_CASE_EVENTS, searches_upwards=True
+    "codex",
+    ".codex/hooks.json",
+    "groups",
+    PASCAL_CASE_EVENTS,
+    searches_upwards=True,
+    programs=(PROGRAM,),  # any change to an entry would void the owner's approval of it
 )
 INSTRUCTIONS = Reader(
     "codex",
@@ -49,18 +60,20 @@ def main_checkout(repo: Repo) -> str:
 
 
 def approval_hashes(repo: Repo) -> dict[str, str]:
-    """For each entry that is exactly ours, the key and the hash that Codex's approval stores.
+    """In a linked worktree Codex reads the hooks of the main checkout."""
+    return approval_hashes_in(os.path.join(main_checkout(repo), HOOKS.file))
 
-    In a linked worktree Codex reads the hooks of the main checkout.
-    """
-    path = os.path.join(main_checkout(repo), HOOKS.file)
+
+def approval_hashes_in(path: str) -> dict[str, str]:
+    """For each entry that is exactly ours, the key and the hash that Codex's approval stores."""
     registered, hashes = read_settings(path).get(["hooks"]), {}
     if not isinstance(registered, dict):
         return {}
     for name, event in HOOKS.events.items():
         label = "".join(f"_{c.lower()}" if c.isupper() else c for c in name)[1:]
         for at, entry in HOOKS.our_entries(registered.get(name)):
-            if len(at) != 3 or entry.get("command") != HOOKS.command(event):
+            line = HOOKS.line_of(entry)
+            if len(at) != 3 or not (line == HOOKS.command(event) or " --scope user " in line):
                 continue
             identity = registered[name][at[0]] | {"event_name": label}
             identity["hooks"] = [{"async": False, "timeout": 600} | entry]
@@ -70,13 +83,27 @@ def approval_hashes(repo: Repo) -> dict[str, str]:
     return hashes
 
 
-def _trust(repo: Repo) -> Trust:
+def _settings() -> Payload:
     import tomllib  # every stop loads this module
 
-    path = INSTRUCTIONS.user_path(".codex/config.toml")
-    config = tomllib.loads(files.decode(files.read_bytes(path) or b"", path))
-    if config.get("features", {}).get("hooks") is False:
-        return trust.switched_off("features.hooks", path)
+    path = INSTRUCTIONS.user_path(_CONFIG)
+    return tomllib.loads(files.decode(files.read_bytes(path) or b"", path))
+
+
+def _switched_off(config: Payload) -> Trust | None:
+    is_off = config.get("features", {}).get("hooks") is False
+    return trust.switched_off("features.hooks", INSTRUCTIONS.user_path(_CONFIG)) if is_off else None
+
+
+def _user_trust(repo: Repo) -> Trust:
+    config, hashes = _settings(), approval_hashes_in(INSTRUCTIONS.user_path(HOOKS.file))
+    return _switched_off(config) or _approval(config, hashes)
+
+
+def _trust(repo: Repo) -> Trust:
+    config = _settings()
+    if off := _switched_off(config):
+        return off
     if not (hashes := approval_hashes(repo)):
         remedy = f"Run `handrail agent-hooks install --harness codex` in {main_checkout(repo)}."
         return Trust(False, "it reads the main checkout's hooks, and ours are not there", remedy)
@@ -85,6 +112,10 @@ def _trust(repo: Repo) -> Trust:
     if project.get("trust_level") != "trusted":
         remedy = "Start `codex` here, trust the folder, then approve the hooks with /hooks."
         return trust.folder_untrusted(remedy)
+    return _approval(config, hashes)
+
+
+def _approval(config: Payload, hashes: dict[str, str]) -> Trust:
     states = config.get("hooks", {}).get("state", {})
     waiting = [
         key
@@ -109,10 +140,11 @@ HARNESS = Harness(
     hooks=HOOKS,
     user_hooks=HOOKS.file,
     read_trust=_trust,
+    read_user_trust=_user_trust,
     instructions=INSTRUCTIONS,
     skills=Loader(_SKILLS, _SKILLS, ".codex/agents/{}.toml", describes=False),
     mcp=McpConfig(
-        (".codex/config.toml",),
+        (_CONFIG,),
         "mcp_servers",
         {
             "command": "handrail",

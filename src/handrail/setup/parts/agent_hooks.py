@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from handrail.core import clock, files, git, settings
+from handrail.core import clock, files, git, settings, user_settings
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
@@ -20,6 +20,7 @@ from handrail.harnesses.catalogue import HARNESSES, HOOKS
 from handrail.harnesses.entries import InstalledCommand, Place
 from handrail.harnesses.hook_config import PROGRAM
 from handrail.harnesses.trust import Trust
+from handrail.setup import git_exclude, hook_trial
 from handrail.setup.model import (
     Diagnosis,
     Fault,
@@ -29,8 +30,7 @@ from handrail.setup.model import (
     StatusSections,
 )
 
-_NO_PROGRAM = f"`{PROGRAM}` is not on PATH, so no agent can call Handrail."
-_GET_PROGRAM = "Install Handrail with `uv tool install` or `pipx install`, and open a new shell."
+_NEEDS_PATH = " Started without your shell's PATH, as from the Dock, it needs `init --global`."
 
 
 def install(plan: Plan, options: SetupOptions) -> None:
@@ -38,6 +38,22 @@ def install(plan: Plan, options: SetupOptions) -> None:
         packages = () if HOOKS[harness].searches_upwards else options.packages
         for folder in ("", *packages):
             _install_in(plan, entries.places(harness, folder), local=options.local)
+
+
+def install_with_subfolders(plan: Plan, options: SetupOptions) -> None:
+    """Also serve sessions that start below the root, where the shared file is not read."""
+    install(plan, options)
+    for harness in options.harnesses:
+        for place in entries.subfolder_places(harness):
+            is_shared = entries.mentions_us(plan.read_bytes(place.hooks.file))
+            is_plain = plan.repo.relative(place.path) == place.path  # a link may be shared
+            if is_shared and is_plain and plan.repo.git_dir and not _is_tracked(plan, place):
+                try:
+                    entries.add(plan, place)
+                except HandrailError as error:
+                    plan.skip(place.path, f"{error.message} It gets no entries for subfolders.")
+                else:
+                    git_exclude.hide(plan, [place.path])
 
 
 def skip(plan: Plan, harnesses: Iterable[str]) -> None:
@@ -68,8 +84,8 @@ def _is_tracked(plan: Plan, place: Place) -> bool:
 
 
 def _is_current(repo: Repo, place: Place) -> bool:
-    trial = Plan(repo, "trial")
-    entries.add(trial, place, names=False)
+    trial = Plan(repo, "trial", also=("/",) if place.scope == "user" else ())
+    entries.add(trial, place, polish=False)
     return not trial.changes
 
 
@@ -130,12 +146,16 @@ class HookStatus:
     """One harness's hooks in one worktree."""
 
     harness: str
-    files: list[str]
+    places: list[Place]
     trust: Trust
     last_fired: int | None
     code: Code = "hooks-ready"
     problem: str = ""
     remedy: str = ""
+
+    @property
+    def files(self) -> list[str]:
+        return [place.path for place in self.places]
 
     @property
     def tested(self) -> bool:
@@ -147,7 +167,12 @@ class HookStatus:
             return "not installed"
         trusted = {True: "trusted", False: "not trusted", None: "trust unknown"}[self.trust.trusted]
         ago = self.last_fired and clock.span((clock.now_ms() - self.last_fired) / 1000)
-        words = ["installed", trusted, f"last fired {ago} ago" if ago else "never fired here"]
+        how = {"user": " for every repository", "plugin": " as a plugin"}.get(self.places[0].scope)
+        words = [
+            f"installed{how or ''}",
+            trusted,
+            f"last fired {ago} ago" if ago else "never fired here",
+        ]
         return ", ".join(words + ([] if self.tested else ["untested adapter"]))
 
     def as_json(self) -> HookStatusJson:
@@ -164,9 +189,10 @@ class HookStatus:
 
 
 def statuses(repo: Repo) -> list[HookStatus]:
-    """Every harness that has our entries, or that seems to be in use without them."""
-    used = {*presence.with_hooks(repo), *_configured(repo).harnesses}
-    return [status_of(repo, harness) for harness in HOOKS if harness in used]
+    """Every harness that has our entries or was chosen; before a choice, those that are found."""
+    used = _configured(repo).harnesses or presence.with_hooks(repo)
+    found = (status_of(repo, harness) for harness in HOOKS)
+    return [one for one in found if one.places or one.harness in used]
 
 
 def _configured(repo: Repo) -> SetupOptions:
@@ -176,15 +202,35 @@ def _configured(repo: Repo) -> SetupOptions:
 
 
 def status_of(repo: Repo, harness: str) -> HookStatus:
-    places = entries.present(repo, harness)
-    trust = HARNESSES[harness].trust(repo) if places else Trust(None)
-    names, fired = [place.path for place in places], health.last_fired(repo, harness)
-    found = partial(HookStatus, harness, names, trust, fired)
-    reinstall = f"Run `handrail agent-hooks install --harness {harness} --yes`."
+    """Of the project's entries; of the user's where those are absent or wait for trust."""
+    own = status_in(repo, harness, entries.present(repo, harness))
+    if own.code not in ("hooks-missing", "hooks-untrusted"):
+        return own
+    users = status_in(repo, harness, _user_level(repo, harness))
+    return users if users.places and (users.trust.trusted or not own.places) else own
+
+
+def _user_level(repo: Repo, harness: str) -> list[Place]:
+    if user_settings.leaves_out(repo):
+        return []
+    places = [place for place in entries.user_places(harness) if entries.is_present(repo, place)]
+    find_plugin = HARNESSES[harness].plugin_setting
+    with suppress(HandrailError, OSError):
+        if not places and find_plugin and (path := find_plugin(repo)):
+            return [Place(harness, path, "plugin")]
+    return places
+
+
+def status_in(repo: Repo, harness: str, places: list[Place]) -> HookStatus:
+    scope = places[0].scope if places else "project"
+    trust = HARNESSES[harness].trust(repo, user_level=scope != "project") if places else Trust(None)
+    found = partial(HookStatus, harness, places, trust, health.last_fired(repo, harness))
+    command = "init --global" if scope == "user" else "agent-hooks install"
+    reinstall = f"Run `handrail {command} --harness {harness} --yes`."
     if not places:
         return found("hooks-missing", "it has no Handrail entries", reinstall)
     try:
-        if not all(_is_current(repo, place) for place in places):
+        if scope != "plugin" and not all(_is_current(repo, place) for place in places):
             return found("hooks-stale", "some entries are missing or changed", reinstall)
     except HandrailError as error:
         return found("hooks-unreadable", error.message.rstrip("."), error.hint)
@@ -193,39 +239,61 @@ def status_of(repo: Repo, harness: str) -> HookStatus:
     return found()
 
 
-def will_not_fire(repo: Repo) -> list[str]:
+def trial_failures(repo: Repo, found: list[HookStatus], path: str | None = None) -> dict[str, str]:
+    """By harness, why its entries get no answer. Each way of finding the hook is run once."""
+    ways = {place.hooks.programs: place for one in found for place in one.places[:1]}
+    tried = {way: hook_trial.failure(repo, place, path) for way, place in ways.items()}
+    failures = {one.harness: tried[p.hooks.programs] for one in found for p in one.places[:1]}
+    return {harness: why for harness, why in failures.items() if why}
+
+
+def _unanswered(repo: Repo, found: list[HookStatus]) -> list[str]:
+    failures = trial_failures(repo, found)
+    return [
+        f"{', '.join(HARNESSES[h].title for h in failures if failures[h] == why)} "
+        f"cannot call Handrail: {why}."
+        for why in dict.fromkeys(failures.values())
+    ]
+
+
+def will_not_fire(repo: Repo, found: list[HookStatus] | None = None) -> list[str]:
     """A line for each harness that this machine could start here without Handrail's hooks."""
-    found = statuses(repo)
+    found = statuses(repo) if found is None else found
     lines = [
         f"{HARNESSES[s.harness].title} will not run Handrail's hooks: {s.problem}. {s.remedy}"
         for s in found
-        if s.problem and (s.files or presence.program_of(HARNESSES[s.harness]))
+        if s.problem and (s.places or presence.program_of(HARNESSES[s.harness]))
     ]
-    if any(one.files for one in found):
-        return lines + ([] if shutil.which(PROGRAM) else [f"{_NO_PROGRAM} {_GET_PROGRAM}"])
+    if any(one.places for one in found):
+        return lines + [f"{line} {hook_trial.REMEDY}" for line in _unanswered(repo, found)]
     return lines or ["No agent has Handrail's hooks here. Run `handrail init --harness ID --yes`."]
 
 
 def diagnose(repo: Repo) -> Iterable[Diagnosis]:
     found = statuses(repo)
+    unanswered = _unanswered(repo, found)
+    in_editors = {} if unanswered else trial_failures(repo, found, hook_trial.EDITOR_PATH)
     for one in found:
         harness, title = one.harness, HARNESSES[one.harness].title
         file = next(iter(one.files), None)
         if not one.problem:
-            yield Healthy(one.code, f"{title}: {one.summary}.", file=file)
+            caveat = _NEEDS_PATH if harness in in_editors else ""
+            if not unanswered:
+                yield Healthy(one.code, f"{title}: {one.summary}.{caveat}", file=file)
             continue
         broken = one.code in ("hooks-stale", "hooks-unreadable")
         lost = one.code == "hooks-missing" and harness in _configured(repo).harnesses
+        is_ours_to_mend = one.code == "hooks-stale" and one.places[0].scope == "project"
         yield Fault.new(
             "error" if broken or lost else "warning",
             one.code,
             f"{title}: {one.summary}{f'; {one.problem}' if file else ''}.",
             one.remedy,
             file,
-            partial(_refresh, harness=harness) if lost or one.code == "hooks-stale" else None,
+            partial(_refresh, harness=harness) if lost or is_ours_to_mend else None,
         )
-    if any(one.files for one in found) and not shutil.which(PROGRAM):
-        yield Fault.new("error", "hook-program-missing", _NO_PROGRAM, _GET_PROGRAM)
+    for line in unanswered:
+        yield Fault.new("error", "hook-program-missing", line, hook_trial.REMEDY)
     yield from _failures(repo)
 
 

@@ -1,0 +1,60 @@
+"""Where the user's own settings are, and which repositories the user-level hooks serve.
+
+Hot path.
+"""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import files
+from handrail.core.paths import LAUNCHER, is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handrail.core.repo import Repo
+
+_SERVED = "user-level"
+
+
+def folder() -> str:
+    base = os.environ.get("XDG_CONFIG_HOME", "")
+    return os.path.join(
+        base if os.path.isabs(base) else os.path.expanduser("~/.config"), "handrail"
+    )
+
+
+def file() -> str:
+    return f"{folder()}/config.toml"
+
+
+def leave_out_file() -> str:
+    """One folder a line. It is no TOML, which the hook could read only through a cache."""
+    return f"{folder()}/leave-out"
+
+
+def leaves_out(repo: Repo) -> bool:
+    """Whether the repository holds the home folder, as one of dotfiles does, or is listed."""
+    if is_within(os.path.realpath(os.path.expanduser("~")), repo.root):
+        return True
+    text = os.fsdecode(files.read_bytes(leave_out_file()) or b"").removeprefix("\ufeff")
+    named = (os.path.expanduser(line.strip()) for line in text.splitlines())
+    listed = [os.path.realpath(path) for path in named if os.path.isabs(path)]
+    return is_within(repo.root, *listed) or is_within(repo.common_dir, *listed)
+
+
+def note_served(repo: Repo) -> None:
+    """A plugin makes no settings file, so the clone remembers that such a hook has fired in it."""
+    if not os.access(path := repo.clone_state(_SERVED), os.F_OK):
+        os.close(files.open_private(path, os.O_WRONLY))
+
+
+def sources(repo: Repo) -> list[str]:
+    """The files on which `outrank` depends."""
+    return [file(), repo.clone_state(_SERVED), repo.clone_state(LAUNCHER)]
+
+
+def outrank(repo: Repo) -> bool:
+    """Whether the user's settings stand over the repository's, which was never set up here."""
+    exists, is_served, is_set_up = map(os.path.exists, sources(repo))
+    return bool(repo.git_dir) and (exists or is_served) and not is_set_up
