@@ -53,7 +53,9 @@ def test_other_programs_hooks_stay_in_order(project, harness):
     project.write({site.file: json.dumps(edited)})
 
     assert install(project, harness).changes == []
-    assert project.read(site.file).count("--harness") == len(site.events)
+    assert project.read(site.file).count(
+        "cat >/dev/null" if not site.denies_by_status else "echo"
+    ) == len(site.events)
     uninstall(project)
     assert project.read(site.file) == json.dumps(mine)
 
@@ -81,7 +83,7 @@ def test_an_entry_in_the_users_group_is_updated_and_removed_alone(project):
     hooks = [{"command": "handrail agent-hook stop --harness claude"}, {"command": "mine"}]
     project.write({".claude/settings.json": json.dumps({"hooks": {"Stop": [{"hooks": hooks}]}})})
     install(project, "claude")
-    assert project.read(".claude/settings.json").count(" stop --harness") == 1
+    assert project.read(".claude/settings.json").count('"handrail-hook stop') == 1
     uninstall(project)
     left = json.loads(project.read(".claude/settings.json"))
     assert left == {"hooks": {"Stop": [{"hooks": hooks[1:]}]}}

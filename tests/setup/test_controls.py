@@ -54,8 +54,8 @@ def test_the_users_own_status_line_stays(project, place):
 
     project.run("init", "--harness", "claude", "--yes")
 
-    assert (project.root / LOCAL).exists() == (place == LOCAL)
-    assert place != LOCAL or project.read(LOCAL) == THEIRS
+    theirs = json.loads(THEIRS)["statusLine"] if place == LOCAL else None
+    assert json.loads(project.read(LOCAL)).get("statusLine") == theirs
 
 
 def test_personal_settings_that_are_committed_get_no_status_line(project):

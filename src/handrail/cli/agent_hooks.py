@@ -18,7 +18,7 @@ from handrail.setup.model import SetupOptions
 from handrail.setup.parts import agent_hooks
 
 _EVENT = re.compile(r" \S+(?= --harness )")
-_FALLBACK = re.compile(r"^command -v .*? && exec |(?: \|\| \{ cat|; echo) .*")
+_FALLBACK = re.compile(r"^command -v .*? && exec |(?: \|\| (?:\{ cat|~/)|; echo|; command -v).*")
 
 
 @common.group("agent-hooks")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import files
+from handrail.core import files, user_settings
 from handrail.core.paths import (
     CONFIG,
     CONTRACT_FOLDERS,
@@ -109,6 +109,8 @@ class EditJudge:
             os.path.dirname(repo.worktree_state()): (state, _USE_COMMANDS),
             os.path.realpath(journal_root()): ("Handrail's ledger", _USE_COMMANDS),
         }
+        users = (user_settings.folder(), user_settings.file(), user_settings.leave_out_file())
+        self.own |= dict.fromkeys(map(os.path.realpath, users), config)
         if goal := self.goal:
             contract = ("the locked contract of the running goal", _AMEND)
             self.own |= {repo.path(store, goal.id): contract for store in CONTRACT_FOLDERS}
@@ -163,6 +165,7 @@ class EditJudge:
             # A harness that looks for `settings.local.json` would find it under any spelling.
             real = os.path.join(os.path.dirname(real), os.path.basename(real).lower())
         is_setting = "/." in f"/{shown}" or "lefthook" in shown or self._is_in_git(real)
+        is_setting |= os.path.isabs(shown) and shown.endswith(".json")
         before = files.read_if_small(real, files.TEXT_LIMIT if is_setting else _REGION_FILE_LIMIT)
         if is_setting or "handrail:begin" in before:
             from handrail.guards import partial_files

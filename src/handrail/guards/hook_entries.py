@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from handrail.harnesses.events import Edit, Event
 
 _CALLS = ("handrail-hook", "handrail_hook", "handrail agent-hook", "handrail git-hook")
+_PLUGIN = "handrail@handrail"
 _SETTINGS = (".json", ".jsonc", ".toml")
 _SIGNATURE = "Written by `handrail"
 _OUR_VARIABLES = ("handrail_", "simt_allow", "simt_session", "agent_journal_root")
@@ -41,7 +42,7 @@ def breach(
         return None
     is_script = before.startswith("#!") and "/git-hook" in before
     is_near_dot = any(name.startswith(".") for name in shown.split("/")[-_DEEPEST - 1 :])
-    if not (in_git or is_script or is_near_dot or "lefthook" in shown):
+    if not (in_git or is_script or is_near_dot or "lefthook" in shown or _is_users(shown, before)):
         return None
     if _calls_us(before) and not _keeps_entries(real, before, after):
         what = f"this {'removes' if edit.deletes else 'can change'} Handrail's hooks in {shown}"
@@ -67,7 +68,12 @@ def may_hide_switch(event: Event, path: str) -> bool:
 
 
 def _calls_us(text: str) -> bool:
-    return any(call in text for call in _CALLS) or "id: handrail" in text
+    return any(call in text for call in _CALLS) or "id: handrail" in text or _PLUGIN in text
+
+
+def _is_users(shown: str, text: str) -> bool:
+    """A variable or a link may put the user-level entries in any folder."""
+    return os.path.isabs(shown) and shown.endswith(_SETTINGS) and " --scope user " in text
 
 
 def _lines_with(text: str, word: str) -> list[str]:
@@ -131,6 +137,8 @@ def _entries(value: Any, place: tuple[object, ...]) -> Iterator[object]:
         plain = {key: item for key, item in value.items() if not isinstance(item, (dict, list))}
         if any(isinstance(item, str) and _calls_us(item) for item in plain.values()):
             yield place, value
+        if plain.get(_PLUGIN) is True:
+            yield place, _PLUGIN
         group = plain if len(place) > 2 else value.get("version")
         for key, item in value.items():
             yield from _entries(item, (*place, key, group))
@@ -138,7 +146,7 @@ def _entries(value: Any, place: tuple[object, ...]) -> Iterator[object]:
 
 def _switches(real: str, text: str) -> set[str]:
     lowered = text.lower()
-    if not any(word in lowered for word in ("hook", "\\u", *_OUR_VARIABLES)):
+    if not any(word in lowered for word in ("hook", _PLUGIN, "\\u", *_OUR_VARIABLES)):
         return set()
     return {name for name, value in _leaves(_parse(real, text), "") if _is_switch(name, value)}
 
@@ -155,6 +163,8 @@ def _is_switch(name: str, value: Any) -> bool:
     last = name.lower().rpartition(".")[2]
     if last.startswith(_OUR_VARIABLES):
         return True
+    if last == _PLUGIN:
+        return value is False
     if "hook" not in name.lower():
         return False
     if isinstance(value, list):

@@ -18,6 +18,7 @@ _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("goal", "new"): ("--start",),
     ("goal", "amend"): ("confirm", "--confirm", "--baseline", "--decline", *_YES),
     ("allow",): (),
+    ("init",): ("--global",),
     ("uninstall",): _YES,
     ("undo",): _YES,
     ("rewind",): _YES,

@@ -25,6 +25,23 @@ def plan_init(repo: Repo, options: SetupOptions) -> Plan:
     return plan
 
 
+def how_to_share(plan: Plan, options: SetupOptions) -> list[str]:
+    """What to commit of an applied plan, and what a colleague has to do."""
+    names = [plan.name(change) for change in plan.changes if change.after is not None]
+    inside = [name for name in names if not name.startswith(("/", ".git/"))]
+    if options.local or not inside:
+        return []
+    listing = ("ls-files", "-zmo", "--exclude-standard", "--")
+    if not (shared := git.fields(plan.repo, *listing, *(f":(literal){name}" for name in inside))):
+        return []
+    return [
+        "To share this set-up, commit these. They hold no path of your machine:",
+        f"  {shlex.join(['git', 'add', *sorted(shared)])}",
+        "A colleague installs Handrail from the same clone, git URL or wheel as you did, with "
+        "`uv tool install` or `pipx install`; it is not on PyPI. Then: `handrail init --yes`.",
+    ]
+
+
 def first_goal(repo: Repo) -> str:
     """The command that starts a goal on this project's tests, and protects them."""
     words = ["handrail", "goal", "new", "what you want done"]

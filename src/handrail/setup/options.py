@@ -21,7 +21,9 @@ def choose(
     """What was asked for, added to what an earlier `init` set up."""
     refuse_user_level(repo.root)
     now = settings.current(repo)
-    asked = [*HOOKS] if "all" in harnesses else harnesses or presence.with_hooks(repo)
+    asked = (
+        [*HOOKS] if "all" in harnesses else harnesses or now.harnesses or presence.with_hooks(repo)
+    )
     only_local = os.path.exists(repo.path(LOCAL_CONFIG)) and not os.path.exists(repo.path(CONFIG))
     return SetupOptions(
         harnesses=tuple(name for name in HOOKS if name in (*asked, *now.harnesses)),

@@ -20,7 +20,7 @@ from handrail.harnesses.catalogue import HOOKS, IGNORE_FILES, READERS, SKILL_FOL
 from handrail.rules import lock, outputs, projection, workflow
 from handrail.setup.importing import importer
 from handrail.setup.model import SetupOptions
-from handrail.setup.parts import instructions, skills
+from handrail.setup.parts import instructions, mcp, skills
 from handrail.skills import copies
 from handrail.workspace import members
 from handrail.workspace.batch import Skip
@@ -42,6 +42,7 @@ def plan_upgrade(repo: Repo, *, convert: bool) -> Plan:
     now = projection.Projection(plan, READERS, projection.Choice(detect=False))
     _refuse_losses(now)
     _hooks(plan)
+    mcp.refresh(plan)
     _skills(plan, now.harnesses)
     _generated_files(plan)
     if now.locked.inputs:

@@ -149,8 +149,9 @@ HARNESS = Harness(
         {
             "command": "handrail",
             "args": ["mcp"],
-            # Unattended, it cancels a call that is not approved in advance. Our tools only read.
+            # Unattended, it cancels a call that is not approved in advance.
             "default_tools_approval_mode": "approve",
+            "tools.remember.approval_mode": "prompt",  # the one tool that writes
             # It drops, without a word, a server that is slow to start on a busy machine.
             "startup_timeout_sec": 60,
         },

@@ -62,7 +62,7 @@ def skip(plan: Plan, harnesses: Iterable[str]) -> None:
 
 
 def commands(repo: Repo, harness: str) -> list[InstalledCommand]:
-    places = entries.present(repo, harness)
+    places = status_of(repo, harness).places
     return [one for place in places for one in entries.commands(repo, place)]
 
 
@@ -90,7 +90,11 @@ def _is_current(repo: Repo, place: Place) -> bool:
 
 
 def remove(plan: Plan) -> None:
-    for place in entries.everywhere(plan.repo):
+    remove_from(plan, entries.everywhere(plan.repo))
+
+
+def remove_from(plan: Plan, places: Iterable[Place]) -> None:
+    for place in places:
         if not entries.is_present(plan.repo, place):
             continue
         try:

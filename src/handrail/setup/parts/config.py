@@ -7,12 +7,13 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 
-from handrail.core import git, project_type, settings, state
+from handrail.core import git, project_type, settings, state, strings, user_settings
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 from handrail.edits import tomledit, undo
 from handrail.edits.changes import Plan
+from handrail.gates import declared
 from handrail.ledger.writer import Ledger
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions
 from handrail.testing import detection
@@ -84,16 +85,39 @@ def _is_template(data: bytes) -> bool:
     return set(values) <= set(_KEYS) and text.split() == _template(values).split()
 
 
+def test_program_lack(repo: Repo) -> HandrailError | None:
+    """The test command's program, if it is not to be found. The command itself is not run."""
+    test = detection.test_command(repo) or ""
+    gate = declared.Gate("test", "", "command", test, "", (), 0)
+    if not (program := declared.missing_program(repo, gate)):
+        return None
+    return HandrailError(
+        "test-unrunnable",
+        f"The test command `{strings.one_line(test, 120)}` cannot run: `{program}` is not found.",
+        hint=f"Install it, or set `test` in {CONFIG}.",
+    )
+
+
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
-    if not repo.is_initialised():
+    if user_settings.leaves_out(repo):
+        yield Healthy("left-out", "Your user-level hooks leave this repository out.")
+    elif user_settings.outrank(repo):
+        yield Healthy(
+            "user-level", "Your own settings hold here. The project's can only tighten them."
+        )
+    if repo.is_initialised():
+        yield Healthy("config", "The configuration is valid.")
+    elif user_settings.leaves_out(repo) or not user_settings.outrank(repo):
         first = "`handrail import --yes`, then " if os.path.exists(repo.path("simt.json")) else ""
         remedy = f"Run {first}`handrail init --yes`."
         yield Fault.new("warning", "not-set-up", f"There is no {CONFIG}.", remedy)
-    else:
-        yield Healthy("config", "The configuration is valid.")
     found = ", ".join(project_type.stacks(repo)) or "not recognised"
     test = detection.test_command(repo)
-    yield Healthy("stack", f"Stack: {found}. Tests: {f'`{test}`' if test else 'none found'}.")
+    if lack := test_program_lack(repo):
+        yield Healthy("stack", f"Stack: {found}.")
+        yield Fault.of("warning", lack)
+    else:
+        yield Healthy("stack", f"Stack: {found}. Tests: {f'`{test}`' if test else 'none found'}.")
     if git.tracked(repo, LOCAL_CONFIG):
         yield Fault.new(
             "warning",

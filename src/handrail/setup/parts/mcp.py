@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from handrail.core import extras, settings
 from handrail.core.errors import HandrailError, Refused
@@ -40,6 +40,7 @@ def _entry(plan: Plan, path: str, key: str) -> object:
 
 
 def install(plan: Plan, options: SetupOptions) -> None:
+    refresh(plan)
     if not options.mcp:
         return
     for harness in options.harnesses:
@@ -53,16 +54,29 @@ def install(plan: Plan, options: SetupOptions) -> None:
         plan.note(f"The MCP server cannot start yet. {lack.message} {lack.hint}")
 
 
+def refresh(plan: Plan) -> None:
+    """Give a table of ours the keys that are new since it was written. Its other lines stay."""
+    configs = {config.key: config for config in MCP_CONFIGS.values()}
+    for path, key in _registered(plan):
+        text = plan.read(path) or ""
+        if path.endswith(".toml") and (table := regions.body(text, regions.HASH, path)):
+            present = tomllib.loads(text)[key][NAME]
+            new = {k: v for k, v in configs[key].entry.items() if k.split(".")[0] not in present}
+            if new and table.count("\n[") == 0:
+                table = "\n".join([table.rstrip("\n"), *_toml_lines(new)])
+                plan.write(path, regions.put(text, table, regions.HASH, path))
+
+
+def _toml_lines(entry: Mapping[str, object]) -> list[str]:
+    return [f"{key} = {json.dumps(value, separators=(',', ':'))}" for key, value in entry.items()]
+
+
 def _add(plan: Plan, path: str, config: McpConfig) -> None:
     if (present := _entry(plan, path, config.key)) is not None:
         if not _is_ours(present):
             plan.skip(path, f"it has a server of your own named `{NAME}`")
     elif path.endswith(".toml"):
-        lines = [
-            f"{key} = {json.dumps(value, separators=(',', ':'))}"
-            for key, value in config.entry.items()
-        ]
-        table = "\n".join([f"[{config.key}.{NAME}]", *lines])
+        table = "\n".join([f"[{config.key}.{NAME}]", *_toml_lines(config.entry)])
         text = regions.put(plan.read(path) or "", table, regions.HASH, path)
         try:
             tomllib.loads(text)
