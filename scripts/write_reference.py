@@ -37,7 +37,7 @@ CONFIGURATION_HEAD = """# Configuration
 
 Settings live in `handrail.toml` at the repository's root. Every key is optional, an empty file is
 valid, and a misspelt key is an error that names it. An untracked `handrail.local.toml` overrides it
-key by key.
+key by key, and both override [your own settings](setup.md#set-up-once-for-every-repository).
 
 An edit applies at the next call, except that a running goal keeps the policies that it started
 with. While the file has an error, commands exit 3 and hooks keep the last good settings.

@@ -95,6 +95,8 @@ def setting_up(s):
     s("doctor", 1)
     s("doctor --fix --yes")
     s("uninstall --yes")
+    s("init --global --harness claude --yes")
+    s("uninstall --global --yes")
 
 
 @story

@@ -77,6 +77,7 @@ def test_the_default_region_is_small(project, marks, most):
 def test_removal_restores_every_byte(project, mine):
     names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".editorconfig", "web/AGENTS.md")
     project.write(dict.fromkeys(names, mine) | SCOPED | {"web/package.json": "{}"})
+    configure(project, more="[rules]\nbaselines = true")
     before = project.files()
 
     install(project, "claude", "gemini", "cursor", packages=("web",))
@@ -91,11 +92,14 @@ def test_removal_restores_every_byte(project, mine):
     ("harnesses", "mine", "bridges"),
     [
         (["codex", "opencode"], {}, {}),
-        (["claude", "gemini"], {}, {"CLAUDE.md": "@AGENTS.md", "GEMINI.md": "@AGENTS.md"}),
-        (["claude", "copilot"], {}, {".claude/rules/handrail.md": "@../../AGENTS.md"}),
+        (["claude", "gemini"], {}, {"GEMINI.md": "@AGENTS.md"}),
+        (
+            ["claude", "copilot"],
+            {"CLAUDE.md": "Ours\n"},
+            {".claude/rules/handrail.md": "@../../AGENTS.md"},
+        ),
         (["claude"], {"CLAUDE.md": "See @./AGENTS.md\n"}, {}),
-        (["claude"], {"CLAUDE.md": "See `@AGENTS.md`\n"}, {"CLAUDE.md": "@AGENTS.md"}),
-        (["claude"], {"CLAUDE.local.md": "@AGENTS.md\n"}, {"CLAUDE.md": "@AGENTS.md"}),
+        (["claude"], {"CLAUDE.local.md": "@AGENTS.md\n"}, {}),
         (["gemini"], {".gemini/settings.json": '{"context":{"fileName":["AGENTS.md"]}}'}, {}),
     ],
 )
@@ -206,9 +210,24 @@ def test_no_rule_lies_past_the_cap(project, size):
     assert project.read("AGENTS.md") == mine
 
 
+def test_claude_gets_a_copy_and_an_earlier_import_stays_until_init(project):
+    project.write({"CLAUDE.md": f"See `@AGENTS.md`\n\n{BEGIN}\n\n@AGENTS.md\n\n{END}\n"} | MONEY)
+    configure(project, "claude")
+    sync(project)
+    assert "\n@AGENTS.md\n" in project.read("CLAUDE.md")
+    project.run("init", "--yes")
+    text = project.read("CLAUDE.md")
+    assert "\n@AGENTS.md\n" not in text and "integer cents" in text
+
+
 def test_baselines_come_first_and_keep_the_root_setting(project):
     project.write({".editorconfig": "root = true\n\n[*]\ninsert_final_newline = false\n"})
     sync(project)
+    assert "handrail" not in project.read(".editorconfig")
+    assert not (project.root / ".gitattributes").exists()
+    for more in ("[rules]\nbaselines = true", ""):  # once there, they stay
+        configure(project, more=more)
+        sync(project)
     text = project.read(".editorconfig")
     assert text.startswith("# handrail:begin") and text.index("root = true") < text.index("[*]")
     assert text.endswith("insert_final_newline = false\n")

@@ -74,7 +74,7 @@ def test_a_status_line_that_comes_later_is_shown_in_place_of_ours(project):
     assert status_line(project) == "ours: Handrail"
 
     project.run("init", "--yes")
-    assert not (project.root / LOCAL).exists()
+    assert "statusLine" not in project.read(LOCAL)
 
 
 def test_the_line_follows_the_tests_and_the_goal(project):

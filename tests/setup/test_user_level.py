@@ -120,6 +120,7 @@ def test_a_clone_that_was_never_set_up_can_only_tighten(project, home):
     now = config.load(project.repo)
     assert (now.local, now.notify) == (Config().local, Config().notify)
     assert config.loosened(project.repo) == ['push = "ask"', 'destroy = "off"']
+    assert 'destroy = "off"' in project.before_shell("handrail init --yes").ask
     project.write({".git/handrail/git-hook": ""})
     assert modes() == ("ask", "deny", "off", "off")
 

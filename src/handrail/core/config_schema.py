@@ -137,8 +137,9 @@ class Rules(Section):
     """Ids of rules that agents load from user level. They are checked here, and not projected."""
     surfaces: list[Literal["antigravity"]] = []
     """Programs that get rules although Handrail has no hooks for them."""
-    baselines: bool = True
-    """Whether `.editorconfig` and `.gitattributes` start with a region of defaults."""
+    baselines: bool | None = None
+    """Whether `.editorconfig` and `.gitattributes` start with a region of defaults. Default: only
+    where they have one, and `.gitattributes` where there are packs."""
     substitutions: dict[str, str] = {}
     """The text that replaces each `{{name}}` in a rule."""
 

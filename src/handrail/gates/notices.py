@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from handrail.core import strings
+from handrail.core import config, strings
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.gates import configured_commands, hook_status, stages
@@ -44,14 +44,18 @@ def _waiting(repo: Repo) -> str:
 
 
 def before_accepting(event: Event) -> Verdict | None:
-    """An agent's `init --yes` would accept commands that the owner has never seen."""
+    """An agent's `init --yes` would accept commands and policies that the owner has never seen."""
     commands = parser.commands(event.command, event.cwd or event.repo.root, event.repo.root)
     if not any(_accepts(command.words) for command in commands):
         return None
-    if not (uses := configured_commands.waiting(event.repo)):
+    lines = []
+    if uses := configured_commands.waiting(event.repo):
+        lines.append("This would let Handrail run commands that came with the repository:")
+        lines.append(configured_commands.listing(uses))
+    if loosened := config.loosened(event.repo):
+        lines.append(f"This would accept the repository's looser policies: {', '.join(loosened)}.")
+    if not (text := "\n".join(lines)):
         return None
-    listed = configured_commands.listing(uses)
-    text = f"This would let Handrail run commands that came with the repository:\n{listed}"
     if event.can_ask:
         return Verdict(ask=text)
     return Verdict(deny=f"{text}\nOnly the owner accepts them, by running this in a terminal.")

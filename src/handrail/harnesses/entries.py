@@ -9,6 +9,7 @@ import shutil
 import sys
 import sysconfig
 from importlib import resources
+from pathlib import PurePath
 from typing import NamedTuple, TypedDict
 
 from handrail.core import files, git
@@ -165,10 +166,8 @@ def add(plan: Plan, place: Place, *, polish: bool = True) -> None:
 def _file_in_the_way(repo: Repo, path: str) -> str:
     if os.path.isdir(repo.path(path)):
         return f"the folder {path}"
-    while path := os.path.dirname(path):
-        if os.path.isfile(repo.path(path)):
-            return f"the file {path}"
-    return ""
+    above = (str(folder) for folder in PurePath(path).parents)
+    return next((f"the file {name}" for name in above if os.path.isfile(repo.path(name))), "")
 
 
 def _add_file(plan: Plan, place: Place, path: str, text: str, polish: bool) -> None:

@@ -72,12 +72,21 @@ class Builder:
                     inline[folder].append(section)
         for folder, sections in inline.items():
             self._folder(folder, sections, pointers if folder == "." else [])
-        if settings.baselines and not self.local:
+        if self._wants_baseline(".editorconfig"):
             preamble = re.split(r"^\s*\[", self.own(".editorconfig") or "", maxsplit=1, flags=re.M)
             is_root = bool(re.search(r"^\s*root\s*=\s*true", preamble[0], re.M | re.I))
             self._add(Output(".editorconfig", render.editorconfig(is_root=is_root), first=True))
+        if self._wants_baseline(".gitattributes"):
             self._add(Output(".gitattributes", render.GITATTRIBUTES, first=True))
         return self.layout
+
+    def _wants_baseline(self, path: str) -> bool:
+        """Unasked, only where it already is, or where it keeps vendored packs byte-exact."""
+        settings = self.catalogue.settings
+        if self.local or settings.rules.baselines is not None:
+            return bool(settings.rules.baselines) and not self.local
+        is_needed = path == ".gitattributes" and bool(settings.packs)
+        return is_needed or outputs.has_region(self.plan, path)
 
     def own(self, path: str) -> str | None:
         """What the user has in a file. Personal files count only in a personal set-up."""
@@ -235,17 +244,22 @@ class Builder:
         served = [reader for reader in self.readers if in_agents and ways[reader.id]]
         has_packages = len(self.catalogue.stacks) > 1
         for reader in self.readers:
-            if not reader.bridges or (reader in served and self._lasts(reader, ways[reader.id])):
+            # Started in a subfolder, such a reader skips the root's import or raises an alarm.
+            # An import that an earlier release wrote stays until `init`, so that `check` passes.
+            avoids = not reader.imports_above_start and not imports_of(self.plan, reader)
+            is_below = has_packages or avoids
+            lasts = reader in served and self._lasts(reader, ways[reader.id], is_below=is_below)
+            if not reader.bridges or lasts:
                 continue
             others = [other for other in served if other is not reader]
-            # Started in a package, such a reader would skip the root's import. A copy it reads.
-            skips = has_packages and folder == "." and not reader.imports_above_start
+            skips = is_below and bool(text) and folder == "." and not reader.imports_above_start
             private = [reader.private_bridge] if self.local else []
             for name in filter(None, [*private, *reader.bridges]):
                 path = join(folder, name)
                 is_read = any(globs.matches_any(other.files, name) for other in others)
                 is_followed = any(globs.matches_any(other.imports_in, name) for other in others)
-                copy = not in_agents or (skips and not is_read and self.own(path) is not None)
+                hides_nothing = self.own(path) is not None or not (has_packages or ways[reader.id])
+                copy = not in_agents or (skips and not is_read and hides_nothing)
                 if self.obstacle(path) or (is_read if copy else is_followed):
                     continue
                 line = "@" + os.path.relpath(join(folder, AGENTS), os.path.dirname(path) or ".")
@@ -254,23 +268,30 @@ class Builder:
                 copied = f"{line}\n\n{text}" if hides else text
                 self._add(Output(path, copied if copy else line))
                 served += [r for r in self.readers if copy and globs.matches_any(r.files, name)]
-                if skips and not copy:
+                if skips and has_packages and not copy:
                     detail = f"started in a package, {reader.id} skips this import of {AGENTS}"
                     remedy = "Approve external imports when it asks, or start it in the root."
                     self._warn(Code.NOT_LOADED, path, detail, remedy)
                 break
 
-    def _lasts(self, reader: Reader, ways: list[loading.Loaded]) -> bool:
+    def _lasts(self, reader: Reader, ways: list[loading.Loaded], *, is_below: bool) -> bool:
         """Reading AGENTS.md only for want of its own file ends as soon as someone adds one.
 
-        So that still gets a bridge, except with packages, where it works better than an import.
+        So that still gets a bridge, except for sessions below the root, where an import fails.
         """
         rivals = dict(reader.fallbacks).get(AGENTS)
         if not rivals or not all(map(_is_direct, ways)):
             return True
         folders = self.catalogue.stacks
         unrivalled = all(self.own(join(f, rival)) is None for f in folders for rival in rivals)
-        return unrivalled and len(folders) > 1
+        return unrivalled and is_below
+
+
+def imports_of(plan: Plan, reader: Reader) -> list[str]:
+    """The reader's files at the root in which our region is only an import."""
+    held = [path for path in reader.bridges if outputs.has_region(plan, path)]
+    bodies = {path: (outputs.present(plan.read(path), path) or "").split() for path in held}
+    return [path for path, words in bodies.items() if len(words) == 1 and words[0][0] == "@"]
 
 
 def _says(text: str, rule: Rule) -> bool:

@@ -14,6 +14,7 @@ from handrail.rules import (
     drift,
     ignore,
     last_check,
+    layout,
     lock,
     outputs,
     projection,
@@ -27,6 +28,10 @@ from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions, Status
 
 def install(plan: Plan, options: SetupOptions) -> None:
     choice = projection.Choice(options.harnesses, options.packages, options.local)
+    for reader in () if options.local else READERS.values():
+        if not reader.imports_above_start:  # the projection puts back one that it cannot do without
+            for path in layout.imports_of(plan, reader):
+                outputs.take_out(plan, path)
     done = projection.sync(plan, READERS, choice)
     for finding in drift.advice(done):
         plan.note(f"{finding.file}: {finding.detail}. {finding.remedy}")
