@@ -88,7 +88,7 @@ def test_one_install_serves_a_fresh_clone(clone, home, sources, installer, sourc
 
     assert "Handrail refused this (policy `no-verify`)" in run.sent(), run
     # Without a terminal, Codex shows no hook's line.
-    assert harness == "codex" or "Handrail: 1 file deleted" in run.out
+    assert harness == "codex" or "Handrail: 1 file changed" in run.out
     assert clone.git("status", "--porcelain", "--ignored") == "D README.md"
     rewind = Rig(clone).agent(harness, [], "handrail rewind last --yes", cwd="src", args=args)
     assert clone.files() == before, rewind

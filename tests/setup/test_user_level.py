@@ -69,7 +69,7 @@ def test_a_fresh_clone_is_guarded_and_rewound_with_no_file_in_its_tree(project, 
     assert "no-verify" in refusal(project, users, **EDITOR)
     fire(project, users, "UserPromptSubmit", {"prompt": "Tidy up."}, **EDITOR)
     (project.root / "README.md").unlink()
-    assert "1 file deleted" in fire(project, users, "Stop", {}, **EDITOR).notice
+    assert "1 file changed" in fire(project, users, "Stop", {}, **EDITOR).notice
     project.run("rewind", "last", "--yes")
     assert project.files() == before
 
