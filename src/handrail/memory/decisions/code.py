@@ -67,7 +67,7 @@ class Place(NamedTuple):
         return f"{self.path} {news}" if news else ""
 
 
-def content_id(path: str) -> str:
+def content_id(path: str, algorithm: str) -> str:
     """Git's blob id of the file with LF line ends; empty for anything else, or a huge file."""
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > _HASHED_BYTES:
@@ -76,7 +76,8 @@ def content_id(path: str) -> str:
             data = file.read().replace(b"\r\n", b"\n")
     except OSError:
         return ""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    blob = b"blob %d\0%b" % (len(data), data)
+    return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()
 
 
 def _meaning(path: str, data: bytes) -> str:
@@ -87,7 +88,7 @@ def _meaning(path: str, data: bytes) -> str:
 
 def _reference(repo: Repo, recorded: str, path: str) -> CodeReference:
     """What an entry remembers of the file that it calls `recorded`, and that is now at `path`."""
-    found: CodeReference = {"path": recorded, "blob": content_id(repo.path(path))}
+    found: CodeReference = {"path": recorded, "blob": content_id(repo.path(path), repo.object_format())}
     if found["blob"]:
         found["meaning"] = _meaning(path, files.read_bytes(repo.path(path)) or b"")
     return found
@@ -152,6 +153,8 @@ class Locator:
         """Layout and comments are no change. For an entry that has only a blob id, git is asked."""
         if not (now := self._content(path)) or now == then.blob:
             return now == then.blob
+        if len(now) > len(then.blob) and then.blob == content_id(self._repo.path(path), "sha1"):
+            return True  # 0.1.0 used SHA-1 in every repository
         before = then.meaning or self._meaning_of(path, then.blob)
         return bool(before) and before == self._meaning_of(path, now)
 
@@ -190,7 +193,7 @@ class Locator:
 
     def _content(self, path: str) -> str:
         if path not in self._contents:
-            self._contents[path] = content_id(self._repo.path(path))
+            self._contents[path] = content_id(self._repo.path(path), self._repo.object_format())
         return self._contents[path]
 
     def _moved_to(self, recorded: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
 from handrail.core import clock, files, git, git_diff
@@ -27,7 +28,7 @@ class Commit(NamedTuple):
 
 def blame(repo: Repo, path: str, number: int, committed_as: str) -> Commit | None:
     """The commit that last changed more than a line's spacing; None if it is not committed."""
-    flags = ["--porcelain", "--root", "-w", f"-L{number},{number}"]
+    flags = ["--porcelain", "--root", "-w", f"-L{number},{number}", *_ignored_revisions(repo)]
     flags += ["--contents", path] if committed_as != path else []
     done = git.call(repo, "blame", *flags, "--", committed_as)
     if done.returncode and git.call(repo, "cat-file", "-e", f"HEAD:{committed_as}").returncode == 0:
@@ -46,6 +47,14 @@ def blame(repo: Repo, path: str, number: int, committed_as: str) -> Commit | Non
         git_diff.unquote(fields["filename"]),
         id in _shallow(repo),
     )
+
+
+def _ignored_revisions(repo: Repo) -> list[str]:
+    """People name such a file in their global settings, and git fails wherever it is absent."""
+    listed = git.maybe(repo, "config", "-z", "--type=path", "--get-all", "blame.ignoreRevsFile")
+    names = (listed or "").split("\0")[:-1]
+    present = [name for name in names if not name or os.path.isfile(repo.path(name))]
+    return ["--no-ignore-revs-file", *(f"--ignore-revs-file={name}" for name in present)]
 
 
 def _shallow(repo: Repo) -> str:
