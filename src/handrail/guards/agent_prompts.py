@@ -8,6 +8,7 @@ import os
 from handrail.core import files, state
 from handrail.guards import owner_commands
 from handrail.guards.breach import Breach
+from handrail.harnesses import slash_commands
 from handrail.harnesses.events import Event, without_editor_context
 
 _COMPARED_CHARS = 900  # a harness may cut a prompt short in its list
@@ -15,16 +16,23 @@ _KEPT_DAYS = 30
 
 
 def breaches(event: Event) -> list[Breach]:
-    typed = filter(None, map(owner_commands.in_prompt, event.sent))
+    typed = filter(None, map(as_owner, event.sent))
     return [
         Breach(
             "self",
             "an agent cannot send or schedule a command that is for the owner to run",
             "Tell the owner what to type, and why.",
         )
-        for arguments in typed
-        if owner_commands.is_owner_only(arguments)
+        for _ in typed
     ]
+
+
+def as_owner(prompt: str) -> list[str] | None:
+    """The arguments, when the prompt hook would do in the owner's name what an agent may not."""
+    if (arguments := slash_commands.remembering(prompt)) and "--" in arguments:
+        return arguments
+    arguments = owner_commands.in_prompt(prompt)
+    return arguments if arguments and owner_commands.is_owner_only(arguments) else None
 
 
 def remember(event: Event, path: str) -> None:

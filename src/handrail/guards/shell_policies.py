@@ -23,7 +23,7 @@ _REMEDIES = {
     "no-verify": "Let the hooks run, and fix what they report.",
 }
 _REWRITE_IT = "Write it as plain commands, one after the other."
-_LIFTING_VARIABLES = (*ALLOW_VARIABLES, "HANDRAIL_ROLE")
+_LIFTING_VARIABLES = (*ALLOW_VARIABLES, "HANDRAIL_ROLE", "HANDRAIL_TYPED")
 _HOOK_PROGRAMS = ("handrail-hook", "handrail.hook.main")
 _INSTALLERS = ("pip", "pip3", "pipx", "uv", "brew")
 # These only show, search or store their arguments. Any other program could be a coding agent.
@@ -107,8 +107,11 @@ def _self_breaches(event: Event, command: Command) -> Iterator[Breach]:
         yield Breach("self", "this uninstalls Handrail", "That is for the owner to do.")
     elif not ours and program not in _TEXT_TOOLS:
         for text in (*arguments, command.stdin):
-            if (typed := owner_commands.in_prompt(text)) and owner_commands.is_owner_only(typed):
-                yield _owner_only(typed)
+            if "handrail" in text:
+                from handrail.guards import agent_prompts
+
+                if typed := agent_prompts.as_owner(text):
+                    yield _owner_only(typed)
 
 
 def _is_unreadable(words: list[str]) -> bool:

@@ -88,7 +88,10 @@ def _meaning(path: str, data: bytes) -> str:
 
 def _reference(repo: Repo, recorded: str, path: str) -> CodeReference:
     """What an entry remembers of the file that it calls `recorded`, and that is now at `path`."""
-    found: CodeReference = {"path": recorded, "blob": content_id(repo.path(path), repo.object_format())}
+    found: CodeReference = {
+        "path": recorded,
+        "blob": content_id(repo.path(path), repo.object_format()),
+    }
     if found["blob"]:
         found["meaning"] = _meaning(path, files.read_bytes(repo.path(path)) or b"")
     return found
