@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from handrail.core import clock, record_places
 from handrail.documents import adr, document
 from tests.rules.helpers import rule
 from tests.support import Project
@@ -127,3 +128,96 @@ def test_a_record_that_does_not_bind_replaces_nothing(project, status):
     later = f"---\nsupersedes: 1\nstatus: {status}\n---\n# B\n"
     project.write({"adr/1-a.md": "# A\n", "adr/2-b.md": later})
     assert adr.load(project.repo)[0].standing == "in force"
+
+
+def test_records_are_found_wherever_the_project_keeps_them():
+    ours = [".agents/adr", "docs/ADRs/archive", "docs/internal/adr", "pay/architecture_decisions"]
+    others = ["tests/fixtures/adr", ".journal/work/w/decisions", "docs/quadrant", "adr/a/b"]
+    listed = [f"{folder}/0001-a.md" for folder in ours + others]
+    listed += ["src/decisions/01_tree.py", "src/adr/README.md"]
+    assert record_places.holding_adrs(listed) == ours
+
+
+def test_the_files_that_a_record_names_are_governed_by_it(project):
+    text = (
+        "# 1. One runner\n\nsrc/run.ts and `db/pool.go:12` use Node.js and/or `src/`, as does\n"
+        "[this](../../../src/a/b/) but not https://x.example/src/web.ts or `docs/guide.md`.\n\n"
+        "```\nsrc/sample.ts\n```\n\n## Alternatives\n\n`src/lost.ts`\n"
+    )
+    code = ("run.ts", "go/db/pool.go", "a/b/c.ts", "sample.ts", "lost.ts", "web.ts")
+    records = {"0001-a.md": text, "0002-b.md": "# B\n\nAffects: `src/web.ts`\n\n`src/run.ts`\n"}
+    project.write({f"docs/internal/adr/{name}": text for name, text in records.items()})
+    project.commit({"handrail.toml": ""} | {f"src/{name}": "" for name in code})
+    named = [record.affects for record in adr.load(project.repo)]
+    assert named == [("src/run.ts", "src/go/db/pool.go", "src/a/b"), ("src/web.ts",)]
+    assert "One runner" in project.run("why", "src/run.ts").out
+    project.start()
+    assert "One runner" in project.before_write("src/go/db/pool.go").context
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "text"),
+    [
+        pytest.param(
+            {
+                "0007-a.md": "# 7. A\n\nDate: 2020-01-01\n\n## Status\n\nAccepted\n\n## Decision\n\nX\n"
+            },
+            "0008-b.md",
+            "# 8. B\n\nDate: TODAY\n\nSupersedes [ADR-007](0007-a.md)\n\nAffects: `README.md`\n\n"
+            "## Status\n\nProposed\n\n## Decision\n\nWhat was decided, and why.\n",
+            id="adr-tools",
+        ),
+        pytest.param(
+            {
+                "adr_007_a.md": "# ADR-007: A\n\n- Status: accepted\n- Deciders: us\n\n## Why\n",
+                "adr_008_c.adoc": "= C\n",
+                "template.md": "# T\n\n## Drivers\n\n{Say}\n\n## Decision Outcome\n\nChosen option: {x}\n",
+            },
+            "adr_009_b.md",
+            "# ADR-009: B\n\n- Status: proposed\n- Deciders:\n\nSupersedes [ADR-007](adr_007_a.md)\n\n"
+            'Affects: `README.md`\n\n## Drivers\n\n{Say}\n\n## Decision Outcome\n\nChosen option: "B"\n',
+            id="own-template",
+        ),
+        pytest.param(
+            {"0007-a.md": "---\ndate: 2020-01-01\n---\n# A\n\n## Considered Options\n\n- X\n"},
+            "0008-b.md",
+            '---\ndate: "TODAY"\nstatus: "proposed"\naffects: ["README.md"]\n'
+            'supersedes: [{ "adr": "ADR-007" }]\n---\n\n# B\n\n## Considered Options\n',
+            id="front-matter",
+        ),
+    ],
+)
+def test_a_new_record_takes_the_form_of_the_others(project, files, name, text):
+    project.commit({f"docs/internal/adr/{name}": text for name, text in files.items()})
+    project.run("decide", "B", "--affects=README.md", "--supersedes=7", "--proposed", "--yes")
+    assert project.read(f"docs/internal/adr/{name}") == text.replace("TODAY", clock.iso()[:10])
+    new = adr.load(project.repo)[-1]
+    assert (new.title, new.status, new.affects) == ("B", "proposed", ("README.md",))
+    assert new.supersedes == (adr.Supersession(7),)
+
+
+def test_each_package_keeps_its_own_series(project):
+    project.write({f"{top}docs/adr/0001-a.md": "# A\n" for top in ("", "pay/")})
+    project.commit({"pay/docs/adr/0002-b.md": "# B\n\nSupersedes: ADR-001\n", "pay/a.py": ""})
+    assert [record.in_force for record in adr.load(project.repo)] == [True, False, True]
+    assert project.json("decide", "C")["path"] == "docs/adr/0002-c.md"
+    assert project.json("decide", "C", "--affects=pay/a.py")["path"] == "pay/docs/adr/0003-c.md"
+
+
+def test_old_faults_only_warn_and_an_unread_record_is_named(project):
+    def found(*flags, code):
+        findings = project.json("check", *flags, code=code)["findings"]
+        return sorted(finding["file"].rpartition("/")[2] for finding in findings)
+
+    texts = dict.fromkeys(
+        ("0001-a.md", "0001-b.md", "0003-c.rst", "README.md", "notes.md"), "# A\n"
+    )
+    texts["2020-01-02-queues.md"] = "# Queues\n\nStatus: accepted\n"
+    project.commit({f"docs/internal/adr/{name}": text for name, text in texts.items()})
+    project.commit({"handrail.toml": ""})
+    project.run("sync", "--yes")
+    project.commit()
+    assert found(code=0) == ["0001-b.md", "0003-c.rst", "2020-01-02-queues.md"]
+    project.commit({"docs/internal/adr/0001-new.md": "# New\n"})
+    assert "0001-new.md" in found(code=1)
+    assert found("--base=HEAD~1", code=1) == ["0001-new.md"]

@@ -232,7 +232,7 @@ def test_each_run_shows_its_own_contract(project):
     project.run("goal", "start", "make-it")
     second, first = (goal.criteria["C1"].statement for goal in gathered(project))
     assert "second" in second
-    assert "second" not in first
+    assert "first" in first
 
 
 def test_a_session_shows_its_turns_and_one_denial_for_each_call(project):

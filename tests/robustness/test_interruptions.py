@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -60,6 +61,29 @@ def test_a_full_disk_at_any_write_leaves_the_users_files_as_they_were(shop):
         assert shop.files() == before, step
 
     assert step > 3
+
+
+@pytest.mark.parametrize("line", ["work new Invoices", "decide Cents --yes", "plan new Tax --yes"])
+def test_a_numbered_document_is_made_whole_or_not_at_all(project, line):
+    before = project.files()
+    for step in itertools.count(1):
+        if forked.run(project.root, line, fault=forked.disk_full_at(step)).code == 0:
+            break
+        assert project.files() == before, step
+        assert not list(project.root.glob(".journal/work/*")), step
+    assert step > 2
+
+
+def test_worktrees_that_start_work_at_once_get_distinct_numbers(project, tmp_path):
+    for n in range(4):
+        project.git("worktree", "add", "-q", tmp_path / f"w{n}")
+
+    def start(n):
+        return project.execute("handrail", "work", "new", "Same", "--json", cwd=tmp_path / f"w{n}")
+
+    with ThreadPoolExecutor(4) as pool:
+        numbers = sorted(done.json["slug"].split("-")[3] for done in pool.map(start, range(4)))
+    assert numbers == ["01", "02", "03", "04"]
 
 
 def test_a_killed_record_costs_no_earlier_or_later_one(shop):

@@ -33,7 +33,7 @@ def decide(
     yes: bool,
     diff: bool,
 ) -> common.Reply:
-    """Start the next architecture decision record, in docs/decisions/."""
+    """Start the next architecture decision record, in the place and form of the others."""
     if not title and not entry:
         raise click.UsageError("Give a title, or --from with a ledger entry's id.")
     found = repo.require()

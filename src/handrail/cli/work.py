@@ -81,9 +81,8 @@ def new(title: tuple[str, ...], objective: str, draft: bool, session: str | None
     journal, session = _open(session)
     seen_by = settings.current(journal.repo).journal.visibility
     item = items.create(
-        journal, " ".join(title), objective, "draft" if draft else "active", seen_by
+        journal, " ".join(title), objective, "draft" if draft else "active", seen_by, session
     )
-    selection.choose(journal.repo, session, item.work)
     note = visibility.explain(journal, item.work, seen_by)
     data = item.fields | {"path": journal.shown(item.key), "note": note}
     return _reply(data, f"Started and selected {item.work}.\n{note}")

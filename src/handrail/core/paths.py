@@ -33,6 +33,7 @@ DECISIONS = "docs/decisions"
 LESSONS = "docs/lessons"
 PLANS = "docs/plans"
 REVIEWS = "docs/reviews"
+DOCUMENT_ENDINGS = (".md", ".mdx", ".markdown", ".adoc", ".rst", ".txt")
 ADR_POINTER = ".adr-dir"
 ADR_FOLDERS = (
     DECISIONS,

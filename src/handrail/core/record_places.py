@@ -2,13 +2,41 @@
 
 import os
 
-from handrail.core import files, paths, settings
+from handrail.core import files, paths, settings, state
 from handrail.core.repo import Repo
 
+_ADR_NAMES = frozenset(("adr", "adrs", "decisions", "decision-records", "decision-log"))
+_NOT_THE_PROJECTS = frozenset(
+    (
+        *(
+            "test",
+            "tests",
+            "testdata",
+            "fixtures",
+            "__fixtures__",
+            "__tests__",
+            "example",
+            "examples",
+        ),
+        *("samples", "template", "templates", "vendor", "third_party", "skills"),
+        *(paths.HOME, paths.JOURNAL, *paths.CACHES),
+    )
+)
+_DEEPEST = 6
 
-def adr_folders(repo: Repo) -> list[str]:
-    """The folders of ADRs that exist; the one named in adr-tools' `.adr-dir` comes first."""
-    return [folder for folder in _adr_candidates(repo) if os.path.isdir(repo.path(folder))]
+
+def adr_folders(repo: Repo, *, search: bool = True) -> list[str]:
+    """The folders of ADRs that exist; the one named in adr-tools' `.adr-dir` comes first.
+
+    Without `search`, which may start git, unusual places are those that the last search found.
+    """
+    candidates = _adr_candidates(repo, search=search)
+    return [folder for folder in candidates if os.path.isdir(repo.path(folder))]
+
+
+def search_file(repo: Repo) -> str:
+    """Where the last search's result is kept."""
+    return repo.worktree_state("adr-folders.json")
 
 
 def adr_folder_names(repo: Repo) -> list[str]:
@@ -18,8 +46,49 @@ def adr_folder_names(repo: Repo) -> list[str]:
     return [named, *paths.ADR_FOLDERS] if named else [*paths.ADR_FOLDERS]
 
 
-def _adr_candidates(repo: Repo) -> list[str]:
-    return _inside(repo, adr_folder_names(repo))
+def _adr_candidates(repo: Repo, *, search: bool = True) -> list[str]:
+    found: list[str]
+    if not search:
+        found = state.load_cache(search_file(repo), values=list).get("values", [])
+    elif repo.git_dir:
+        index = os.path.join(repo.git_dir, "index")
+        found = state.cached(search_file(repo), [index], lambda: holding_adrs(_tracked(repo)))
+    else:
+        found = holding_adrs(_walked(repo))
+    return _inside(repo, [*adr_folder_names(repo), *found])
+
+
+def _tracked(repo: Repo) -> list[str]:
+    from handrail.core import git
+
+    return git.tracked(repo, ":(icase)*adr*/*", ":(icase)*decision*/*")
+
+
+def _walked(repo: Repo) -> list[str]:
+    found: list[str] = []
+    for folder, below, names in os.walk(repo.root):
+        inside = os.path.relpath(folder, repo.root)
+        is_deep = inside.count("/") >= _DEEPEST
+        below[:] = [name for name in below if not (is_deep or name in paths.CACHES)]
+        found += [f"{inside}/{name}" for name in names]
+    return found
+
+
+def holding_adrs(listed: list[str]) -> list[str]:
+    """The folders named for decisions that hold numbered documents, or whose subfolders do."""
+    found = set()
+    for path in listed:
+        *folders, name = path.lower().split("/")
+        is_numbered = name.removeprefix("adr").lstrip("-_ ")[:1].isdigit()
+        if not (is_numbered and name.endswith(paths.DOCUMENT_ENDINGS)):
+            continue
+        names = (
+            folder.lstrip(".").replace("_", "-").removeprefix("architecture-")
+            for folder in folders[-2:]
+        )
+        if not _ADR_NAMES.isdisjoint(names) and _NOT_THE_PROJECTS.isdisjoint(folders):
+            found.add(os.path.dirname(path))
+    return sorted(found)
 
 
 def _inside(repo: Repo, folders: list[str]) -> list[str]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal, get_args
 
-from handrail.core import clock, globs, record_places
+from handrail.core import clock, files, globs, paths, record_places
 from handrail.core.problems import Problem
 from handrail.core.repo import Repo
-from handrail.documents import document, markdown, numbering, scope
+from handrail.documents import document, markdown, named_paths, numbering, scope
 from handrail.documents.document import Document
 from handrail.documents.standing import Standing, standing_of
 
@@ -20,17 +20,18 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 PROMPTS = {
     "context": "What forced a choice, with the facts that bear on it.",
     "ruling": "One ruling to a number, so that a later record can replace it alone.",
+    "decision": "What was decided, and why.",
     "consequences": "What gets easier, and what gets harder.",
     "rejected": "Each other option, and why it lost.",
 }
 """What a new record holds until its author fills it in."""
 _DAY = re.compile(r"\b\d{4}-\d\d-\d\d(?!\d)")
-_DECISION = re.compile(r"rulings?|(?:the )?decisions?(?: outcome)?", re.I)
-_REJECTED = re.compile(r"rejected(?: \w+)?", re.I)
+DECISION = re.compile(r"rulings?|(?:the )?decisions?(?: outcome)?", re.I)
+REJECTED = re.compile(r"rejected(?: \w+)?", re.I)
 _LONGEST_PASSAGE = 4000
 _MOST_PASSAGES = 100
 _NOTHING = ("none", "n/a", "-")
-_TITLE_PREFIX = re.compile(
+TITLE_PREFIX = re.compile(
     r"(?:ADR[-_ ]?\d+\s*[.:\u2013\u2014-]?|\d+\s*[.:\u2013\u2014-]\s)\s*", re.I
 )
 _STATUS = re.compile(r"(?:(?:on|in|under) )?[^\W\d_]+", re.I)
@@ -55,6 +56,7 @@ class Adr:
     status: str
     """In lower case, such as `accepted` or `on hold`; `unknown` when the record gives none."""
     affects: tuple[str, ...]
+    """The paths that it declares; or, where it declares none, those that its text names."""
     supersedes: tuple[Supersession, ...]
     body: str
     superseded_by: tuple[str, ...] = ()
@@ -69,6 +71,7 @@ class Adr:
     """The plain text of its rulings."""
     rejected: tuple[str, ...] = ()
     first_line: int = 1
+    declares_paths: bool = False
     problem: Problem | None = None
     """Why a part of the file could not be read."""
 
@@ -105,43 +108,80 @@ def load(repo: Repo) -> list[Adr]:
 
 
 def read(repo: Repo) -> tuple[list[Adr], list[Problem]]:
-    """The records, and the files and folders that are refused as links out of the repository."""
-    records, refused = [], []
+    """The records, and what looks like one and is not read."""
+    records, refused, finder = [], [], named_paths.Finder(repo)
     outside = [
         folder for folder in record_places.adr_folder_names(repo) if repo.relative(folder) is None
     ]
     with markdown.cached(repo, "adrs"):
         for folder in (*record_places.adr_folders(repo), *outside):
             found, problems = document.listed(repo, folder)
-            refused += problems
+            refused += problems or _passed_over(repo, folder)
             for path in found:
                 if (number := numbering.number_in(os.path.basename(path))) is None:
                     continue
                 file = document.read(repo, path)
                 if file.problem and file.problem.code == document.OUTSIDE:
                     refused.append(file.problem)
-                else:
-                    records.append(parse(file, number))
+                    continue
+                record = parse(file, number)
+                if not record.declares_paths:
+                    record = replace(record, affects=(*finder.named_in(file.outline, folder),))
+                records.append(record)
     return _linked(records), refused
+
+
+def _passed_over(repo: Repo, folder: str) -> list[Problem]:
+    """A folder's index, its template and its notes are no records, and go unremarked."""
+    found = []
+    for name in files.names_in(repo.path(folder)):
+        path, stem = os.path.normpath(f"{folder}/{name}"), os.path.splitext(name)[0].lower()
+        is_other = stem in ("readme", "index", "_index", "digest") or "template" in stem
+        if is_other or not name.lower().endswith(paths.DOCUMENT_ENDINGS):
+            continue
+        if not name.lower().endswith(".md"):
+            if not re.search(r"\d", stem):
+                continue
+            detail, remedy = "it is not read, since only `.md` records are", "Convert it."
+        elif numbering.number_in(name) is None and _is_record(document.read(repo, path)):
+            detail = "it is not read, since its name does not start with a record's number"
+            remedy = "Rename it, as in 0007-title.md."
+        else:
+            continue
+        found.append(Problem("not-read", "warning", path, None, detail, remedy))
+    return found
+
+
+def _is_record(file: Document) -> bool:
+    titles = (heading.title.strip("*_: ") for heading in file.outline.headings if heading.level > 1)
+    stated = "status" in file.front or _is_status(_field(file.outline, "status"))
+    return stated or any(map(DECISION.fullmatch, titles))
 
 
 def _linked(records: list[Adr]) -> list[Adr]:
     """The records by number, each with what the others do to it."""
-    incoming: dict[int, list[tuple[str, Supersession]]] = {}
+    incoming: dict[str, list[tuple[str, Supersession]]] = {}
     for record in records:
         # A proposal, or one that was turned down, has replaced nothing.
         if standing_of(record.status) not in ("proposed", "rejected"):
             for item in record.supersedes:
-                incoming.setdefault(item.number, []).append((record.id, item))
+                for target in _meant(record, item.number, records):
+                    incoming.setdefault(target.path, []).append((record.id, item))
     linked = []
     for record in sorted(records, key=lambda one: one.number):
-        later = [pair for pair in incoming.get(record.number, []) if pair[0] != record.id]
+        later = [pair for pair in incoming.get(record.path, []) if pair[0] != record.id]
         parts = tuple((by, item) for by, item in later if item.ruling or item.kind == "narrowed")
         whole = [by for by, item in later if (by, item) not in parts]
         by = tuple(dict.fromkeys([*record.superseded_by, *whole]))
         status = "superseded" if by else record.status
         linked.append(replace(record, superseded_by=by, amended_by=parts, status=status))
     return linked
+
+
+def _meant(by: Adr, number: int, records: list[Adr]) -> list[Adr]:
+    """Each package of a large repository may count from 1, so a record's own folder comes first."""
+    found = [record for record in records if record.number == number]
+    return [r for r in found if os.path.dirname(r.path) == os.path.dirname(by.path)] or found
 
 
 def parse(file: Document, number: int) -> Adr:
@@ -175,8 +215,9 @@ def parse(file: Document, number: int) -> Adr:
         superseded_by=tuple(name(n) for n in dict.fromkeys(successors) if n and n != number),
         entry=str(keys.get("entry") or ""),
         date=_day(str(keys.get("date") or _field(outline, "date"))) or _day(stated),
-        decision=" ".join(_said_under(outline, _DECISION)),
-        rejected=tuple(_said_under(outline, _REJECTED)),
+        decision=" ".join(_said_under(outline, DECISION)),
+        rejected=tuple(_said_under(outline, REJECTED)),
+        declares_paths=bool(affects),
         first_line=file.first_line + len(file.body) - len(body),
         problem=problem,
     )
@@ -186,7 +227,7 @@ def _title(stated: object, outline: markdown.Outline) -> str:
     """Without the record's number."""
     highest = min(outline.headings, key=lambda heading: heading.level, default=None)
     title = stated if isinstance(stated, str) else highest.title if highest else ""
-    prefix = _TITLE_PREFIX.match(title)
+    prefix = TITLE_PREFIX.match(title)
     return title[prefix.end() if prefix else 0 :].strip()
 
 

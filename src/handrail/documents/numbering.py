@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-from handrail.core import files, git
+from handrail.core import files, git, paths
 from handrail.core.repo import Repo
 
 _NAME = re.compile(r"(?:adr[-_ ]?)?(\d{1,6})(?!\d|-\d\d-\d\d\b)(.*)\.md", re.I)
@@ -32,17 +33,21 @@ def next_number(repo: Repo, folder: str) -> int:
         added = git.maybe(repo, *log, "--diff-filter=A", "--", f":(literal){folder}") or ""
         places = map(os.path.split, added.split("\0"))
         names += [name for parent, name in places if (parent or ".") == folder]
-    return max(filter(None, map(number_in, names)), default=0) + 1
+    # A record in another format is not read, but its number is taken.
+    stems = (os.path.splitext(n)[0] for n in names if n.lower().endswith(paths.DOCUMENT_ENDINGS))
+    return max(filter(None, (number_in(f"{stem}.md") for stem in stems)), default=0) + 1
 
 
 @contextmanager
 def lock(repo: Repo, *, writing: bool) -> Iterator[None]:
-    """Keeps two commands from taking one number. A preview needs no lock."""
-    with ExitStack() as held:
-        try:
-            if writing:
-                held.enter_context(files.Lock(repo.clone_state("decide.lock")))
-        except OSError as error:
-            if not files.is_forbidden(error):  # a sandbox may forbid .git, but not the documents
-                raise
+    """Keeps two commands, in any worktrees, from taking one number. A preview needs no lock.
+
+    It is on the clone's own folder, which takes no write: a sandbox may only read `.git`.
+    """
+    descriptor = os.open(repo.common_dir or repo.root, os.O_RDONLY)
+    try:
+        if writing:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
+    finally:
+        os.close(descriptor)

@@ -13,7 +13,7 @@ from handrail.core.repo import Repo
 from handrail.goals import budget, open_goal, receipts, state_machine, store
 from handrail.goals.constants import ACTIVE, TERMINAL
 from handrail.goals.events import RunEvent
-from handrail.goals.model import Run
+from handrail.goals.model import Run, all_criteria
 from handrail.harnesses.events import current_role
 from handrail.ledger import kinds
 from handrail.ledger.writer import Ledger
@@ -109,6 +109,11 @@ class Context:
             "tree": run["verdict"]["tree"] if run["verdict"] else run["trees"][-1],
             "budget": budget.report(run, run["contract"]["budget"]),
         }
+        if type in ("start", "amend"):
+            data["terms"] = {
+                c["id"]: {"statement": c["statement"], "essential": c["essential"]}
+                for c in all_criteria(run["contract"])
+            }
         try:
             kinds.add_goal_event(self.ledger, run["slug"], data)
         except OSError:  # the run's own file is the authority, and a stop must still be judged

@@ -7,8 +7,7 @@ def after(reply: StatusReply) -> str:
     """Empty when there is nothing to do."""
     status, verdict = reply["status"], reply["verdict"]
     if status == "complete":
-        recheck = f"The files have changed since. Try `handrail goal recheck {reply['goal']}`."
-        return recheck if reply.get("filesChanged") else ""
+        return f"{reply['reason']} {recheck(reply)}" if reply.get("filesChanged") else ""
     if reply.get("findings") and status == "running":
         return (
             "The work is back with the agent. If you rejected it, the agent is told why when you "
@@ -28,3 +27,7 @@ def after(reply: StatusReply) -> str:
     if status == "budget_limited":
         return "Next: `handrail goal amend --budget NAME=LIMIT --confirm`, then `goal resume`."
     return ""
+
+
+def recheck(reply: StatusReply) -> str:
+    return f"Try `handrail goal recheck {reply['goal']}`."

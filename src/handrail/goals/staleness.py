@@ -19,12 +19,13 @@ def words(repo: Repo, run: Run) -> str:
     return "The files have changed since the goal was proven."
 
 
-def has_changed(repo: Repo, run: Run) -> bool:
+def has_changed(repo: Repo, run: Run, content: str = "") -> bool:
+    """`content` is what `tree.content` gave just now, for a caller with many runs."""
     verdict = run["verdict"]
     if run["status"] != "complete" or verdict is None:
         return False
     from handrail.core import tree  # every session start loads this module, goal or none
 
     if "content" in verdict:
-        return tree.content(repo) != verdict["content"]
+        return (content or tree.content(repo)) != verdict["content"]
     return tree.current(repo) != verdict["tree"]

@@ -44,7 +44,7 @@ def current(repo: Repo, *, thorough: bool = False) -> Listed:
     watched = list(listed["watched"].items())[: None if thorough else _WATCHED_AT_AN_EDIT]
     if watched and all(files.stamp_of(repo.path(name)) == stamp for name, stamp in watched):
         return listed
-    listed["watched"], records = _watch(repo)
+    listed["watched"], records = _watch(repo, thorough=thorough)
     sources = _checksum([(name, listed["watched"][name]) for name in records]) if records else 0
     if sources != listed["sources"]:
         listed["globs"], listed["revision"] = _read(repo) if records else ({}, 0)
@@ -67,7 +67,7 @@ def expect_change(repo: Repo, listed: Listed, edited: list[str]) -> None:
         state.save_cache(repo.worktree_state(_FILE), listed)
 
 
-def _watch(repo: Repo) -> tuple[dict[str, str], list[str]]:
+def _watch(repo: Repo, *, thorough: bool) -> tuple[dict[str, str], list[str]]:
     """The stamps to watch, and the names of the decisions' files among them.
 
     A folder is stamped before it is listed, so that no new file can slip in between.
@@ -80,9 +80,11 @@ def _watch(repo: Repo) -> tuple[dict[str, str], list[str]]:
 
     journal = store.open(repo)
     work = journal.shown("").rstrip("/")
-    adr_folders = record_places.adr_folders(repo)
+    adr_folders = record_places.adr_folders(repo, search=thorough)
     places = [_nearest(repo, name) for name in (*adr_folders, work, *paths.ADR_FOLDERS)]
-    signals = stamps([os.path.join(repo.git_dir, "index"), *places])
+    signals = stamps(
+        [os.path.join(repo.git_dir, "index"), record_places.search_file(repo), *places]
+    )
     decisions = store.FOLDER_OF["decision"]
     in_journal = [f"{work}/{slug}/{decisions}" for slug in journal.folder_names()]
     pointers = [name for name in (paths.ADR_POINTER, store.POINTER) if _exists(repo, name)]

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
-from handrail.core import clock, files
+from handrail.core import clock, files, tree
 from handrail.core.repo import Repo
 from handrail.goals import budget, homes, proof, receipts, staleness, store
 from handrail.goals.constants import ACTIVE, STOPPED, TERMINAL
@@ -114,7 +115,7 @@ def _add_runs(
     audience: Audience,
 ) -> tuple[set[tuple[str, str]], list[str]]:
     """A run's own file outranks the ledger. Returns the runs that have one, and what is damaged."""
-    stored, problems = set(), []
+    stored, problems, content = set(), [], cache(tree.content)
     for home in repo.worktrees():
         runs, errors = store.read_all(home)
         problems += [audience.private(e.message) or "A goal's run cannot be read." for e in errors]
@@ -130,7 +131,7 @@ def _add_runs(
                     goal.is_current = not any(r["status"] in ACTIVE and r["turn"] for r in runs)
                 elif run is last:
                     goal.is_current = goal.status == "unmerged"
-            elif run["status"] == "complete" and staleness.has_changed(home, run):
+            elif run["status"] == "complete" and staleness.has_changed(home, run, content(home)):
                 goal.status = "stale"
     return stored, problems
 

@@ -39,8 +39,7 @@ def of(here: Repo, home: Repo, run: Run, audience: Audience, *, has_receipt: boo
         if home.root != here.root and not has_receipt and (waiting := _unmerged(here, home)):
             return waiting
         if reply.get("filesChanged"):
-            said = str(reply["reason"])
-            return Standing("stale", [said], step.removeprefix("The files have changed since. "))
+            return Standing("stale", [str(reply["reason"])], next_step.recheck(reply))
     if run["status"] in TERMINAL:
         return Standing(run["status"], [], "")
     causes = [*_stopped(run, reply), *_violations(home, run, audience)]

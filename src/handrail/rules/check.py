@@ -113,6 +113,8 @@ def run(
         rules, records, in_files = file_checks.run(repo)
         found = file_checks.new_since_base(change, rules, in_files)
         excused = len(in_files) - len(found)
+        if not change.base:
+            found = document_checks.lenient_to_old(repo, found)
         for new, old in _in_change(change, rules, records):
             found += new
             excused += old

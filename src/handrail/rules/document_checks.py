@@ -7,8 +7,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from handrail.core import git
 from handrail.core.config_schema import Plans
-from handrail.core.paths import RULES, is_within
+from handrail.core.paths import CONFIG, RULES, is_within
 from handrail.core.problems import Problem
 from handrail.core.repo import Repo
 from handrail.documents import adr, lessons, markdown, plan_files, scope
@@ -16,6 +17,7 @@ from handrail.rules.catalogue import Catalogue
 from handrail.rules.change import Change
 from handrail.rules.findings import Code
 
+_ALSO = " is also that of "
 _STEMS = ("supersed", "superced", "narrow", "withdraw", "replac", "overrid", "overrul")
 _VERB = re.compile(rf"\b(?:{'|'.join(_STEMS)})(?:es|s|ed|en|n|den|ing|e)?\b", re.I)
 _PART = re.compile(r"\b(?:rulings?|in part|part of|partly|partially|clause|point \d)|§", re.I)
@@ -31,6 +33,28 @@ def read_and_check(repo: Repo, plans: Plans) -> tuple[list[adr.Adr], list[Proble
     records, refused = adr.read(repo)
     found = [*_unreadable(Code.ADR_INVALID, refused), *_of_records(records)]
     return records, [*found, *_of_plans(repo, plans), *_of_lessons(repo)]
+
+
+def lenient_to_old(repo: Repo, found: list[Problem]) -> list[Problem]:
+    """Errors that the documents had before Handrail came to the repository are only warnings."""
+    codes = (Code.ADR_INVALID, Code.DUPLICATE_NUMBER, Code.PROSE_PARTIAL_SUPERSESSION)
+    labels = {code.label for code in codes}
+    doubted = [one for one in found if one.is_error and one.code in labels]
+    if not (doubted and repo.git_dir):
+        return found
+    added = git.maybe(repo, "log", "--format=%H", "--diff-filter=A", "--", CONFIG)
+    if not (before := git.commit(repo, f"{added.split()[-1]}^" if added else "HEAD")):
+        return found
+    known = set(git.paths_in(repo, before))
+
+    def is_old(one: Problem) -> bool:
+        if one.code == Code.DUPLICATE_NUMBER.label:
+            return one.file in known and one.detail.partition(_ALSO)[2] in known
+        unchanged = ("diff", "--quiet", before, "--", f":(literal){one.file}")
+        return one.file in known and git.maybe(repo, *unchanged) is not None
+
+    old = set(filter(is_old, doubted))
+    return [one._replace(level="warning") if one in old else one for one in found]
 
 
 def _of_records(records: list[adr.Adr]) -> Iterator[Problem]:
@@ -75,7 +99,7 @@ def unmatched_globs(
     named = [
         (record.path, word, [word])
         for record in records
-        if record.standing == "in force"
+        if record.standing == "in force" and record.declares_paths
         for word in record.affects
         if _LOOKS_LIKE_PATH.fullmatch(word)
     ]
@@ -106,7 +130,7 @@ def _doubled(documents: list[tuple[str, int]]) -> Iterator[Problem]:
         other = first.setdefault((os.path.dirname(path), number), path)
         # A translation, such as 0001-queue.de.md, is the same document.
         if os.path.basename(other).split(".")[0] != os.path.basename(path).split(".")[0]:
-            detail = f"number {number} is also that of {other}"
+            detail = f"number {number}{_ALSO}{other}"
             yield Code.DUPLICATE_NUMBER.error(path, detail, identity=str(number))
 
 

@@ -23,7 +23,7 @@ from handrail.memory.journal import (
 from handrail.memory.journal.decision_scope import NamedFiles
 from handrail.memory.journal.documents import EntryFields, WorkEntry
 from handrail.memory.journal.search import Row, WorkIndex
-from handrail.memory.journal.store import FOLDER_OF, SPINE, Store
+from handrail.memory.journal.store import FOLDER_OF, SPINE, Store, Writing
 from handrail.secrets.detector import is_sensitive_path, scan
 from handrail.secrets.redaction import redact
 
@@ -76,8 +76,9 @@ class _Changes(TypedDict):
 
 
 def write(store: Store, ledger: Ledger, slug: str, draft: Draft) -> Written:
-    with store.writing(), WorkIndex(store.repo) as index:
-        return _Writer(index, ledger, draft).create(slug)
+    writing = store.writing()
+    with writing, WorkIndex(store.repo) as index:
+        return _Writer(index, ledger, draft).create(slug, writing)
 
 
 def update(store: Store, ledger: Ledger, name: str, within: str | None, draft: Draft) -> Written:
@@ -107,7 +108,7 @@ class _Writer:
         self.summary = strings.one_line(redact(draft.summary or stated.text("summary")))
         self.text = bodies.without_generated_parts(text)
 
-    def create(self, slug: str) -> Written:
+    def create(self, slug: str, writing: Writing) -> Written:
         item = items.writable(self.store, slug)
         kind = self.draft.kind or self._inferred_kind(slug)
         bodies.require_substance(kind, self.text)
@@ -138,6 +139,7 @@ class _Writer:
         body = self._body(entry, self.text, self._link(entry, linked))
         more = {"metadata": self._metadata(entry), "links": linked}
         data = front_matter.add(body.encode(), {**fields, **more})
+        writing.makes(key)
         return self._finish(entry, data)
 
     def update(self, entry: WorkEntry) -> Written:

@@ -10,8 +10,8 @@ from handrail.core import clock, files, git, strings
 from handrail.core.errors import Refused
 from handrail.core.paths import JOURNAL
 from handrail.core.repo import Repo
-from handrail.documents import front_matter
-from handrail.memory.journal import bodies, documents, visibility
+from handrail.documents import front_matter, numbering
+from handrail.memory.journal import bodies, documents, keeping, selection, visibility
 from handrail.memory.journal.documents import ItemFields, WorkItem
 from handrail.memory.journal.search import WorkIndex
 from handrail.memory.journal.store import FOLDERS, SPINE, WORK_FILE, Store, logical
@@ -64,10 +64,12 @@ def dated_name(taken: list[str], day: str, description: str) -> str:
 
 
 def create(
-    store: Store, title: str, objective: str, status: Status, seen_by: Visibility
+    store: Store, title: str, objective: str, status: Status, seen_by: Visibility, session: str
 ) -> WorkItem:
+    """Make the item and select it for the session, or leave no trace of it."""
     title, objective = clean_title(title), redact(bodies.printable(objective)).strip()
-    with store.writing():
+    writing = store.writing()
+    with numbering.lock(store.repo, writing=True), writing:
         now = clock.iso()
         for other in (documents.item(store, slug) for slug in store.slugs()):
             if other.status in _OPEN and other.title.casefold() == title.casefold():
@@ -77,6 +79,7 @@ def create(
                     hint=f"Carry on with `handrail work switch {other.work}`, or retitle this.",
                 )
         slug = _new_slug(store, title, now[:10], seen_by)
+        writing.makes(slug)
         visibility.tell_git(store, slug, seen_by)
         fields = new_fields(store, slug, title, now)
         fields["status"], fields["visibility"] = status, seen_by
@@ -85,6 +88,8 @@ def create(
         store.write(f"{slug}/{WORK_FILE}", new_file(fields, objective or strings.markdown(title)))
         for folder in FOLDERS:
             os.makedirs(store.file(slug, folder), exist_ok=True)
+        keeping.copy_out(store.repo)  # first, so that a failure leaves the selection as it was
+        selection.choose(store.repo, session, slug)
     return documents.item(store, slug)
 
 

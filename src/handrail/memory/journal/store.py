@@ -116,11 +116,11 @@ class Store:
             return ""
         return name if isinstance(name, str) else ""
 
-    def writing(self) -> FolderLock:
+    def writing(self) -> Writing:
         """Held around every read-then-write, so that no writer loses another's change."""
         if self.problem:
             raise self.problem
-        return _Writing(self)
+        return Writing(self)
 
     def prepare(self, key: str) -> str:
         """The file's path, once its folder exists and is known to be inside the journal."""
@@ -142,16 +142,38 @@ class Store:
         files.write_atomic(path, data, mode=mode, staging=self.file(_STAGING))
 
 
-class _Writing(FolderLock):
-    __slots__ = ("_store",)
+class Writing(FolderLock):
+    """The journal's lock. If the work under it fails, what that work `makes` is removed."""
+
+    __slots__ = ("_made", "_store")
 
     def __init__(self, store: Store) -> None:
         super().__init__(store.work)
         self._store = store
+        self._made: list[str] = []
+
+    def makes(self, key: str) -> None:
+        """Name a file or a folder that is about to be written."""
+        if not os.path.lexists(path := self._store.file(key)):
+            self._made.append(path)
+
+    def _take_back(self) -> None:
+        import shutil
+
+        for path in self._made:
+            if os.path.isdir(path):
+                shutil.rmtree(path)
+            else:
+                files.remove(path)
 
     def __exit__(self, *failure: object) -> None:
         try:
+            if failure[0]:
+                self._take_back()
             keeping.copy_out(self._store.repo)
+        except OSError:
+            self._take_back()
+            raise
         finally:
             super().__exit__(*failure)
 
