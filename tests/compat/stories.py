@@ -149,6 +149,7 @@ def session(s):
     s("pr-body --base main")
     s("ci run --base main")
     s("report --out ../report.html")
+    s("report --mine")
     s.hook("the session ends", "session-end", reason="exit")
     s.hook("the next session", "session-start", session="s2", source="startup")
     s.hook("a refusal for Codex", "pre-tool-use", "codex", "s3", **shell("git commit -n"))

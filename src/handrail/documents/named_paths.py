@@ -15,6 +15,7 @@ _WORD = re.compile(r"(?<![\w./@:*-])[\w.@*/-]{3,200}")
 _ENDING = re.compile(r"[\w*]\.[A-Za-z]\w{0,9}$")
 _NOT_CHOSEN = ("rejected", "alternativ", "considered", "pros and cons")
 _MOST = 40
+_MOST_ALIKE = 3
 
 
 class Finder:
@@ -40,25 +41,26 @@ class Finder:
         words = dict.fromkeys(
             (m[0].rstrip("."), text[m.start() - 1] == "`") for m in _WORD.finditer(text)
         )
-        found = (self._resolve(word, folder, is_code=is_code) for word, is_code in words)
-        return list(dict.fromkeys(filter(None, found)))[:_MOST]
+        found = (p for word, is_code in words for p in self._resolve(word, folder, is_code=is_code))
+        return list(dict.fromkeys(found))[:_MOST]
 
-    def _resolve(self, word: str, folder: str, *, is_code: bool) -> str:
+    def _resolve(self, word: str, folder: str, *, is_code: bool) -> list[str]:
         word = word if is_code else word.strip("*")
         path = os.path.normpath(f"{folder}/{word}" if word.startswith("../") else word)
         top, slash, _ = path.partition("/")
         # Other documents are cited, not governed. Without a slash, `Next.js` is a name.
         if not (slash or is_code) or top in ("", "..") or path.lower().endswith(".md"):
-            return ""
+            return []
         if not _ENDING.search(path) and globs.is_literal(path):
             # A top folder, such as `src/`, would bring the record to every edit.
             is_folder = (
                 slash and not folder.startswith(path) and os.path.isdir(self._repo.path(path))
             )
-            return path if is_folder else ""
+            return [path] if is_folder else []
         if os.path.isfile(self._repo.path(path)):
-            return path
+            return [path]
         ends = [p for p in self._by_name.get(os.path.basename(path), ()) if p.endswith(f"/{path}")]
-        if len(ends) == 1:
-            return ends[0]
-        return path if slash and os.path.isdir(self._repo.path(top)) else ""  # it may come later
+        if 0 < len(ends) <= (_MOST_ALIKE if slash else 1):
+            return ends
+        # A file that is not there may yet be written.
+        return [path] if slash and os.path.isdir(self._repo.path(top)) else []
