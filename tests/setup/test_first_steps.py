@@ -57,7 +57,7 @@ def test_before_init_the_doctor_names_that_one_step(project):
 def test_the_doctor_speaks_in_sentences_and_status_names_only_the_agent_that_is_held_up(project):
     project.run("init", "--yes", "--harness", "claude", "--harness", "codex", "--mcp")
     for line in project.run("doctor").out.splitlines():
-        if line.startswith(("✓", "!")) and "Policies" not in line:
+        if line.startswith(("✓", "·", "!")) and "Policies" not in line:
             assert line[2].isupper() and line.endswith("."), line
     assert "Agent hooks: on for claude; will not fire in codex;" in project.run("status").out
 

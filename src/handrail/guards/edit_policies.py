@@ -155,7 +155,7 @@ class EditJudge:
                 "protect",
                 f"{shown} is protected by the goal `{self.goal.id}`",
                 "Meet the goal without changing it. If it is itself wrong, say so with"
-                " `handrail goal block`.",
+                ' `handrail goal flag --kind contradictory "REASON"`.',
                 shown,
             )
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from handrail.core import clock, strings
@@ -27,6 +28,8 @@ def verdict(event: Event, breaches: list[Breach]) -> Verdict | None:
     goal = open_goal.held_elsewhere(event.repo, event.session)
     lifted = [*policies.lifted_for(event), *(policies.allowed(event.repo) if goal else ())]
     modes = policies.in_force(goal.repo if goal else event.repo, event.settings, lifted)
+    if os.environ.get(health.TRIAL_VARIABLE):
+        return Verdict(deny=_explain(breaches[0].policy, breaches, asked=False))
     held = [breach for breach in breaches if modes[breach.policy] != "off"]
     if not held:
         return None

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 FAILURES = "hook-failures.json"
+TRIAL_VARIABLE = "HANDRAIL_TRIAL"
+"""Set for the call with which `doctor` tries an entry. No policy is off, and nothing is noted."""
 _KEPT = 20
 _NEWS_MS = 86_400_000
 
@@ -44,6 +46,8 @@ def last_fired(repo: Repo, harness: str) -> int | None:
 
 
 def note_failure(repo: Repo, doing: str, error: Exception) -> None:
+    if os.environ.get(TRIAL_VARIABLE):
+        return
     trace, place = error.__traceback__, ""
     while trace:
         place = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"

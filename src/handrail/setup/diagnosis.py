@@ -76,6 +76,8 @@ def examine(repo: Repo) -> list[Diagnosis]:
         found += [one for answer in answers for one in answer]
     if not repo.is_initialised():
         found = [one for one in found if not _is_left_to_init(one)]
+    if any(fault.problem.code == "hook-program-missing" for fault in faults(found)):
+        found = [one for one in found if _key(one)[0] != "hooks-let-pass"]  # that is the cause
     # Several parts can stumble over one cause, such as a git that fails.
     return list({_key(one): one for one in found}.values())
 

@@ -16,7 +16,9 @@ from handrail.core.repo import Repo
 from handrail.harnesses import presence, versions
 from handrail.harnesses.catalogue import HARNESSES, HOOKS
 from handrail.harnesses.model import Harness
+from handrail.setup import refusal_trial
 from handrail.setup.model import Diagnosis, Fault, Healthy
+from handrail.setup.parts import config
 from handrail.shell import parser
 from handrail.testing import checks, detection, steps, tasks, tool_path
 
@@ -54,9 +56,12 @@ def essentials() -> list[Diagnosis]:
 
 def trials(repo: Repo) -> list[Trial]:
     """Each waits for a program, so they are best run side by side."""
-    found = {harness: presence.program_of(HARNESSES[harness]) for harness in HOOKS}
-    asked = [partial(_version, HARNESSES[id], program) for id, program in found.items() if program]
-    return [*asked, partial(_git_hook_launcher, repo), partial(_test_command, repo)]
+    found: list[Trial] = []
+    for harness in HOOKS:
+        if program := presence.program_of(HARNESSES[harness]):
+            found.append(partial(_version, HARNESSES[harness], program))
+        found.append(partial(refusal_trial.diagnose, repo, harness))
+    return [*found, partial(_git_hook_launcher, repo), partial(_test_command, repo)]
 
 
 def _version(harness: Harness, program: str) -> list[Diagnosis]:
@@ -97,7 +102,8 @@ def _git_hook_launcher(repo: Repo) -> list[Diagnosis]:
 
 def _test_command(repo: Repo) -> list[Diagnosis]:
     """A suite may take an hour, so its programs are only asked for their versions."""
-    if not (line := detection.test_command(repo)):
+    line = detection.test_command(repo)
+    if not line or config.test_program_lack(repo):  # that part names a missing program
         return []
     is_accepted = _is_accepted(repo, line)
     questions = [*dict.fromkeys(_questions(line, repo.root))]
