@@ -75,6 +75,28 @@ def test_the_setting_is_read_as_git_reads_it(project, text, ignores):
     assert (project.git("config", "--bool", "core.ignorecase", code=None) == "true") is ignores
 
 
+def test_a_new_file_in_another_case_is_protected_at_the_edit_and_at_the_stop(project):
+    project.git("config", "core.ignorecase", "true")
+    project.commit({"conftest.py": ""})
+    project.run(
+        "goal",
+        "new",
+        "fix",
+        "--id",
+        "fix",
+        "--check",
+        "test -e done",
+        "--protect",
+        "**/conftest.py",
+        "--start",
+    )
+    project.prompt("go")
+
+    assert "policy `protect`" in project.before_write("src/ConfTest.py").deny
+    project.write({"src/ConfTest.py": "", "done": ""})
+    assert "src/ConfTest.py" in project.stop().block
+
+
 def test_a_pattern_folds_case_and_accents_only_when_asked():
     pattern, path = f"**/{COMPOSED}/Conf*.py", f"A/{DECOMPOSED.upper()}/conftest.PY"
 
