@@ -80,6 +80,7 @@ def _fields(note: Note) -> dict[str, list[str]]:
         "rationale": [note.rationale],
         **note.details,
         "about": note.scope or note.details.get("about", ()),
+        "shared": [note.credit],
         "amended by": note.amended_by,
         # A journal in a store of its own is at a path of this machine.
         "file": [] if note.store == "ledger" or note.source.startswith("/") else [note.source],

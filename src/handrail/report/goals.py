@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from handrail.core import clock, files, tree
+from handrail.core import clock, files, git, tree
 from handrail.core.repo import Repo
 from handrail.goals import budget, homes, proof, receipts, staleness, store
 from handrail.goals.constants import ACTIVE, STOPPED, TERMINAL
@@ -93,8 +93,9 @@ def gather(repo: Repo, records: Records, audience: Audience) -> tuple[list[Goal]
         goal.reason = audience.private(histories[key][-1].reason)
     stored, problems = _add_runs(repo, found, received, audience)
     latest = {goal.id: key for key, goal in sorted(found.items(), key=lambda pair: pair[1].time)}
+    branches = (git.maybe(repo, "branch", "--format=%(refname:short)") or "").split()
     for key in set(latest.values()) - stored - set(received):
-        _judge_absent(repo, found[key])
+        _judge_absent(repo, found[key], branches)
     goals = [*found.values(), *(_from_receipt(r) for k, r in received.items() if k not in found)]
     goals.sort(key=lambda goal: goal.time, reverse=True)
     seen: dict[str, int] = defaultdict(int)
@@ -136,10 +137,11 @@ def _add_runs(
     return stored, problems
 
 
-def _judge_absent(repo: Repo, goal: Goal) -> None:
+def _judge_absent(repo: Repo, goal: Goal, branches: list[str]) -> None:
     """The latest run of a goal whose worktree is gone, or is another clone's."""
     if goal.status == "complete":
-        if standing := obstacles.on_branch(repo, homes.branch_of(goal.id)):
+        branch = homes.branch_of(goal.id)
+        if branch in branches and (standing := obstacles.on_branch(repo, branch)):
             goal.stand(standing)
     elif goal.is_open:
         cause = "No worktree of this clone holds this run, so this is the last that was recorded."
