@@ -142,7 +142,7 @@ def test_hand_written_rules_are_taken_in_on_request(project):
     assert "SKIPPED" not in said
 
     project.run("import", "--rules", "--move", "--yes")
-    assert "Run the linter" not in project.read("CLAUDE.md").partition("<!-- handrail:begin")[0]
+    assert "CLAUDE.md" not in project.files()
     assert project.read(".cursor/rules/ui.mdc").count("Use the theme.") == 1
     assert len(catalogue.load(Plan(project.repo, "rules")).active) == len(scopes)
     assert project.json("check")["findings"] == []

@@ -13,6 +13,7 @@ import pytest
 
 from handrail.harnesses.codex.config import approval_hashes_in
 from tests.rig import Rig
+from tests.rig.terminal import terminals
 from tests.support import Project
 
 pytestmark = [pytest.mark.harness, pytest.mark.thorough]
@@ -53,6 +54,12 @@ def install(installer, source, home):
     return bin / "handrail"
 
 
+def approve_in_codex(home):
+    hashes = approval_hashes_in(str(home / ".codex/hooks.json")).items()
+    approvals = (f'[hooks.state."{key}"]\ntrusted_hash = "{value}"\n' for key, value in hashes)
+    (home / ".codex/extra.toml").write_text("".join(approvals))
+
+
 @pytest.fixture
 def clone(project, tmp_path):
     project.commit({"src/a.py": ""})
@@ -79,9 +86,7 @@ def test_one_install_serves_a_fresh_clone(clone, home, sources, installer, sourc
     assert "cannot call" not in said
     if harness == "codex":
         assert "/hooks" in said
-        hashes = approval_hashes_in(str(home / ".codex/hooks.json")).items()
-        approvals = (f'[hooks.state."{key}"]\ntrusted_hash = "{value}"\n' for key, value in hashes)
-        (home / ".codex/extra.toml").write_text("".join(approvals))
+        approve_in_codex(home)
     args = ["--add-dir", str(clone.root)]
 
     run = Rig(clone).agent(harness, STEPS, cwd="src", args=args)
@@ -113,3 +118,29 @@ def test_claude_code_takes_the_plugin_and_counts_once_beside_other_entries(clone
     run = rig.agent("claude", STEPS, cwd="src")
     assert run.requests()[-1].count("Handrail refused this") == 1
     assert len(clone.records("denial")) == 2
+
+
+@pytest.mark.parametrize(("harness", "flag"), [("copilot", "--allow-all-tools"), ("gemini", "-y")])
+def test_user_level_entries_fire_alone_and_count_once_beside_a_projects(clone, harness, flag):
+    # The rig writes the user's settings anew for each run.
+    argv = [
+        "sh",
+        "-c",
+        f"handrail init --global --harness {harness} --yes && {harness} {flag} -p Go",
+    ]
+    scripts = {harness: [STEPS[0], STEPS[-1]]}
+    run = Rig(clone).command(argv, scripts, cwd="src")
+    assert "Handrail refused this" in run.sent(), run
+    clone.run("agent-hooks", "install", "--harness", harness, "--yes")
+    Rig(clone).command(argv, scripts)
+    assert len(clone.records("denial")) == 2
+
+
+def test_codex_shows_the_line_at_the_end_of_a_turn(clone, home):
+    clone.run("init", "--global", "--harness", "codex", "--yes")
+    approve_in_codex(home)
+    steps = [{"shell": "rm README.md"}, STEPS[-1]]
+    with terminals(clone, {"codex": steps}) as (terminal, _):
+        terminal.launch("codex")
+        terminal.say("Tidy up.")
+        terminal.wait_for("Handrail: 1 file changed")

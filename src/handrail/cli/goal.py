@@ -136,11 +136,12 @@ def _start(id: str, session: str | None, force: bool, supersede: bool) -> common
     run, warnings = starting.start(
         context, id, session=held, force=force, supersede=supersede, on_red=errors.__setitem__
     )
-    if not context.repo.is_initialised():
+    hooks = agent_hooks.statuses(context.repo)
+    if not (context.repo.is_initialised() or any(one.places for one in hooks)):
         warnings.append(
             "Handrail is not set up here, so no hook will hold an agent. Run `handrail init --yes`."
         )
-    warnings += agent_hooks.will_not_fire(context.repo)
+    warnings += agent_hooks.will_not_fire(context.repo, hooks)
     if "cost" in run["contract"]["budget"]:
         warnings.append(catalogue.where_cost_is_measured())
     now = [_standing(run, criterion) for criterion in run["rehearsal"]]

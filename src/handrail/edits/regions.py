@@ -66,7 +66,9 @@ def put(text: str, content: str, markers: Markers, name: str, *, first: bool = F
         changed = text + newline + region + newline
     else:
         changed = text + newline * 2 + region  # still no final line end, so removal is exact
-    if find(changed, markers, name) is None:
+    # Tried empty first, since a fence in the content would close one that the text left open.
+    emptied = changed.replace(region, f"{markers.begin}{newline}{markers.end}")
+    if find(emptied, markers, name) is None or find(changed, markers, name) is None:
         raise Refused(
             "open-fence",
             f"{name} has a code fence that is never closed.",

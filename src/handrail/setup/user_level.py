@@ -80,6 +80,8 @@ def plan_uninstall() -> Plan:
         agent_hooks.remove_from(plan, entries.user_places(harness))
         if file := controls.COMMAND_FILES.get(harness):
             controls.remove_command(plan, file, _own_folder(harness))
+    if not plan.not_written:  # the undo sets hold copies of settings, in which there may be keys
+        plan.then(lambda: shutil.rmtree(plan.repo.clone_state(), ignore_errors=True))
     path = user_settings.file()
     if plan.read_bytes(path) == _TEMPLATE.encode():
         plan.delete(path)
@@ -90,6 +92,4 @@ def plan_uninstall() -> Plan:
         reader = HARNESSES[harness].instructions
         if reader and os.path.isdir(named := os.environ.get(reader.user_folder[0], "")):
             plan.then(partial(os.makedirs, named, exist_ok=True))
-    # The undo sets hold copies of settings files, in which there may be keys.
-    plan.then(lambda: shutil.rmtree(plan.repo.clone_state(), ignore_errors=True))
     return plan
