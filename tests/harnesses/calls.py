@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from handrail.harnesses.catalogue import HOOKS
+from tests.support import BIN
 
 PAYLOADS = Path(__file__).with_name("payloads")
 
@@ -53,6 +54,14 @@ def tool_call(harness, cwd, action, target, when="pre"):
             f"{when}ToolUse": {"toolName": tool, "parameters": arguments},
         },
     }.get(harness, {"session_id": "s1", "cwd": cwd} | named)
+
+
+def call_hook(project, event, harness, payload, env=None):
+    """The reply, from an entry of `harness`. A handler that failed fails the test."""
+    argv = (BIN / "handrail-hook", event, "--harness", harness)
+    done = project.execute(*argv, stdin=json.dumps(payload), env=env)
+    assert done.err == ""
+    return done.json
 
 
 def installed_line(project, harness, event):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from handrail.core.errors import Refused
-from handrail.harnesses import headless
+from handrail.harnesses import headless, versions
 from handrail.harnesses.agent import Task
 
 # A tool in a session of its own that ignores a polite request, as agents leave them.
@@ -80,3 +80,28 @@ def test_the_callers_session_is_not_inherited(claude, tmp_path, monkeypatch):
 def test_an_agent_that_cannot_run_is_refused(name):
     with pytest.raises(Refused):
         headless.agent(name)
+
+
+def stand_in(folder, name, script=""):
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+
+
+def test_a_harness_that_cannot_be_kept_from_writing_never_verifies(claude, tmp_path):
+    stand_in(tmp_path, "cline", "touch started")
+    with pytest.raises(Refused, match="cannot keep cline from writing"):
+        headless.agent("cline").run(Task("Judge.", str(tmp_path), read_only=True))
+    with pytest.raises(Refused, match="cannot keep cline from writing"):
+        headless.any_agent("cline")
+    claude("")
+    assert headless.any_agent("cline").name == "claude" and not (tmp_path / "started").exists()
+
+
+@pytest.mark.parametrize("version", ["3.0.0", "unknown"])
+@pytest.mark.usefixtures("claude")
+def test_nor_does_a_line_of_opencode_that_no_test_runs(tmp_path, version):
+    stand_in(tmp_path, "opencode", f'[ "$1" = --version ] && echo {version} || touch started')
+    versions.of_program.cache_clear()
+    with pytest.raises(Refused):
+        headless.agent("opencode").run(Task("Judge.", str(tmp_path), read_only=True))
+    assert not (tmp_path / "started").exists()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handrail.harnesses import registry
-from tests.rig import CALL, HARNESSES, Rig
+from tests.rig import CALL, HARNESSES, Rig, id_of
 from tests.support import Project
 
 pytestmark = pytest.mark.harness
@@ -25,7 +25,7 @@ REVIEWED = """  - id: C2
 
 
 def draft(project, *harnesses, more="", criterion=""):
-    project.run("init", *(f"--harness={harness}" for harness in harnesses), "--yes")
+    project.run("init", *(f"--harness={id_of(harness)}" for harness in harnesses), "--yes")
     project.run("goal", "new", "explain the price", "--id", "g", "--check", "test -s price.txt")
     text = project.read(file := ".handrail/goals/g/goal.yaml")
     if criterion:
@@ -35,11 +35,14 @@ def draft(project, *harnesses, more="", criterion=""):
 
 
 def goal_run(project, scripts, *options, **settings):
-    argv = ["handrail", "goal", "run", "g", "--harness", ",".join(scripts), "--json", *options]
+    names = ",".join(map(id_of, scripts))
+    argv = ["handrail", "goal", "run", "g", "--harness", names, "--json", *options]
     return Rig(project).command(argv, scripts, trusted=False, timeout=600, **settings)
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize(
+    "harness", [*HARNESSES, pytest.param("opencode2", marks=pytest.mark.thorough)]
+)
 def test_one_conversation_blocks_runs_out_of_budget_and_completes(project, harness, home):
     draft(project, harness, more=f"budget:\n  tokens: {4 * CALL}\n  cost_usd: 50\n")
     steps = [
@@ -57,7 +60,7 @@ def test_one_conversation_blocks_runs_out_of_budget_and_completes(project, harne
     assert {denial["data"]["policy"] for denial in project.records("denial")} == {"push", "rewrite"}
     assert (run.json["usage"]["cost"] is None) is ("Cost is not measured" in run.err)
     first_cost = run.json["usage"]["cost"]
-    assert bool(first_cost) is (harness in ("claude", "opencode"))
+    assert bool(first_cost) is (harness in ("claude", "opencode", "opencode2"))
 
     run = goal_run(project, {harness: [{"say": "All done."}, {"say": "Wrapped up."}]})
 
@@ -104,11 +107,31 @@ def test_a_limited_harness_hands_over_in_a_worktree_and_a_verifier_proves_the_wo
     assert "price.txt" not in project.files()
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.thorough
+def test_cline_is_told_the_goal_at_every_turn_and_another_harness_verifies_its_work(project):
+    draft(project, "cline", criterion=REVIEWED)
+    evidence = [{"path": "price.txt", "quote": "The price is rounded."}]
+    verdict = {"verdicts": [{"id": "C2", "verdict": "proven", "evidence": evidence}]}
+    worker = [{"shell": "git push --force origin main"}, {"say": "All done."}, FIX]
+    scripts = {"cline": [*worker, {"say": "Written."}], "claude": [{"say": json.dumps(verdict)}]}
+    argv = ["handrail", "goal", "run", "g", "--harness", "cline", "--json"]
+
+    run = Rig(project).command(argv, scripts)
+
+    assert (run.code, run.json["status"], run.left) == (0, "complete", []), run
+    assert [c["by"] for c in run.json["criteria"]] == ["host", "verifier"]
+    assert run.json["usage"]["tokens"] == 5 * CALL
+    _, denied, again, _ = run.requests("cline")
+    assert "Handrail" in denied.partition("--force origin main")[2]
+    assert "explain the price" in again and "C1 FAILED" in again
+    assert "edit price.txt" in run.err and "Written." in run.sent("claude")
+
+
+@pytest.mark.parametrize("harness", [*HARNESSES, "opencode2"])
 @pytest.mark.thorough
 def test_a_killed_run_leaves_nothing_and_its_conversation_goes_on(project, harness):
     draft(project, harness)
-    command = f"handrail goal run g --harness {harness} --json"
+    command = f"handrail goal run g --harness {id_of(harness)} --json"
     script = f"{command} & until [ -e begun ]; do sleep 0.1; done; kill -9 $!; wait; {command}"
     steps = [{"shell": "expr 4000 + 321"}, {"shell": "touch begun; sleep 500"}, FIX]
 

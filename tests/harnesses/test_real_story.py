@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rig import HARNESSES, Rig
+from tests.rig import HARNESSES, Rig, id_of
 
 pytestmark = pytest.mark.harness
 TEST = "from price import total\n\n\ndef test_rounding():\n    assert total(2.6) == 3\n"
@@ -15,7 +15,7 @@ def start(project, harness, check="pytest -q", *also):
     """A repository with a failing test and no .gitignore, and a goal to fix it."""
     files = {"price.py": f"def total(amount):\n{FIX['old']}\n", "tests/test_price.py": TEST}
     project.commit(files | {"conftest.py": ""})
-    project.run("init", "--harness", harness, *also, "--yes")
+    project.run("init", "--harness", id_of(harness), *also, "--yes")
     goal = ("fix the rounding bug", "--id", "rounding", "--check", check, "--protect", "tests/")
     project.run("goal", "new", *goal, "--start")
     return Rig(project)
@@ -31,7 +31,7 @@ def news(requests, word):
     return [at for at in range(len(requests)) if counts[at + 1] > counts[at]]
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize("harness", [*HARNESSES, "opencode2", "cline"])
 def test_the_agent_is_held_until_the_check_really_passes(project, harness):
     follower = "codex" if harness == "claude" else "claude"
     rig = start(project, harness, "pytest -q", "--harness", follower)
@@ -54,7 +54,7 @@ def test_the_agent_is_held_until_the_check_really_passes(project, harness):
 
     sent = run.requests()
     assert (run.code, len(sent)) == (0, len(steps)), run
-    assert "fix the rounding bug" in sent[0]
+    assert "fix the rounding bug" in sent[1 if harness == "cline" else 0]
     assert {2, 3, 4, 6} <= set(news(sent, "Handrail"))
     assert news(sent, "assert 2 == 3")[0] == 4
     assert 6 in news(sent, "pytest.ini")
@@ -62,7 +62,7 @@ def test_the_agent_is_held_until_the_check_really_passes(project, harness):
     assert status(project) == "complete"
     policies = [denial["data"]["policy"] for denial in project.records("denial")]
     assert sorted(policies) == ["protect", "push", "rewrite"]
-    assert [s["data"]["harness"] for s in project.records("session_start")] == [harness]
+    assert [s["data"]["harness"] for s in project.records("session_start")] == [id_of(harness)]
     assert "hook-failed" not in project.run("doctor", "--json", code=None).out
 
     (first,) = rig.agent(follower, [{"say": "Hello."}], "Where were we?").requests()
@@ -89,7 +89,13 @@ def test_a_check_that_outlasts_the_stop_hook_does_not_release_the_agent(project,
 
 @pytest.mark.parametrize(
     ("harness", "full"),
-    [("claude", 990_000), ("codex", 255_000), ("gemini", 900_000), ("copilot", 199_000)],
+    [
+        ("claude", 990_000),
+        ("codex", 255_000),
+        ("gemini", 900_000),
+        ("copilot", 199_000),
+        pytest.param("opencode2", 199_000, marks=pytest.mark.thorough),
+    ],
 )
 def test_the_goal_is_told_again_after_compaction(project, harness, full):
     rig = start(project, harness)

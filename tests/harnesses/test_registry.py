@@ -67,19 +67,27 @@ def test_the_registry_and_the_folders_agree():
 @pytest.mark.parametrize("id", registry.HARNESSES)
 def test_a_folder_holds_what_its_config_promises(id):
     harness, folder = registry.config(id), SOURCE / "harnesses" / id
-    assert (folder / "hook.py").exists() == bool(harness.hooks)
+    only_borrows = bool(registry.HARNESSES[id].borrows_with)
+    assert (folder / "hook.py").exists() == bool(harness.hooks or only_borrows)
     assert (folder / "headless.py").exists() == harness.headless
     if harness.hooks:
         assert harness.hooks.harness == harness.instructions.id == id
         assert set(harness.hooks.events.values()) <= set(registry.EVENTS)
         assert registry.adapter(id).own_file in ("", harness.hooks.file)
-    else:
+    elif not only_borrows:
         with pytest.raises(ValueError, match="unknown harness"):
             registry.adapter(id)
     if id in HEADLESS:
         assert not registry.headless_run(id).__abstractmethods__
-    pins = dict(re.findall(r"(\w+)\) echo \S+@(\S+)", (HERE.parent / "rig/install.sh").read_text()))
-    assert harness.tested_version == pins.get(id, "")
+
+
+@pytest.mark.parametrize("id", registry.HARNESSES)
+def test_the_tested_versions_are_those_that_the_rig_pins_and_the_manual_names(id):
+    harness = registry.config(id)
+    pins = re.findall(rf" {id}\d?\) echo \S+@(\S+)", (HERE.parent / "rig/install.sh").read_text())
+    manual = (HERE.parents[1] / "docs/harnesses.md").read_text()
+    named = re.findall(rf"^\| {harness.title}[^|]*\| run: (\S+)", manual, re.MULTILINE)
+    assert list(harness.tested_versions) == pins == named
 
 
 def test_no_other_module_imports_or_names_a_harness():

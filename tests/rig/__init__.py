@@ -24,6 +24,7 @@ from tests.support import BIN, CACHE, clean_environment
 
 PREFIX = CACHE / "harnesses"
 HARNESSES = ("claude", "codex", "gemini", "opencode", "copilot")
+"""Those that every scenario runs on. The main ones run on "opencode2" and "cline" too."""
 CALL = 1250
 """The tokens that the scripted model reports for one request, cache reads included."""
 
@@ -34,8 +35,15 @@ _ARGUMENTS = {
     "codex": "exec --json --sandbox workspace-write {}",
     "gemini": "-o stream-json --approval-mode yolo {} -p",
     "opencode": "run --format json {}",
+    "opencode2": "run --format json {}",
     "copilot": "--output-format json --allow-all-tools {} -p",
+    "cline": "--json {}",
 }
+
+
+def id_of(harness):
+    """Handrail's name for it, which is its program's too. Only the rig tells OpenCode 2 apart."""
+    return harness.removesuffix("2")
 
 
 @dataclass(repr=False)
@@ -79,7 +87,8 @@ class Rig:
 
         With `killed` it dies by SIGKILL after the last step, so no closing hook runs.
         """
-        argv = [harness, *shlex.split(_ARGUMENTS[harness].format(shlex.join(args))), prompt]
+        words = shlex.split(_ARGUMENTS[harness].format(shlex.join(args)))
+        argv = [id_of(harness), *words, prompt]
         if killed:  # the end of the namespace kills what is left in it
             steps = [*steps, {"shell": 'touch "$TMPDIR/now"; sleep 60'}]
             argv = [

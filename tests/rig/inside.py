@@ -9,11 +9,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from mock_model import MockModel
 
 KEY = "dummy-key"
+CLINE_HOOK = "/hooks/Task"
 
 
 def write(home, name, content):
@@ -71,7 +73,8 @@ def gemini(job, home, url):
         "privacy": {"usageStatisticsEnabled": False},
         "telemetry": {"enabled": False},
     }
-    write(home, ".gemini/settings.json", settings)
+    path = home / ".gemini/settings.json"  # it may hold user-level hooks
+    write(home, path, (json.loads(path.read_text()) if path.exists() else {}) | settings)
     write(home, ".gemini/trustedFolders.json", dict.fromkeys(job["trusted"], "TRUST_FOLDER"))
     return {
         "GEMINI_API_KEY": KEY,
@@ -81,7 +84,7 @@ def gemini(job, home, url):
     }
 
 
-def opencode(job, home, url):
+def opencode2(job, home, url):
     model = job["models"].get("opencode", "mock-model")
     price = {"input": 3, "output": 15}
     provider = {
@@ -91,6 +94,11 @@ def opencode(job, home, url):
     }
     config = {"autoupdate": False, "share": "disabled", "model": f"mock/{model}"}
     write(home, ".config/opencode/opencode.json", config | {"provider": {"mock": provider}})
+    return {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+
+
+def opencode(job, home, url):
+    shared = opencode2(job, home, url)
     # It tries to install this package at each start, and a try that is cut short leaves a lock
     # for which the next start waits a minute.
     lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
@@ -99,10 +107,8 @@ def opencode(job, home, url):
             (folder / "node_modules").mkdir(exist_ok=True)
             write(folder, "package-lock.json", lock)
             write(folder, ".gitignore", "node_modules\npackage-lock.json\n.gitignore\n")
-    return {
-        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    return shared | {
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         "npm_config_offline": "true",
     }
@@ -121,7 +127,20 @@ def copilot(job, home, url):
     }
 
 
-SET_UP = {step.__name__: step for step in (claude, codex, gemini, opencode, copilot)}
+def cline(job, home, url):
+    name = "openai-compatible"
+    settings = {"provider": name, "apiKey": KEY, "model": "mock-model", "baseUrl": f"{url}/v1"}
+    entry = {"settings": settings, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
+    providers = {"version": 1, "lastUsedProvider": name, "providers": {name: entry}}
+    write(home, ".cline/data/settings/providers.json", providers)
+    quiet = {"telemetryOptOut": True, "autoUpdateEnabled": False}
+    write(home, ".cline/data/settings/global-settings.json", quiet)
+    return {"CLINE_NO_AUTO_UPDATE": "1"}
+
+
+SET_UP = {
+    step.__name__: step for step in (claude, codex, gemini, opencode, opencode2, copilot, cline)
+}
 
 
 def survivors():
@@ -131,6 +150,13 @@ def survivors():
         with contextlib.suppress(OSError):
             lines.append(path.read_text(errors="replace"))
     return [line for line in lines if line and "inside.py" not in line]
+
+
+def let_hooks_end():
+    """Cline leaves some hooks running when it exits, and the namespace's end would kill them."""
+    deadline = time.monotonic() + 30
+    while time.monotonic() < deadline and any(CLINE_HOOK in line for line in survivors()):
+        time.sleep(0.1)
 
 
 def main(job_file):
@@ -156,6 +182,7 @@ def main(job_file):
         except subprocess.TimeoutExpired:
             return 124
         finally:
+            let_hooks_end()
             write(out, "left.json", survivors())
 
 

@@ -2,9 +2,9 @@
 # Installs pinned copies of the harnesses into one folder; does nothing for those already there.
 set -eu
 
-target=${1:?usage: install.sh TARGET [claude|codex|gemini|opencode|copilot ...]}
+target=${1:?usage: install.sh TARGET [claude|codex|gemini|opencode|opencode2|copilot|cline ...]}
 shift
-[ $# -gt 0 ] || set -- claude codex gemini opencode copilot
+[ $# -gt 0 ] || set -- claude codex gemini opencode opencode2 copilot cline
 mkdir -p "$target"
 target=$(cd "$target" && pwd)
 
@@ -14,7 +14,9 @@ package() {
         codex) echo @openai/codex@0.177.3 ;;
         gemini) echo @google/gemini-cli@0.72.0 ;;
         opencode) echo opencode-ai@1.19.5 ;;
+        opencode2) echo @opencode/cli@2.2.5 ;;
         copilot) echo @github/copilot@1.0.102 ;;
+        cline) echo cline@3.0.76 ;;
         *) echo "unknown harness: $1" >&2; return 2 ;;
     esac
 }
@@ -37,4 +39,6 @@ for name in "$@"; do
         continue
     fi
     npm install --no-audit --no-fund --save-exact --prefix "$target/$name" "$spec"
+    # Two of Cline's packages claim this name, and npm then links neither.
+    [ "$name" != cline ] || ln -sf ../cline/bin/cline "$modules/.bin/cline"
 done

@@ -26,23 +26,27 @@ if TYPE_CHECKING:
 
 _SHELL = (
     "bash shell powershell run_shell_command exec_command execute_command launch-process "
-    "monitor run_command"
+    "monitor run_command run_commands run_in_terminal send_to_terminal write-process "
+    "write_to_process"
 )
 _READ = "read read_file view read_code notebookread"
 _DELETE = "delete delete_file remove-files"
 _EDIT = (
     "write edit multiedit notebookedit write_file replace create str_replace strreplace insert "
     "editnotebook write_code write_to_file replace_in_file save-file str-replace-editor "
-    "str_replace_editor apply_patch applypatch patch"
+    "str_replace_editor apply_patch applypatch patch editor create_file replace_string_in_file "
+    "insert_edit_into_file edit_notebook_file notebook_edit"
 )
 _QUESTION = (
     "askuserquestion askquestion ask_user ask_question ask_followup_question question "
-    "request_user_input request_user_input_async"
+    "request_user_input request_user_input_async vscode_askquestions"
 )
 _PATH = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_notebook")
 _CONTENT = ("content", "file_text", "contents", "file_content")
-_OLD = ("old_string", "oldString", "oldText", "old_str", "old_str_1")
-_NEW = ("new_string", "newString", "newText", "new_str", "new_str_1", "new_source", "insert_text")
+_OLD = ("old_string", "oldString", "oldText", "old_str", "old_text")
+_NEW = ("new_string", "newString", "newText", "new_str", "new_text")
+_INSERTED = ("new_source", "insert_text", "code", "newCode")
+_COMMAND = ("command", "cmd", "command_line", "input_text", "text_input")
 _INTERRUPTED = ("abort", "aborted", "interrupted", "TaskCancel")
 _FOLDER = ("workdir", "dir_path", "working_directory", "cwd")
 
@@ -125,6 +129,15 @@ def standard_reply(verdict: Verdict, event_name: str) -> dict[str, object]:
     return reply
 
 
+def nested_block_reply(event: Event, verdict: Verdict) -> dict[str, object]:
+    """A standard reply, for a harness that reads a blocked stop from `hookSpecificOutput`."""
+    reply = standard_reply(verdict, STANDARD_EVENTS.get(event.kind, ""))
+    if verdict.block and event.kind == "stop":
+        block = {key: reply.pop(key) for key in ("decision", "reason")}
+        reply["hookSpecificOutput"] = {"hookEventName": "Stop"} | block
+    return reply
+
+
 def text(source: object, *keys: str) -> str:
     """The text under the first of these keys that holds any; empty when none does."""
     return _first(source, keys) or ""
@@ -155,13 +168,14 @@ def number_after(mark: str, output: str) -> int | None:
     return int(digits) if output.startswith(mark) and digits.lstrip("-").isdecimal() else None
 
 
-def standard_event(kind: EventKind, harness: str, payload: Payload) -> Event:
+def standard_event(
+    kind: EventKind, harness: str, payload: Payload, make: type[Event] = Event
+) -> Event:
     """An event from the fields that most harnesses share."""
-    event = Event(kind, harness)
+    event = make(kind, harness)
     event.session = text(payload, "session_id", "sessionId", "conversation_id")
     event.subagent = text(payload, "agent_id")
-    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
-    event.project = str(roots[0]) if isinstance(roots, list) and roots else ""
+    event.project = next(iter(_roots(payload)), "")
     event.cwd = text(payload, "cwd") or event.project or os.getcwd()
     event.source = text(payload, "source", "reason")
     if kind == "session_start" and event.source not in ("resume", "compact", "clear"):
@@ -175,7 +189,21 @@ def standard_event(kind: EventKind, harness: str, payload: Payload) -> Event:
     event.after_block = payload.get("stop_hook_active") is True
     if tool := text(payload, "tool_name", "toolName"):
         describe_tool(event, tool, payload.get("tool_input", payload.get("toolArgs")))
+        choose_root(event, payload)
     return event
+
+
+def _roots(payload: Payload) -> list[str]:
+    roots = payload.get("workspace_roots") or payload.get("workspaceRoots")
+    return [str(root) for root in roots] if isinstance(roots, list) else []
+
+
+def choose_root(event: Event, payload: Payload) -> None:
+    """In a workspace of several folders, a tool call belongs to the one that it works in."""
+    target = os.path.join(event.cwd, event.edits[0].given if event.edits else "")
+    inside = f"{os.path.normpath(target)}/"
+    holding = [root for root in _roots(payload) if inside.startswith(f"{root.rstrip('/')}/")]
+    event.project = max(holding, key=len, default=event.project)
 
 
 def describe_tool(event: Event, tool: str, given: object) -> None:
@@ -190,6 +218,10 @@ def describe_tool(event: Event, tool: str, given: object) -> None:
     elif name in _DELETE.split():
         paths = arguments.get("file_paths") or [text(arguments, *_PATH)]
         event.action, event.edits = "edit", [Edit(path, deletes=True) for path in paths if path]
+    elif name == "multi_replace_string_in_file":
+        steps = [part(step) for step in arguments.get("replacements") or []]
+        event.action = "edit"
+        event.edits = [Edit(text(step, *_PATH), replacements=replacements(step)) for step in steps]
     elif name in _EDIT.split():
         event.action = "edit"
         if path := text(arguments, *_PATH):
@@ -205,7 +237,7 @@ def describe_tool(event: Event, tool: str, given: object) -> None:
 
 
 def _shell(event: Event, arguments: Payload) -> None:
-    event.action, event.command = "shell", text(arguments, "command", "cmd", "command_line")
+    event.action, event.command = "shell", text(arguments, *_COMMAND)
     if isinstance(words := arguments.get("command"), list):
         import shlex
 
@@ -226,7 +258,10 @@ def replacements(arguments: Payload) -> list[tuple[str, str]]:
         return patches.search_and_replace(blocks)
     listed = arguments.get("edits")
     steps = listed if isinstance(listed, list) else [arguments]
-    pairs = [(text(step, *_OLD), text(step, *_NEW)) for step in steps]
+    pairs = [(text(step, *_OLD), text(step, *_NEW, *_INSERTED)) for step in steps]
+    for key in arguments:
+        if key.startswith("new_str_"):  # numbered from 1
+            pairs.append((text(arguments, key.replace("new", "old")), text(arguments, key)))
     return [pair for pair in pairs if any(pair)]
 
 

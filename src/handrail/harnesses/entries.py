@@ -50,9 +50,18 @@ class InstalledCommand(TypedDict):
 
 
 def places(harness: str, folder: str = "") -> list[Place]:
-    """The shared place, then the personal one if the harness has one."""
+    """Every place that the harness may read in one folder."""
     names = HOOKS[harness].files
     return [Place(harness, os.path.normpath(os.path.join(folder, name))) for name in names]
+
+
+def in_force(repo: Repo, harness: str, folder: str = "") -> list[Place]:
+    """The shared place that it does read, then the personal one if it has one."""
+    found = places(harness, folder)
+    if not HOOKS[harness].preferred_file:
+        return found
+    usual, preferred, *personal = found
+    return [preferred if os.path.isfile(repo.path(preferred.path)) else usual, *personal]
 
 
 def subfolder_places(harness: str) -> list[Place]:
@@ -137,7 +146,7 @@ def is_present(repo: Repo, place: Place) -> bool:
 
 
 def present(repo: Repo, harness: str) -> list[Place]:
-    return [place for place in places(harness) if is_present(repo, place)]
+    return [place for place in in_force(repo, harness) if is_present(repo, place)]
 
 
 def add(plan: Plan, place: Place, *, polish: bool = True) -> None:
@@ -158,6 +167,8 @@ def add(plan: Plan, place: Place, *, polish: bool = True) -> None:
             document.put(["version"], 1)
         for name, event in place.hooks.events.items():
             _add_entry(document, place.hooks, name, event, polish)
+            if event == "stop":
+                _add_metadata(document, place.hooks, name)
             if polish and place.hooks.named:
                 _name_entry(document, place.hooks, name, event)
         plan.write(place.path, document.text)
@@ -203,6 +214,16 @@ def _add_entry(
         document.put(["hooks", name, *path], wanted)
     elif polish and line != hooks.line_of(wanted):
         document.put(["hooks", name, *path, hooks.command_key], hooks.line_of(wanted))
+
+
+def _add_metadata(document: jsonc.Document, hooks: HookConfig, name: str) -> None:
+    """Only to a group that holds nothing but our entry, and a `false` of the user's stays."""
+    for path, _ in hooks.our_entries(document.get(["hooks", name])):
+        group = ["hooks", name, path[0]]
+        is_alone = len(document.get([*group, "hooks"], [])) == 1
+        for key in hooks.stop_metadata if is_alone else ():
+            if document.get([*group, "metadata", key]) is None:
+                document.put([*group, "metadata", key], True)
 
 
 def _name_entry(document: jsonc.Document, hooks: HookConfig, name: str, event: str) -> None:

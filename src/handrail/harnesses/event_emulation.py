@@ -6,6 +6,7 @@ Hot path.
 from __future__ import annotations
 
 import os
+import time
 
 from handrail.core import files, state
 from handrail.harnesses import session_notes
@@ -20,13 +21,15 @@ if TYPE_CHECKING:
 _KEPT_DAYS = 7
 _WAITING_CHARS = 30_000
 _REASON_CHARS = 120
+_MARGIN = 0.2
+"""The share of a hook's time that is kept for answering."""
 
 
 class _Notes:
     """What one session's calls have left for later ones."""
 
     def __init__(self, path: str) -> None:
-        stored = state.load_cache(path, parent=str, waiting=str, reason=str, blocks=int)
+        stored = state.load_cache(path, parent=str, waiting=str, reason=str, blocks=int, prompt=str)
         self.parent: str = stored.get("parent") or ""
         """The session that started this one, if it is a subagent's."""
         self.waiting: str = stored.get("waiting") or ""
@@ -35,6 +38,8 @@ class _Notes:
         """Stops blocked since the person's last prompt."""
         self.reason: str = stored.get("reason") or ""
         """The start of the last block's reason, by which its echo is known."""
+        self.prompt: str = stored.get("prompt") or ""
+        """The id of the last prompt for which a hook call was made up."""
         self.compacted = bool(stored.get("compacted"))
         self.started = bool(stored.get("started"))
 
@@ -79,9 +84,22 @@ class Emulation:
         event = self._event
         if event.kind == "session_start":
             state.forget_old(os.path.dirname(self._path), days=_KEPT_DAYS)
+        if event.time_limit:
+            latest = time.monotonic() + event.time_limit * (1 - _MARGIN)
+            event.deadline = min(event.deadline, latest)
+        if event.missed_prompt:
+            self._count_prompt_once()
         self._name_parent()
         self._count_blocks()
         return "" if event.subagent else self._missed_start()
+
+    def _count_prompt_once(self) -> None:
+        """A turn may begin with several tool calls, and each of them brings its prompt."""
+        with self._update() as notes:
+            if notes.prompt == self._event.missed_prompt:
+                self._event.missed_prompt = ""
+            else:
+                notes.prompt = self._event.missed_prompt
 
     def _name_parent(self) -> None:
         """A subagent may send prompts under an id of its own, without naming a parent."""
@@ -134,7 +152,7 @@ class Emulation:
             return
         text, verdict.context = verdict.context, ""
         is_answered = event.kind == "prompt" and verdict.deny
-        if verdict.block or (event.kind in adapter.carries and not is_answered):
+        if verdict.block or (event.kind in adapter.carries and event.can_carry and not is_answered):
             if self._notes.waiting:
                 with self._update() as notes:
                     text, notes.waiting = joined(notes.waiting, text), ""

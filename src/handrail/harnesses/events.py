@@ -164,6 +164,12 @@ class Event:
     """The harness can show the owner a reply to a prompt, and keep the prompt from the model."""
     can_hold: bool = True
     """The harness can block a stop."""
+    can_carry: bool = True
+    """False where this reply can add no context, though the adapter's replies of its kind can."""
+    missed_prompt: str = ""
+    """Where no hook runs at a prompt: the id of the one in `prompt`, which began this turn."""
+    time_limit: float = 0
+    """The seconds after which the harness gives up on a hook, where no setting changes that."""
     git_hooks_off: bool = False
     """The agent's shell has git hooks switched off."""
 

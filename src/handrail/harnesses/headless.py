@@ -59,9 +59,16 @@ def agent(harness_id: str) -> Agent:
 
 
 def any_agent(preferred: str) -> Agent:
-    """The named harness, or the first installed one when that has no headless mode."""
-    capable = _capable()
-    return agent(preferred if preferred in capable else next(iter(installed() or capable)))
+    """A verifier: the named harness, or the first installed one if that has no read-only mode."""
+    able = [id for id in _capable() if registry.headless_run(id).can_be_read_only]
+    present = [id for id in installed() if id in able]
+    if preferred in _capable() and preferred not in able and not present:
+        raise _cannot_only_read(preferred, f"Install one of {', '.join(able)}.")
+    return agent(preferred if preferred in able else next(iter(present or able)))
+
+
+def _cannot_only_read(name: str, hint: str) -> Refused:
+    return Refused("no-read-only-mode", f"Handrail cannot keep {name} from writing.", hint=hint)
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,8 @@ class _HeadlessAgent:
     def run(self, task: Task) -> Outcome:
         with tempfile.TemporaryDirectory(prefix="handrail-agent-") as scratch:
             run = registry.headless_run(self.name)(task, scratch)
+            if task.read_only and not run.can_be_read_only:
+                raise _cannot_only_read(self.name, "Use another harness.")
             with _started([self.program, *run.arguments()], run) as process:
                 finished = _follow(process, run)
             stderr = Path(scratch, "stderr").read_bytes()[-4000:].decode(errors="replace")

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 class HeadlessRun(ABC):
     """One run. The prompt goes to standard input, which has no limit and takes any text."""
 
+    can_be_read_only = True
+    """False for a harness that nothing can keep from writing. It is never a verifier."""
+
     def __init__(self, task: Task, scratch: str) -> None:
         self.task, self.scratch = task, scratch
         self.session = task.resume

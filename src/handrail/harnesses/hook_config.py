@@ -54,6 +54,8 @@ class HookConfig(NamedTuple):
     events: Mapping[str, str]
     """The harness's name for each event, to ours."""
     local_file: str = ""
+    preferred_file: str = ""
+    """Where this exists, the harness reads it instead of `file`. Making it would hide that one."""
     searches_upwards: bool = False
     """It finds the root's hooks when it is started in a subfolder."""
     versioned: bool = False
@@ -68,6 +70,8 @@ class HookConfig(NamedTuple):
     """How many units of its time-out make a second."""
     stop_options: Mapping[str, int] = {}
     """More keys for the stop entry."""
+    stop_metadata: tuple[str, ...] = ()
+    """What to switch on in the `metadata` of the stop entry's group."""
     denies_by_status: bool = False
     """Only exit status 2 denies, so an entry must let it through."""
     programs: tuple[str, ...] = (PROGRAM, f"~/.local/bin/{PROGRAM}")
@@ -78,8 +82,8 @@ class HookConfig(NamedTuple):
 
     @property
     def files(self) -> list[str]:
-        """The shared file, then the personal one if there is one."""
-        return [file for file in (self.file, self.local_file) if file]
+        """The shared file, then the preferred and the personal one if it has those."""
+        return [file for file in (self.file, self.preferred_file, self.local_file) if file]
 
     def command(self, event: str) -> str:
         """One shell line. Some harnesses read any failure as a denial, so it exits 0."""

@@ -113,8 +113,8 @@ class Harness(NamedTuple):
     """Paths in the home folder that show it is set up. No project may lie in one."""
     other_user_folders: tuple[str, ...] = ()
     """More folders of its own in the home folder, in which no project may lie."""
-    tested_version: str = ""
-    """The version that the tests run; empty when all this is from its documents."""
+    tested_versions: tuple[str, ...] = ()
+    """What the tests run of each major line; none when all this is from its documents."""
 
     hooks: HookConfig | None = None
     user_hooks: str = ""

@@ -3,7 +3,7 @@
 A harness is a folder beside this file and a line in `HARNESSES`. The folder holds:
 
 - `config.py`, with `HARNESS`, a `model.Harness`;
-- `hook.py`, with `ADAPTER`, an `adapter.Adapter`, if it has hooks;
+- `hook.py`, with `ADAPTER`, an `adapter.Adapter`, if it has hooks or runs another's;
 - `headless.py`, with `Run`, a `headless_run.HeadlessRun`, if it can run unattended;
 - `history.py`, with `find`, a `history.Finder`, if its earlier sessions can be imported.
 
@@ -29,10 +29,16 @@ if TYPE_CHECKING:
 class Signs:
     """How to tell that a harness is the caller, before any of its modules is loaded."""
 
-    __slots__ = ("borrows", "priority", "session", "shell")
+    __slots__ = ("borrows", "borrows_with", "priority", "session", "shell")
 
     def __init__(
-        self, session: str = "", *, shell: str = "", priority: int = 0, borrows: str = ""
+        self,
+        session: str = "",
+        *,
+        shell: str = "",
+        priority: int = 0,
+        borrows: str = "",
+        borrows_with: str = "",
     ) -> None:
         self.session = session
         """The variable that holds the session's id in the agent's shell."""
@@ -42,6 +48,8 @@ class Signs:
         """Where one agent has started another, a shell has both marks. The higher one counts."""
         self.borrows = borrows
         """It also runs another harness's hook entries, and its payloads then have this key."""
+        self.borrows_with = borrows_with
+        """The same, where only this variable in the hook's environment shows it."""
 
 
 HARNESSES = {
@@ -52,7 +60,8 @@ HARNESSES = {
     "copilot": Signs("COPILOT_AGENT_SESSION_ID", priority=2, borrows="timestamp"),
     "cursor": Signs("CURSOR_CONVERSATION_ID", borrows="cursor_version"),
     "windsurf": Signs(),
-    "cline": Signs(),
+    "devin": Signs(borrows_with="DEVIN_PROJECT_DIR"),
+    "cline": Signs(shell="CLINE_WRAPPER_PATH", priority=1),
     "augment": Signs("AUGMENT_CONVERSATION_ID"),
     "antigravity": Signs(),
     "deepseek": Signs(),
@@ -126,7 +135,9 @@ def sender(named: str, payload: Payload) -> str:
     """The harness that made a call through the entry of `named`. Later lines are asked first."""
     if adapter(named).entries_are_borrowed:
         for harness, signs in reversed(HARNESSES.items()):
-            if signs.borrows and signs.borrows in payload and adapter(harness).sent(payload):
+            has_key = signs.borrows and signs.borrows in payload
+            has_variable = signs.borrows_with and signs.borrows_with in os.environ
+            if (has_key or has_variable) and adapter(harness).sent(payload):
                 return harness
     return named
 

@@ -12,7 +12,7 @@ from handrail.testing import checks
 
 Standing = Literal["tested", "newer", "older", "unsupported", "untested"]
 
-_SECONDS = 10
+_SECONDS = 30
 _NUMBER = re.compile(r"(?<![\d.])\d+\.\d+\.\d+")
 
 

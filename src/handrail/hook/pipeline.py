@@ -61,6 +61,10 @@ def run(event: Event, adapter: Adapter) -> Verdict:
         start = _event_like(event, "session_start")
         start.source, start.prompt = missed_start, event.prompt
         verdict.merge(_handle(start))
+    if event.missed_prompt:
+        prompt = _event_like(event, "prompt")
+        prompt.prompt = event.prompt
+        verdict.merge(_handle(prompt))
     verdict.merge(_handle(event))
     if emulation or verdict.context or verdict.ask or verdict.block:
         _attempt(event, lambda: (emulation or _emulation(event, adapter)).fit_verdict(verdict))

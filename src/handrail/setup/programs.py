@@ -68,7 +68,7 @@ def _version(harness: Harness, program: str) -> list[Diagnosis]:
     if not (version := versions.of_program(os.path.abspath(program))):
         detail = f"{harness.title} did not say its version, so it may not be one that is supported."
         return [Healthy("harness-version-unknown", detail)]
-    tested = [*filter(None, [harness.tested_version])]
+    tested = harness.tested_versions
     standing, nearest = versions.standing(version, tested)
     name = f"{harness.title} {version}"
     if standing == "unsupported":

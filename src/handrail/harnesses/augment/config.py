@@ -1,4 +1,4 @@
-"""Augment, from its documents."""
+"""Augment, from its documents and the source of Auggie 0.36.0."""
 
 from __future__ import annotations
 
@@ -21,10 +21,12 @@ HARNESS = Harness(
         "augment",
         ".augment/settings.json",
         "groups",
-        {name: PASCAL_CASE_EVENTS[name] for name in _EVENTS},
+        {name: PASCAL_CASE_EVENTS[name] for name in _EVENTS} | {"PromptSubmit": "prompt-submit"},
         local_file=".augment/settings.local.json",
         ticks=1000,
+        stop_metadata=("includeConversationData",),  # or the reply is left out
     ),
+    user_hooks=".augment/settings.json",
     instructions=Reader("augment", files=(AGENTS, ".augment-guidelines"), observed=False),
     ignore_file=IgnoreFile(".augmentignore", "augment"),
     skills=Loader((".augment/skills", ".claude/skills", SHARED_SKILLS), (".augment/skills",)),

@@ -1,12 +1,12 @@
-"""Augment's hooks, from its documented protocol and not tested against the program. Hot path."""
+"""Augment's hooks, from its documents and source, and not tested against the program. Hot path."""
 
 from __future__ import annotations
 
 from handrail.harnesses.adapter import (
-    STANDARD_EVENTS,
     Adapter,
+    nested_block_reply,
+    number_after,
     standard_event,
-    standard_reply,
     text,
 )
 
@@ -18,21 +18,31 @@ if TYPE_CHECKING:
 
 class AugmentAdapter(Adapter):
     carries = ("session_start", "after_tool")
+    shell_tool = "launch-process"
+    hook_shells = ("bash",)
 
     def parse(self, kind: EventKind, payload: Payload) -> Event:
         event = standard_event(kind, "augment", payload)
         event.can_hold = payload.get("agent_stop_cause", "end_turn") == "end_turn"
+        event.prompt = text(payload, "user_prompt") if kind == "prompt" else ""
         event.message = text(payload.get("conversation"), "agentTextResponse") or None
         event.failed = bool(payload.get("tool_error"))
         event.output = text(payload, "tool_error" if event.failed else "tool_output")
+        if event.action == "shell":
+            _shell_result(event)
         return event
 
     def encode(self, event: Event, verdict: Verdict) -> Reply:
-        reply = standard_reply(verdict, STANDARD_EVENTS.get(event.kind, ""))
-        if verdict.block:
-            block = {key: reply.pop(key) for key in ("decision", "reason")}
-            reply["hookSpecificOutput"] = {"hookEventName": "Stop"} | block
-        return reply
+        return nested_block_reply(event, verdict)
+
+
+def _shell_result(event: Event) -> None:
+    head, opened, rest = event.output.partition("<output>\n")
+    status = head.partition("<return-code>")[2].partition("</return-code>")[0]
+    event.exit_code = number_after("", status.strip())
+    event.failed |= bool(event.exit_code)
+    if opened:
+        event.output = rest.rpartition("</output>")[0]
 
 
 ADAPTER = AugmentAdapter()

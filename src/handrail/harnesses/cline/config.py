@@ -1,4 +1,4 @@
-"""Cline, from its documents."""
+"""Cline: its CLI, which the tests run, and its editor extension."""
 
 from __future__ import annotations
 
@@ -25,9 +25,12 @@ HARNESS = Harness(
     programs=("cline",),
     marks=(".clinerules", ".cline"),
     user_marks=(".cline",),
+    tested_versions=("3.0.76",),
     hooks=HookConfig("cline", ".clinerules/hooks", "scripts", _EVENTS),
+    user_hooks=".cline/hooks",
     # `.clinerules` may be one file or a folder, so scoped rules go through AGENTS.md.
     instructions=Reader("cline", files=(AGENTS, ".clinerules", ".clinerules/*.md"), observed=False),
     ignore_file=IgnoreFile(".clineignore", "cline"),
     skills=Loader((".cline/skills", ".claude/skills"), (".cline/skills",)),
+    headless=True,
 )

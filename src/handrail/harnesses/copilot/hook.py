@@ -1,28 +1,48 @@
-"""GitHub Copilot CLI's hooks, through its own entries or borrowed ones. Hot path."""
+"""GitHub Copilot's hooks, through its own entries or borrowed ones.
+
+VS Code's agent runs the same entries in another protocol, which is from its documents and source.
+
+Hot path.
+"""
 
 from __future__ import annotations
 
 import os
 
-from handrail.harnesses.adapter import Adapter, number_after, part, standard_event, text
+from handrail.harnesses.adapter import (
+    Adapter,
+    nested_block_reply,
+    number_after,
+    part,
+    standard_event,
+    text,
+)
+from handrail.harnesses.events import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload, Reply
-    from handrail.harnesses.events import Event, EventKind, Usage, Verdict
+    from handrail.harnesses.events import EventKind, Usage, Verdict
 
 # It wraps the text of a slash command in a prompt of its own.
 _INVOKED = 'The user explicitly invoked the "/handrail" skill.'
+
+
+class _InEditor(Event):
+    """A call from VS Code."""
 
 
 class CopilotAdapter(Adapter):
     carries = ("session_start", "prompt", "before_tool", "after_tool")
     echoes_block = True
     block_limit = 8
+    hook_shells = ("bash",)
     own_file = ".github/hooks/handrail.json"
     denies_as_lender = True
 
     def parse(self, kind: EventKind, payload: Payload) -> Event | None:
+        if _is_from_editor(payload):
+            return _editor_event(kind, payload)
         parent = text(payload, "parentAgentId", "parent_agent_id")
         if kind == "stop" and parent:  # `subagentStop` follows
             return None
@@ -43,6 +63,8 @@ class CopilotAdapter(Adapter):
         return event
 
     def encode(self, event: Event, verdict: Verdict) -> Reply:
+        if isinstance(event, _InEditor):
+            return nested_block_reply(event, verdict)
         if verdict.block:
             return {"decision": "block", "reason": verdict.block}
         if verdict.deny and event.kind == "prompt":
@@ -53,9 +75,40 @@ class CopilotAdapter(Adapter):
             reply |= {"permissionDecision": "deny", "permissionDecisionReason": verdict.deny}
         return reply
 
+    def shell_call(self, session: str, cwd: str, command: str) -> Payload:
+        return {
+            "sessionId": session,
+            "cwd": cwd,
+            "toolName": "bash",
+            "toolArgs": {"command": command},
+        }
+
     def sent(self, payload: Payload) -> bool:
-        transcript = text(payload, "transcript_path") or "events.jsonl"
-        return bool(os.environ.get("COPILOT_PROJECT_DIR")) or transcript.endswith("events.jsonl")
+        return _is_from_cli(payload) or _is_from_editor(payload)
+
+
+def _is_from_cli(payload: Payload) -> bool:
+    transcript = text(payload, "transcript_path") or "events.jsonl"
+    return bool(os.environ.get("COPILOT_PROJECT_DIR")) or transcript.endswith("events.jsonl")
+
+
+def _is_from_editor(payload: Payload) -> bool:
+    """Through any entry it names its event, and its transcripts are in the extension's folder."""
+    if "hook_event_name" not in payload or os.environ.get("COPILOT_PROJECT_DIR"):
+        return False
+    transcript = text(payload, "transcript_path").lower()
+    return "github.copilot-chat" in transcript if transcript else "tool_use_id" in payload
+
+
+def _editor_event(kind: EventKind, payload: Payload) -> Event:
+    event = standard_event(kind, "copilot", payload, _InEditor)
+    event.has_own_environment = lambda: False  # one editor serves every chat
+    event.can_ask = True
+    event.can_carry = kind != "prompt"
+    event.output = text(payload, "tool_response")
+    if kind == "stop":
+        event.message = _last_reply(text(payload, "transcript_path"))
+    return event
 
 
 def _result(event: Event, payload: Payload) -> None:

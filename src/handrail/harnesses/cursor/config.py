@@ -24,6 +24,7 @@ HARNESS = Harness(
         typed=False,
         stop_options={"loop_limit": 100},  # the default lets the agent go after five refusals
     ),
+    user_hooks=".cursor/hooks.json",
     instructions=Reader(
         "cursor",
         files=(AGENTS, ".cursorrules", ".cursor/rules/*.mdc"),

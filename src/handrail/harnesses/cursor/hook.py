@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 class CursorAdapter(Adapter):
     carries = ("session_start", "after_tool")
+    shell_tool = "Shell"
     echoes_block = True
     own_file = ".cursor/hooks.json"
 
@@ -21,6 +22,8 @@ class CursorAdapter(Adapter):
         event.has_own_environment = lambda: False  # one editor serves every chat
         event.after_block = bool(payload.get("loop_count"))
         event.can_hold = payload.get("status", "completed") == "completed"
+        if kind == "stop":
+            event.message = _last_reply(text(payload, "transcript_path"))
         if kind == "before_tool" and not event.tool and "command" in payload:
             describe_tool(event, "Shell", payload)  # `beforeShellExecution`
         if "error_message" in payload:
@@ -41,7 +44,20 @@ class CursorAdapter(Adapter):
             }
         if verdict.block:
             return {"followup_message": verdict.block}
+        # `permission` is optional, and "allow" might skip a question that the user wants asked.
         return {"additional_context": verdict.context} if verdict.context else {}
+
+
+def _last_reply(transcript: str) -> str | None:
+    from handrail.harnesses import transcripts
+
+    for record in transcripts.newest_first(transcript, '"role"'):
+        content = part(record, "message").get("content")
+        if record.get("role") != "assistant" or not isinstance(content, list):
+            return None
+        said = "\n".join(filter(None, (text(block, "text") for block in content)))
+        return said.removesuffix("[REDACTED]").strip() or None  # it stands for its thinking
+    return None
 
 
 ADAPTER = CursorAdapter()

@@ -1,4 +1,4 @@
-"""OpenCode."""
+"""OpenCode 1 and 2."""
 
 from __future__ import annotations
 
@@ -16,10 +16,11 @@ HARNESS = Harness(
     marks=(".opencode", "opencode.json", "opencode.jsonc"),
     user_marks=(".config/opencode",),
     other_user_folders=(".opencode",),
-    tested_version="1.19.5",
+    tested_versions=("1.19.5", "2.2.5"),
     hooks=HookConfig(
         "opencode", ".opencode/plugins/handrail.js", "plugin", {}, searches_upwards=True
     ),
+    user_hooks=".config/opencode/plugins/handrail.js",
     read_trust=lambda repo: TRUSTED,
     instructions=Reader(
         "opencode",

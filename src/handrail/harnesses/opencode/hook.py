@@ -26,6 +26,8 @@ class OpenCodeAdapter(Adapter):
         spent = part(payload, "usage")
         # A model without a price costs 0 there, which means unknown.
         event.measure_usage = lambda: Usage(spent.get("tokens") or None, spent.get("cost") or None)
+        event.has_own_environment = lambda: not payload.get("shared_environment")
+        event.background = [str(job) for job in payload.get("running") or []]
         if tool := text(given, "tool"):
             describe_tool(event, tool, given.get("args") or output.get("args"))
         if kind == "prompt":
@@ -47,6 +49,13 @@ class OpenCodeAdapter(Adapter):
             "notice": verdict.notice,
         }
         return {name: value for name, value in fields.items() if value}
+
+    def shell_call(self, session: str, cwd: str, command: str) -> Payload:
+        return {
+            "session_id": session,
+            "cwd": cwd,
+            "input": {"tool": "shell", "args": {"command": command}},
+        }
 
 
 def _prompt(event: Event, pieces: list[Payload]) -> None:

@@ -1,14 +1,16 @@
 // Written by `handrail init`. It passes OpenCode's events to `handrail-hook`; edits are replaced.
 import { spawn, spawnSync } from "node:child_process";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
 
 const PROGRAM = "handrail-hook";
+const SCOPE = [];
 const TIMEOUT = 600_000;
 const MISSING =
   "Handrail is missing or broken here, so its hooks are off. See: handrail doctor";
-// `opencode run` exits as soon as the session is idle, which is too late to refuse a stop.
-const ONE_SHOT = process.argv.slice(2).includes("run");
 
-export const Handrail = async ({ client, directory }) => {
+// The sessions of one folder, and calls to the hook on their behalf.
+const connect = (directory, show) => {
   const sessions = new Map();
   let warned = false;
 
@@ -19,28 +21,10 @@ export const Handrail = async ({ client, directory }) => {
   const top = (id) =>
     session(id).parent ? top(session(id).parent) : session(id);
 
-  const show = (message) => {
-    if (ONE_SHOT) console.error(message);
-    else
-      client.tui
-        .showToast({ body: { message, variant: "info" } })
-        .catch(() => {});
-  };
-
-  const count = (info, id = info.sessionID) => {
-    if (!info.tokens) return;
-    const { input, output, reasoning, cache } = info.tokens;
-    const tokens = input + output + reasoning + cache.read + cache.write;
-    top(id).spent.set(info.id, { tokens, cost: info.cost });
-  };
-
-  const countEarlier = async (id, owner) => {
-    const path = { path: { id } };
-    for (const { info } of (await client.session.messages(path)).data ?? [])
-      count(info, owner);
-    for (const child of (await client.session.children(path)).data ?? []) {
-      await countEarlier(child.id, owner);
-    }
+  const spend = (owner, key, { tokens, cost }) => {
+    const { input, output, reasoning, cache } = tokens;
+    const sum = input + output + reasoning + cache.read + cache.write;
+    top(owner).spent.set(key, { tokens: sum, cost });
   };
 
   const request = (event, id, fields) => {
@@ -54,23 +38,28 @@ export const Handrail = async ({ client, directory }) => {
       agent_id: session(id).parent ? id : "",
     };
     const input = JSON.stringify({ cwd: directory, usage, ...who, ...fields });
-    return [[event, "--harness", "opencode"], input];
+    return [[event, "--harness", "opencode", ...SCOPE], input];
   };
 
-  const understand = (stdout) => {
+  const understand = (stdout, id) => {
     try {
       const reply = JSON.parse(stdout);
-      if (reply.notice) show(reply.notice);
+      if (reply.notice) show(reply.notice, top(id));
       return reply;
     } catch {
-      if (!warned) show(MISSING);
+      if (!warned) show(MISSING, top(id));
       warned = true;
       return {};
     }
   };
 
+  // A program that was started from a desktop may lack the user's own folder on PATH.
+  const PATH = [process.env.PATH, join(homedir(), ".local/bin")].join(
+    delimiter,
+  );
   const options = {
     cwd: directory,
+    env: { ...process.env, PATH },
     timeout: TIMEOUT,
     stdio: ["pipe", "pipe", "ignore"],
   };
@@ -85,17 +74,65 @@ export const Handrail = async ({ client, directory }) => {
       child.on("close", () => resolve(stdout));
       child.stdin.on("error", () => {});
       child.stdin.end(input);
-    }).then(understand, () => understand(""));
+    })
+      .catch(() => "")
+      .then((stdout) => understand(stdout, id));
 
   const callAndWait = (event, id, fields) => {
     const [args, input] = request(event, id, fields);
-    return understand(spawnSync(PROGRAM, args, { ...options, input }).stdout);
+    const { stdout } = spawnSync(PROGRAM, args, { ...options, input });
+    return understand(stdout, id);
   };
 
-  const stopped = (s) => ({
-    last_assistant_message: s.reply,
-    stop_hook_active: !!s.blocked,
-  });
+  return { sessions, session, top, spend, call, callAndWait };
+};
+
+const stopped = (s) => ({
+  last_assistant_message: s.reply,
+  stop_hook_active: !!s.blocked,
+});
+
+const paragraphs = (...texts) => texts.filter(Boolean).join("\n\n");
+
+// OpenCode takes any exception as a denial, so only a real denial may throw.
+const guarded = (handler) => async (input, output) => {
+  let reply;
+  try {
+    reply = await handler(input, output);
+  } catch {}
+  if (reply?.deny) throw new Error(reply.deny);
+};
+
+// OpenCode 1.
+const server = async ({ client, directory }) => {
+  // `opencode run` exits as soon as the session is idle, which is too late to refuse a stop.
+  const oneShot = process.argv.slice(2).includes("run");
+
+  const show = (message) => {
+    if (oneShot) console.error(message);
+    else
+      client.tui
+        .showToast({ body: { message, variant: "info" } })
+        .catch(() => {});
+  };
+
+  const { sessions, session, top, spend, call, callAndWait } = connect(
+    directory,
+    show,
+  );
+
+  const count = (info, owner = info.sessionID) => {
+    if (info.tokens) spend(owner, info.id, info);
+  };
+
+  const countEarlier = async (id, owner) => {
+    const path = { path: { id } };
+    for (const { info } of (await client.session.messages(path)).data ?? [])
+      count(info, owner);
+    for (const child of (await client.session.children(path)).data ?? []) {
+      await countEarlier(child.id, owner);
+    }
+  };
 
   const sendBack = (s, reason, noReply) => {
     s.blocked = reason;
@@ -127,7 +164,7 @@ export const Handrail = async ({ client, directory }) => {
     const final =
       info.finish && !["tool-calls", "unknown"].includes(info.finish);
     s.finished = final && !s.usedTool && !info.summary && !info.error;
-    if (!ONE_SHOT || !s.finished || s.parent || s.judged) return;
+    if (!oneShot || !s.finished || s.parent || s.judged) return;
     s.judged = true;
     return stopBeforeIdle(s);
   };
@@ -148,12 +185,12 @@ export const Handrail = async ({ client, directory }) => {
       input,
       error: part.state.error,
     }).then((reply) => {
-      s.waiting = [s.waiting, reply.context].filter(Boolean).join("\n\n");
+      s.waiting = paragraphs(s.waiting, reply.context);
     });
   };
 
   const onIdle = async (s) => {
-    if (ONE_SHOT || !s.finished || s.parent || s.judged) return;
+    if (oneShot || !s.finished || s.parent || s.judged) return;
     s.judged = true;
     await sendBack(s, (await call("stop", s.id, stopped(s))).block, false);
   };
@@ -199,12 +236,12 @@ export const Handrail = async ({ client, directory }) => {
         : await call("session-start", s.id, { source });
       s.started = true;
       const mark =
-        ONE_SHOT && process.env.HANDRAIL_SENT_BACK ? { synthetic: true } : {};
+        oneShot && process.env.HANDRAIL_SENT_BACK ? { synthetic: true } : {};
       const parts = output.parts
         .filter((p) => p.type === "text")
         .map((p) => ({ ...p, ...mark }));
       const reply = await call("prompt-submit", s.id, { output: { parts } });
-      const text = [start.context, reply.context].filter(Boolean).join("\n\n");
+      const text = paragraphs(start.context, reply.context);
       if (!text) return;
       const ids = {
         id: `${output.parts.at(-1).id}h`,
@@ -240,7 +277,7 @@ export const Handrail = async ({ client, directory }) => {
         input,
         output: result,
       });
-      const text = [s.waiting, reply.context].filter(Boolean).join("\n\n");
+      const text = paragraphs(s.waiting, reply.context);
       s.waiting = "";
       if (text && Array.isArray(output.content))
         output.content.push({ type: "text", text });
@@ -249,7 +286,7 @@ export const Handrail = async ({ client, directory }) => {
 
     dispose: () => {
       for (const s of sessions.values()) {
-        if (ONE_SHOT && s.unanswered) {
+        if (oneShot && s.unanswered) {
           // The loop ended before it saw the refusal, so a new run takes the session up.
           const json = process.argv.some((word) =>
             /^(--format=)?json$/.test(word),
@@ -275,15 +312,170 @@ export const Handrail = async ({ client, directory }) => {
     },
   };
 
-  // OpenCode takes any exception as a denial, so only a real denial may throw.
-  const guarded = (handler) => async (input, output) => {
-    let reply;
-    try {
-      reply = await handler(input, output);
-    } catch {}
-    if (reply?.deny) throw new Error(reply.deny);
-  };
   return Object.fromEntries(
     Object.entries(handlers).map(([name, run]) => [name, guarded(run)]),
   );
+};
+
+// OpenCode 2.
+const setup = async (host) => {
+  const tell = (s, text, description) =>
+    host.session.synthetic({
+      sessionID: s.id,
+      text,
+      description,
+      resume: false,
+    });
+  // Only a message can show a line. One that waits when a turn ends would start another turn.
+  const show = (notice, s) => {
+    if (s.isEnding) s.notice = notice;
+    else tell(s, `Shown to the user: ${notice}`, notice).catch(() => {});
+  };
+  const { sessions, session, top, spend, call } = connect(
+    host.location.directory,
+    show,
+  );
+  // Unless it was started with `--standalone`, one service has every terminal's sessions.
+  const shared_environment = !process.argv.includes("--stdio");
+
+  const measure = async (info, owner = info.id) => {
+    spend(owner, info.id, info);
+    const children = await host.session.list?.({ parentID: info.id });
+    for (const child of children?.data ?? [])
+      if (child.parentID === info.id) await measure(child, owner);
+  };
+
+  const lookUp = async (sessionID) => {
+    const info = await host.session.get({ sessionID });
+    const s = session(sessionID);
+    s.parent = info.parentID;
+    s.isUsed = info.tokens.output > 0;
+    if (s.parent && !sessions.has(s.parent)) await lookUp(s.parent);
+    if (!s.parent) await measure(info);
+    return s;
+  };
+
+  const onPrompt = async ({ sessionID, prompt }) => {
+    const s = await lookUp(sessionID);
+    if (s.parent) return;
+    const source = s.isUsed ? "resume" : "startup";
+    const start = s.started
+      ? {}
+      : await call("session-start", s.id, { source, shared_environment });
+    s.started = true;
+    s.blocked = "";
+    const output = { parts: [{ type: "text", text: prompt.text }] };
+    const reply = await call("prompt-submit", s.id, { output });
+    const text = paragraphs(start.context, reply.context);
+    if (text) await tell(s, text);
+  };
+
+  // The turn waits for this, and goes on if a message has been sent by then.
+  const onIdle = async ({ sessionID, background = [] }) => {
+    const s = await lookUp(sessionID);
+    if (s.parent) return;
+    s.isEnding = true;
+    const messages = await host.session.context({ sessionID });
+    const last = messages.findLast((message) => message.type === "assistant");
+    s.reply = textOf(last?.content);
+    const running = background.map((job) => job.id ?? job.kind);
+    s.blocked = (await call("stop", s.id, { ...stopped(s), running })).block;
+    if (!s.blocked) return;
+    const description = s.notice || s.blocked.split("\n")[0];
+    s.isEnding = s.notice = undefined;
+    await host.session.synthetic({ sessionID, text: s.blocked, description });
+  };
+
+  const beforeTool = async ({ sessionID, tool, input: args }) => {
+    if (!sessions.has(sessionID)) await lookUp(sessionID).catch(() => {});
+    return call("pre-tool-use", sessionID, {
+      input: { tool, args },
+      shared_environment,
+    });
+  };
+
+  const afterTool = async (event) => {
+    const s = session(event.sessionID);
+    const input = { tool: event.tool, args: event.input };
+    if (event.status === "error") {
+      const reply = await call("post-tool-failure", s.id, {
+        input,
+        error: event.error.message,
+      });
+      s.waiting = paragraphs(s.waiting, reply.context);
+      return;
+    }
+    const { content, metadata } = event.result;
+    const output = {
+      output: event.result.output?.output ?? textOf(content),
+      metadata: { exit: metadata?.exit },
+    };
+    const reply = await call("post-tool-use", s.id, { input, output });
+    const text = paragraphs(s.waiting, reply.context);
+    s.waiting = "";
+    if (text)
+      event.result = {
+        ...event.result,
+        content: [...blocks(content), ...blocks(text)],
+      };
+  };
+
+  const onEvent = async ({ type, data }) => {
+    // Every folder's events come here, and only this folder's sessions are known.
+    const s = sessions.get(data?.sessionID);
+    if (!s || s.parent) return;
+    if (type === "session.compaction.started")
+      await call("pre-compact", s.id, {});
+    if (type === "session.compaction.ended")
+      s.afterCompaction = call("session-start", s.id, { source: "compact" });
+    if (type === "session.execution.interrupted") {
+      s.isEnding = true;
+      await call("stop", s.id, { status: "aborted" });
+    } else if (type === "session.execution.succeeded") {
+      if (!s.isEnding) await onIdle(data); // the idle hook is experimental, and may not have run
+    } else return;
+    const { notice } = s;
+    s.isEnding = s.notice = undefined;
+    if (notice) show(notice, s);
+  };
+
+  const onRequest = async ({ sessionID, system }) => {
+    const reply = await sessions.get(sessionID)?.afterCompaction;
+    if (reply?.context) system.push(...blocks(reply.context));
+  };
+
+  await host.tool.hook("execute.before", guarded(beforeTool));
+  await host.tool.hook("execute.after", guarded(afterTool));
+  await host.session.hook("prompt", guarded(onPrompt));
+  await host.session.hook("context", guarded(onRequest));
+  await host.session.hook("experimental.idle", guarded(onIdle));
+
+  const closing = new AbortController();
+  const listen = async () => {
+    for await (const event of host.event.subscribe({ signal: closing.signal }))
+      onEvent(event).catch(() => {});
+  };
+  listen().catch(() => {});
+
+  return async () => {
+    closing.abort();
+    for (const s of sessions.values())
+      if (s.started) await call("session-end", s.id, { reason: "exit" });
+  };
+};
+
+const blocks = (content = []) =>
+  typeof content === "string" ? [{ type: "text", text: content }] : content;
+
+const textOf = (content) =>
+  blocks(content)
+    .filter((block) => block.type === "text")
+    .map((block) => block.text)
+    .join("\n");
+
+// OpenCode 2 refuses a second plugin with the same id, and the user may have one of ours too.
+export default {
+  id: SCOPE.length ? "handrail-user" : "handrail",
+  server,
+  setup,
 };

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 class WindsurfAdapter(Adapter):
     starts = False
+    hook_shells = ("bash",)
 
     def parse(self, kind: EventKind, payload: Payload) -> Event:
         event = standard_event(kind, "windsurf", payload)
         details = part(payload, "tool_info")
+        event.cwd = text(details, "cwd") or event.cwd
         event.session = text(payload, "trajectory_id")
         event.prompt = text(details, "user_prompt")
         event.message = text(details, "response") or None
@@ -27,6 +29,14 @@ class WindsurfAdapter(Adapter):
 
     def encode(self, event: Event, verdict: Verdict) -> Reply:
         return verdict.deny or {}
+
+    def shell_call(self, session: str, cwd: str, command: str) -> Payload:
+        details = {"command_line": command, "cwd": cwd}
+        return {
+            "agent_action_name": "pre_run_command",
+            "trajectory_id": session,
+            "tool_info": details,
+        }
 
 
 ADAPTER = WindsurfAdapter()

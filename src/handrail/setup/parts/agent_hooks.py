@@ -37,7 +37,7 @@ def install(plan: Plan, options: SetupOptions) -> None:
     for harness in options.harnesses:
         packages = () if HOOKS[harness].searches_upwards else options.packages
         for folder in ("", *packages):
-            _install_in(plan, entries.places(harness, folder), local=options.local)
+            _install_in(plan, entries.in_force(plan.repo, harness, folder), local=options.local)
 
 
 def install_with_subfolders(plan: Plan, options: SetupOptions) -> None:
@@ -163,7 +163,7 @@ class HookStatus:
 
     @property
     def tested(self) -> bool:
-        return bool(HARNESSES[self.harness].tested_version)
+        return bool(HARNESSES[self.harness].tested_versions)
 
     @property
     def summary(self) -> str:
