@@ -206,7 +206,7 @@ def test_the_owner_types_such_a_command_as_a_prompt(shop):
     assert "it succeeded.\nLifted `push` for 2m" in reply.notice
     assert "Lifted `push` for 2m" in reply.context
     assert not refusal(shop, "git push")
-    assert "it failed.\nThere is no policy `pusj`" in shop.prompt("handrail allow pusj").notice
+    assert "it failed.\nThere is no policy `pusj`" in shop.prompt("handrail allow pusj").block
 
 
 def test_our_own_files(shop):

@@ -7,6 +7,9 @@ class WrenAdapter(Adapter):
         describe_tool(event, "shell", {"command": payload["line"]})
         return event
 
+    def shell_call(self, session, cwd, command):
+        return {"session_id": session, "cwd": cwd, "line": command}
+
     def encode(self, event, verdict):
         return {"veto": verdict.deny}
 
