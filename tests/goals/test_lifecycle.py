@@ -167,3 +167,12 @@ def test_a_refused_command_changes_nothing(shop):
     shop.run("goal", "amend", "g", "--budget", "turns=9", "--confirm", code=2)
 
     assert [path.read_bytes() for path in stored] == before
+
+
+def test_the_start_says_that_a_notify_command_which_a_clone_brought_will_not_run(project, tmp_path):
+    project.commit({"handrail.toml": '[notify]\ncommand = "echo done"\n'})
+    project.git("clone", "-q", ".", tmp_path / "clone")
+
+    started = Project(tmp_path / "clone").run("goal", "new", "fix", "--check", "false", "--start")
+
+    assert "The notify command is not accepted" in started.err

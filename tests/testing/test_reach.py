@@ -38,6 +38,7 @@ ROUTES = {
     "mise file task": ("mise test:unit", {"mise-tasks/test/unit": "#!/bin/sh\ngo test ./...\n"}, ["go"]),
     "npm": ("npm t", {"package.json": package(pretest="tsc", test="npm run unit", unit="cross-env A=1 c8 --lines 90 mocha", other="jest")}, ["tsc", "c8", "mocha"]),
     "pnpm program": ("pnpm vitest run", {}, ["vitest"]),
+    "vite+": ("npm test", {"package.json": package(test="vp test --project=server")}, ["vitest"]),
     "pnpm workspace": ("pnpm -r test", {"pnpm-workspace.yaml": "packages:\n  - 'apps/*'", "apps/a/package.json": package(test="jest")}, ["jest"]),
     "bun": ("bun run test && bun test", {"package.json": package(test="node --test")}, ["node:test", "bun"]),
     "tox": ("tox -e py", {"tox.ini": "[testenv]\ncommands =\n  coverage run -m pytest {posargs}\n[testenv:lint]\ncommands = flake8"}, ["coverage.py", "pytest"]),

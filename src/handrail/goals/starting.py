@@ -115,7 +115,9 @@ def start(
     warnings = [contracts.describe(problem) for problem in valid.warnings] + gaps
     notify = consent.notify(config.notify.command)
     if notify.text and not consent.allows(repo, notify):
-        warnings.append(consent.refusal(notify))
+        warnings.append(
+            f"The notify command is not accepted, so it will not run. {consent.NEXT_STEP}"
+        )
     return run, warnings + _protection_warnings(repo, contract, unrehearsed, baseline["protected"])
 
 
