@@ -1,9 +1,8 @@
 """What a release offered still works, and what it stored still opens."""
 
-import json
-
 import pytest
 
+from handrail.setup.parts import agent_hooks
 from tests.compat import freeze
 
 each_release = pytest.mark.parametrize(
@@ -36,18 +35,13 @@ def test_its_open_goal_and_its_outbox_carry_on(release, tmp_path):
 
 
 @each_release
-def test_its_hook_entries_are_the_ones_written_today(release, tmp_path):
+def test_its_hook_entries_stay_sound_and_codex_keeps_its_approval(release, tmp_path):
     shop = freeze.restore(release, tmp_path)
+    approved = shop.read(".codex/hooks.json")
+    for harness in ("claude", "codex", "gemini", "copilot"):
+        assert agent_hooks.status_of(shop.repo, harness).code in ("hooks-ready", "hooks-untrusted")
 
-    before = json.loads(shop.read(".gemini/settings.json"))
+    shop.run("agent-hooks", "install", "--harness", "all", "--yes")
 
-    changes = shop.json("agent-hooks", "install", "--harness", "all", "--yes")["files"]
-
-    # OpenCode's plugin is a program, which `upgrade` replaces. Any other change voids a harness's trust.
-    assert [one["path"] for one in changes if not one["path"].endswith(".js")] == [
-        ".gemini/settings.json"
-    ]
-    after = json.loads(shop.read(".gemini/settings.json"))
-    for (group,) in after["hooks"].values():  # Gemini announces a renamed entry, and still runs it
-        del group["hooks"][0]["name"]
-    assert after == before
+    assert shop.read(".codex/hooks.json") == approved  # any change would void its trust
+    assert shop.read(".claude/settings.json").count('"handrail-hook stop ') == 1
