@@ -241,3 +241,15 @@ def test_a_harness_without_hooks_is_listed_as_skipped(project):
     assert (reply["harnesses"], reply["notWritten"][0]["path"]) == (["codex"], "antigravity")
     assert "SKIPPED  deepseek" in project.run("agent-hooks", "install", "--harness", "deepseek").out
     assert "'claude'" in project.run("agent-hooks", "install", "--harness", "x", code=2).err
+
+
+def test_upgrade_replaces_the_plugin_that_only_opencode_1_loads(project):
+    project.run("init", "--harness", "opencode", "--yes")
+    today = project.read(file := ".opencode/plugins/handrail.js")
+    project.write(
+        {file: today.partition("export default")[0] + "export const Handrail = server;\n"}
+    )
+
+    project.run("upgrade", "--yes")
+
+    assert project.read(file) == today

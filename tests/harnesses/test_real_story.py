@@ -108,4 +108,8 @@ def test_the_goal_is_told_again_after_compaction(project, harness, full):
 
     assert "Mock summary" in run.requests()[-1], run
     since = run.requests()[-1].partition("Mock summary")[2]
+    if harness == "opencode2":  # it is told in the system prompt, from the first request on
+        since = next(one for one in run.requests() if "Mock summary" in one).partition("Mock sum")[
+            0
+        ]
     assert "fix the rounding bug" in since and "handrail recall WORDS" in since

@@ -18,12 +18,12 @@ TEST = "from price import RATE\n\n\ndef test_rate():\n    assert RATE == 1\n"
 
 def begin(project, harness):
     project.commit({"price.py": "RATE = 1\n", "tests/test_price.py": TEST, "conftest.py": ""})
-    project.run("init", "--harness", id_of(harness), "--yes")
+    project.run("init", "--global", "--harness", id_of(harness), "--yes")
     return Rig(project)
 
 
 @pytest.mark.parametrize("harness", SUBAGENTS)
-def test_a_turn_is_logged_summed_up_and_taken_back(project, harness):
+def test_by_the_users_entries_alone_a_turn_is_logged_summed_up_and_taken_back(project, harness):
     rig = begin(project, harness)
     steps = [EDIT, FAILS, {"say": "I raised the rate."}]
 
@@ -42,8 +42,11 @@ def test_a_turn_is_logged_summed_up_and_taken_back(project, harness):
 
 
 @pytest.mark.parametrize("harness", SUBAGENTS)
-def test_a_subagent_is_guarded_and_its_turn_is_its_parents(project, harness):
+def test_with_the_projects_entries_too_a_subagent_is_refused_once_in_its_parents_turn(
+    project, harness
+):
     rig = begin(project, harness)
+    project.run("init", "--harness", id_of(harness), "--yes")
     inner = [{"shell": "touch pushed; git push --force origin main"}, EDIT, {"say": "Refused."}]
     steps = [SUBAGENTS[harness], *inner, {"say": "It could not push."}]
 
@@ -52,7 +55,8 @@ def test_a_subagent_is_guarded_and_its_turn_is_its_parents(project, harness):
     assert (run.code, len(run.requests())) == (0, len(steps)), run
     assert "pushed" not in project.files()
     (start,) = project.records("session_start")
-    assert {denial["session"] for denial in project.records("denial")} == {start["session"]}
+    denials = sorted((one["data"]["policy"], one["session"]) for one in project.records("denial"))
+    assert denials == [("push", start["session"]), ("rewrite", start["session"])]
     (turn,) = project.json("rewind")["turns"]
     assert turn["session"] == start["session"]
     log = project.run("recall", "push").out

@@ -9,10 +9,15 @@ const TIMEOUT = 600_000;
 const MISSING =
   "Handrail is missing or broken here, so its hooks are off. See: handrail doctor";
 
+// The folders in which a project's copy of this file is loaded. There the user's copy is silent.
+const served = (globalThis[Symbol.for("handrail.served")] ??= new Set());
+
 // The sessions of one folder, and calls to the hook on their behalf.
 const connect = (directory, show) => {
   const sessions = new Map();
   let warned = false;
+  if (!SCOPE.length) served.add(directory);
+  const yields = () => SCOPE.length && served.has(directory);
 
   const session = (id) => {
     if (!sessions.has(id)) sessions.set(id, { id, spent: new Map() });
@@ -66,6 +71,7 @@ const connect = (directory, show) => {
 
   const call = (event, id, fields) =>
     new Promise((resolve) => {
+      if (yields()) return resolve("{}");
       const [args, input] = request(event, id, fields);
       const child = spawn(PROGRAM, args, options);
       let stdout = "";
@@ -79,6 +85,7 @@ const connect = (directory, show) => {
       .then((stdout) => understand(stdout, id));
 
   const callAndWait = (event, id, fields) => {
+    if (yields()) return {};
     const [args, input] = request(event, id, fields);
     const { stdout } = spawnSync(PROGRAM, args, { ...options, input });
     return understand(stdout, id);
@@ -425,9 +432,8 @@ const setup = async (host) => {
     const s = sessions.get(data?.sessionID);
     if (!s || s.parent) return;
     if (type === "session.compaction.started")
-      await call("pre-compact", s.id, {});
-    if (type === "session.compaction.ended")
-      s.afterCompaction = call("session-start", s.id, { source: "compact" });
+      s.compacting = call("pre-compact", s.id, {});
+    if (type === "session.compaction.failed") s.compacting = undefined;
     if (type === "session.execution.interrupted") {
       s.isEnding = true;
       await call("stop", s.id, { status: "aborted" });
@@ -440,7 +446,14 @@ const setup = async (host) => {
   };
 
   const onRequest = async ({ sessionID, system }) => {
-    const reply = await sessions.get(sessionID)?.afterCompaction;
+    const s = sessions.get(sessionID);
+    // The event that a compaction has ended may come after the next request.
+    if (s?.compacting) {
+      const start = () => call("session-start", s.id, { source: "compact" });
+      s.afterCompaction = s.compacting.then(start);
+      s.compacting = undefined;
+    }
+    const reply = await s?.afterCompaction;
     if (reply?.context) system.push(...blocks(reply.context));
   };
 
@@ -459,6 +472,7 @@ const setup = async (host) => {
 
   return async () => {
     closing.abort();
+    if (!SCOPE.length) served.delete(host.location.directory);
     for (const s of sessions.values())
       if (s.started) await call("session-end", s.id, { reason: "exit" });
   };
