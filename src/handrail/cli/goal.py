@@ -100,7 +100,7 @@ def new(
             "pass too. See --protect."
         )
     if covered:
-        lines.append(f"Also protected, since they steer the checks: {', '.join(covered)}")
+        lines.append(f"Also protected, since they steer the checks: {strings.some(covered, 6)}")
     if not start_now:
         return common.Reply(
             data, "\n".join([*lines, f"Read it, then run `handrail goal start {id}`."])
