@@ -58,7 +58,7 @@ def test_a_lasting_server_is_held_at_idle_and_a_subagent_is_not(project):
 
 def test_a_run_that_ends_too_soon_to_see_the_refusal_is_taken_up_again(project):
     late = "s/client.session.prompt/Bun.sleep(500).then(() => &/"
-    script = f"sed -i '{late}; /Bun.sleep/s/$/)/' .opencode/plugins/handrail.js\n"
+    script = f"sed -i '{late}; /Bun.sleep/s/;$/);/' .opencode/plugins/handrail.js\n"
     steps = [{"say": "Done."}, {"say": "Really done."}]
 
     run, calls = run_with_stand_in(project, f"{script}opencode run --format json Work.", steps)
