@@ -2,11 +2,13 @@ import errno
 import os
 import pty
 import subprocess
+import threading
 
 import pytest
 
-from handrail.code import index
-from handrail.code.index import CodeIndex, Cold
+from handrail.code import background, history, index
+from handrail.code.index import CodeIndex
+from handrail.code.search import Behind, Cold
 from handrail.core import files
 from handrail.orient import brief, file_map
 from tests.orient.conftest import SHOP
@@ -107,13 +109,71 @@ def test_a_cold_index_is_reported_and_not_built(shop, monkeypatch):
         brief.for_task(shop.repo, "job_1", build=False)
 
 
-def test_init_builds_it_in_parallel_with_a_bar_on_a_terminal(shop):
-    shop.commit(many(120))
+def wait_for_background(project):
+    with files.Lock(project.repo.worktree_state("index", "background.lock")):
+        pass
+
+
+def test_a_hook_reads_neither_many_bytes_nor_many_commits(shop, monkeypatch):
+    file_map.refresh(shop.repo)
+    shop.commit(many(1))
+    monkeypatch.setattr(index, "MOST_BYTES_IN_PASSING", 5)
+    monkeypatch.setattr(history, "MOST_COMMITS_IN_PASSING", 0)
+
+    with pytest.raises(Behind, match="have changed"), CodeIndex(shop.repo, build=False):
+        pass
+    with pytest.raises(Behind, match="many commits"), history.History(shop.repo, build=False):
+        pass
+
+
+def test_init_returns_while_a_large_index_is_still_to_be_built(shop):
+    shop.commit(many(index.MOST_READ_IN_PASSING))
     shop.run("init", "--harness", "claude")
     assert not os.path.exists(CodeIndex(shop.repo).path)
+
+    with files.Lock(CodeIndex(shop.repo).path + ".lock"):  # holds the builder back
+        shop.run("init", "--harness", "claude", "--yes")
+        assert background.is_running(shop.repo)
+        assert "The code index is being built." in shop.run("doctor").out
+        assert "m77" not in shop.prompt("Make job_77 return a value").context
+    wait_for_background(shop)
+
+    assert "lib/m77.py" in shop.prompt("Make job_77 return a value").context
+
+
+def test_a_prompt_has_an_index_that_fell_behind_caught_up_for_the_next(shop):
+    file_map.refresh(shop.repo)
+    shop.write(many(index.MOST_READ_IN_PASSING + 1))
+
+    assert "m77" not in shop.prompt("Make job_77 return a value").context
+    wait_for_background(shop)
+    assert "lib/m77.py" in shop.prompt("Make job_77 return a value").context
+
+
+def test_who_waits_for_another_build_sees_its_progress(shop):
+    shop.write(many(60))
+    halfway, seen, told = threading.Event(), threading.Event(), []
+
+    def pause(done, total):
+        if done == 30:
+            halfway.set()
+            seen.wait(30)
+
+    builder = threading.Thread(target=file_map.refresh, args=(shop.repo, pause))
+    builder.start()
+    halfway.wait(30)
+    status = file_map.refresh(shop.repo, lambda *counts: (told.append(counts), seen.set()))
+    builder.join()
+
+    total = 60 + len(SHOP)
+    assert (told[0], told[-1], status["read"]) == ((25, total), (total, total), 0)
+
+
+def test_a_build_in_parallel_shows_a_bar_on_a_terminal(shop):
+    shop.commit(many(120))
     screen, terminal = pty.openpty()
-    argv = [BIN / "handrail", "init", "--harness", "claude", "--yes"]
-    with subprocess.Popen(argv, cwd=shop.root, stdout=subprocess.DEVNULL, stderr=terminal) as init:
+    argv = [BIN / "handrail", "index"]
+    with subprocess.Popen(argv, cwd=shop.root, stdout=subprocess.DEVNULL, stderr=terminal) as command:
         os.close(terminal)
         shown = b""
         try:
@@ -123,7 +183,7 @@ def test_init_builds_it_in_parallel_with_a_bar_on_a_terminal(shop):
             pass
     os.close(screen)
 
-    assert init.returncode == 0
+    assert command.returncode == 0
     assert b"Indexing [###" in shown
     assert brief.for_task(shop.repo, "job_77", build=False)["files"][0]["path"] == "lib/m77.py"
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from handrail.code import search
 from handrail.core import git, search_terms
 from handrail.core.repo import Repo
 
+MOST_COMMITS_IN_PASSING = 300
 _COMMITS = 4000
 _WIDEST_COMMIT = 25
 """One that changes more files is a sweep, which says little about any of them."""
@@ -38,10 +38,8 @@ class History(search.Searchable):
         CREATE INDEX changes_was ON changes (was) WHERE was IS NOT NULL;
         {search.STAMP}{search.table("messages")}"""
 
-    def __init__(self, repo: Repo) -> None:
-        super().__init__(repo, "history")
-        with suppress(OSError):
-            self.seed(wait=False)
+    def __init__(self, repo: Repo, *, build: bool = True) -> None:
+        super().__init__(repo, "history", build=build)
 
     def refresh(self) -> None:
         head = git.commit(self.repo) or "none"
@@ -51,6 +49,8 @@ class History(search.Searchable):
         wanted = set(recent := listed.split())
         with self.writing() as db:
             known = dict(db.execute("SELECT id, n FROM commits ORDER BY n"))
+            if not self.build and len(wanted - known.keys()) > MOST_COMMITS_IN_PASSING:
+                raise search.Behind("many commits are new to it")
             for number in (number for id, number in known.items() if id not in wanted):
                 sql = "SELECT terms FROM commits WHERE n = ?"
                 self._remove_terms("messages", number, db.execute(sql, (number,)).fetchone()[0])

@@ -8,33 +8,22 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from handrail.code import analysis, listing, search
 from handrail.code.analysis import Analysis
-from handrail.core import file_kinds, files, search_terms
-from handrail.core.errors import HandrailError
+from handrail.code.search import Behind, Cold, Progress
+from handrail.core import file_kinds, search_terms
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 
-Progress = Callable[[int, int], None]
-"""Told how many files are read, out of how many."""
-
 MOST_READ_IN_PASSING = 150
+MOST_BYTES_IN_PASSING = 2 * 1024 * 1024
+_MOST_CHANGED_IN_PASSING = 500
 _SPARE_ANALYSES = 3000
 _MOST_SKIMMED = 200_000
 _TABLES = ("body", "names", "place", "defined", "imported")
-
-
-class Cold(HandrailError):
-    """The index needs more work than a hook or an MCP call may spend."""
-
-    def __init__(self, why: str) -> None:
-        super().__init__(
-            "index-cold", f"The code index is cold: {why}.", hint="Run `handrail index`."
-        )
 
 
 class File(NamedTuple):
@@ -46,8 +35,6 @@ class File(NamedTuple):
 
 
 class CodeIndex(search.Searchable):
-    """With `build=False`, entering catches up with a few edits and otherwise raises `Cold`."""
-
     VERSION = 4
     SCHEMA = f"""
         CREATE TABLE files (
@@ -62,33 +49,18 @@ class CodeIndex(search.Searchable):
         {search.STAMP}{"".join(map(search.table, _TABLES))}"""
 
     def __init__(self, repo: Repo, *, build: bool = True, progress: Progress | None = None):
-        super().__init__(repo, "code")
-        self.build, self.progress = build, progress
+        super().__init__(repo, "code", build=build, progress=progress)
         self.read = 0
         """How many files this refresh had to read."""
 
-    def __enter__(self) -> Self:
-        with ExitStack() as held:
-            try:  # builders queue here; a hook must not wait behind one
-                lock = files.Lock(self.path + ".lock", shared=not self.build, wait=self.build)
-                held.enter_context(lock)
-                self.seed(wait=self.build)
-            except BlockingIOError:
-                raise Cold("it is being built") from None
-            except OSError as error:
-                if not files.is_forbidden(error):
-                    raise
-            if not (self.build or os.path.exists(self.path)):
-                raise Cold("it has not been built")
-            try:
-                return super().__enter__()
-            except Cold:
-                self.db.close()
-                raise
+    def _seed(self) -> None:
+        super()._seed()
+        if not (self.build or os.path.exists(self.path)):
+            raise Cold("it has not been built")
 
     def refresh(self) -> None:
         if not (self.build or self.stamp()):
-            raise Cold("it has not been built")
+            raise Behind("it has not been built")
         unwatched = [path for (path,) in self.db.execute("SELECT path FROM unwatched")]
         present = listing.Listing(self.repo, unwatched)
         self.edited = present.edited.keys()
@@ -99,10 +71,13 @@ class CodeIndex(search.Searchable):
             new = [path for path, version in versions.items() if known.get(path) != version]
             left_out = LeftOut(self.repo)
             wanted = {path: versions[path] for path in new if path not in left_out}
-            unread = self._unread(wanted)
-            if not self.build and len(unread) > MOST_READ_IN_PASSING:
-                raise Cold(f"{len(unread)} files have changed since it was built")
             gone = {path: known[path] for path in known if versions.get(path) != known[path]}
+            behind = Behind(f"{len(gone | wanted)} files have changed since it was built")
+            if not self.build and len(gone | wanted) > _MOST_CHANGED_IN_PASSING:
+                raise behind
+            unread = self._unread(wanted)
+            if not (self.build or is_little(self.repo, list(unread.values()))):
+                raise behind
             self._remove(gone)
             self._take_in(wanted, unread)
             if self._count("analyses") > self._count("files") + _SPARE_ANALYSES:
@@ -140,8 +115,7 @@ class CodeIndex(search.Searchable):
             while (found := self._analysis(path, version)) is None:
                 self.db.execute("INSERT INTO analyses VALUES (?, ?)", next(results))
                 self.read += 1
-                if self.progress:
-                    self.progress(self.read, len(unread))
+                self._tell(self.read, len(unread))
             self._add(path, version, found)
         fresh.close()
         # Not a fact about the blob: such a file is tried again at the next refresh.
@@ -243,6 +217,15 @@ class CodeIndex(search.Searchable):
         ):
             found.setdefault(why, []).append(path)
         return found
+
+
+def is_little(repo: Repo, paths: list[str]) -> bool:
+    """Whether these files can be read while someone waits for something else."""
+    if len(paths) > MOST_READ_IN_PASSING:
+        return False
+    present = filter(os.path.isfile, map(repo.path, paths))
+    sizes = (size for size in map(os.path.getsize, present) if size <= analysis.LARGEST_FILE)
+    return sum(sizes) <= MOST_BYTES_IN_PASSING
 
 
 def _key(path: str, version: str) -> str:

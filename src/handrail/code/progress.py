@@ -13,7 +13,7 @@ def on_terminal(done: int, total: int) -> None:
         return
     if done == total:
         sys.stderr.write("\r\x1b[K")
-    elif done % max(1, total // 200) == 0:
+    elif done % 25 == 0:
         bar = ("#" * (_WIDTH * done // total)).ljust(_WIDTH, "-")
         sys.stderr.write(f"\rIndexing [{bar}] {done}/{total} files")
     sys.stderr.flush()

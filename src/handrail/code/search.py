@@ -1,17 +1,25 @@
-"""What the code index and the history index share: a stamp, and BM25 over FTS5 tables."""
+"""What the code index and the history index share: a lock, a stamp, and BM25 over FTS5 tables."""
 
 from __future__ import annotations
 
 import math
 import os
 import sqlite3
-from collections.abc import Mapping
-from contextlib import closing, suppress
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from typing import Self
 
 from handrail.core import files
+from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.core.sqlite_index import Index
 
+Progress = Callable[[int, int], None]
+"""Told how many files are read, out of how many."""
+
+_POLL_SECONDS = 0.05
+_MOST_COPIED_IN_PASSING = 32 * 1024 * 1024
 _MOST_TERMS = 40
 _MOST_POSTINGS = {"body": 6000, "names": 2500, "place": 2000, "messages": 3000}
 """A query's cost grows with the documents that its terms occur in, so common terms give way."""
@@ -25,18 +33,84 @@ def table(name: str) -> str:
     )
 
 
-class Searchable(Index):
-    def __init__(self, repo: Repo, name: str) -> None:
-        super().__init__(repo.worktree_state(), name)
-        self.repo, self._name = repo, name
+class Cold(HandrailError):
+    """The index needs more work than a hook or an MCP call may spend."""
 
-    def seed(self, *, wait: bool) -> None:
+    def __init__(self, why: str, hint: str = "Run `handrail index`.") -> None:
+        super().__init__("index-cold", f"The code index is cold: {why}.", hint=hint)
+
+
+class Behind(Cold):
+    """Cold, though someone has asked for an index here, so it may be built without asking again."""
+
+
+class Building(Cold):
+    def __init__(self) -> None:
+        super().__init__("it is being built", "Try again soon; `handrail index` waits for it.")
+
+
+class Searchable(Index):
+    """With `build=False`, entering catches up with a little change and otherwise raises `Cold`."""
+
+    def __init__(
+        self, repo: Repo, name: str, *, build: bool = True, progress: Progress | None = None
+    ) -> None:
+        super().__init__(repo.worktree_state(), name)
+        self.repo, self._name, self.build, self.progress = repo, name, build, progress
+
+    def __enter__(self) -> Self:
+        with ExitStack() as held:
+            try:
+                self._lock(held)
+                self._seed()
+            except BlockingIOError:
+                raise Building from None
+            except OSError as error:
+                if not files.is_forbidden(error):
+                    raise
+            try:
+                return super().__enter__()
+            except Cold:
+                self.db.close()
+                raise
+
+    def _lock(self, held: ExitStack) -> None:
+        """Builders queue here, and show how far the one ahead has come. A hook never waits."""
+        total = 0
+        while True:
+            try:
+                held.enter_context(
+                    files.Lock(self.path + ".lock", shared=not self.build, wait=False)
+                )
+                break
+            except BlockingIOError:
+                if not self.build:
+                    raise
+            told = (files.read_bytes(self.path + ".lock") or b"").split()
+            if self.progress and len(told) == 2 and all(map(bytes.isdigit, told)):
+                done, total = map(int, told)
+                self.progress(done, total)
+            time.sleep(_POLL_SECONDS)
+        if self.progress and total:
+            self.progress(total, total)
+
+    def _tell(self, done: int, total: int) -> None:
+        """Report progress to the caller, and through the lock's file to those who wait for it."""
+        if self.progress:
+            self.progress(done, total)
+        if done % 25 == 0 or done == total:
+            with suppress(OSError), open(self.path + ".lock", "r+b") as lock:
+                lock.write((f"{done} {total}" if done < total else "").ljust(24).encode())
+
+    def _seed(self) -> None:
         """Start a new worktree's index as a copy of another's."""
         if os.path.exists(self.path):
             return
         others = (Searchable(other, self._name).path for other in self.repo.worktrees()[1:])
         if source := next(filter(os.path.exists, others), None):
-            with files.Lock(source + ".lock", shared=True, wait=wait):
+            if not self.build and os.path.getsize(source) > _MOST_COPIED_IN_PASSING:
+                raise Behind("this worktree has none yet")
+            with files.Lock(source + ".lock", shared=True, wait=self.build):
                 os.close(files.open_private(self.path, os.O_RDWR))
                 with (
                     closing(sqlite3.connect(source)) as theirs,

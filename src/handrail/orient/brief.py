@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Final, NotRequired, TypedDict, TypeVar
 
-from handrail.code.index import Progress
+from handrail.code.search import Progress
 from handrail.code.ranking import related
 from handrail.code.ranking.rank import Ranked
 from handrail.core import settings, strings

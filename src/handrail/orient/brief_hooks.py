@@ -21,11 +21,16 @@ def prompt(event: Event) -> Verdict | None:
     if not is_substantial(event.prompt):
         return None
     # Only here, since most prompts get no brief and need no index.
-    from handrail.code.index import Cold
+    from handrail.code.search import Behind, Cold
     from handrail.orient import brief, file_map
 
     try:
         packet = brief.for_task(event.repo, event.prompt, build=False)
+    except Behind:
+        from handrail.code import background
+
+        background.start(event.repo)
+        return None
     except Cold:  # nobody asked for a brief, and `doctor` tells of the index
         return None
     # Small talk matches no file, and should not use up the session's one brief.

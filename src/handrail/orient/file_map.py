@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import NotRequired, TypedDict, final
 
 from handrail.code.history import History
-from handrail.code.index import CodeIndex, Progress
+from handrail.code.index import CodeIndex
+from handrail.code.search import Progress
 from handrail.code.ranking import rank, related
 from handrail.code.ranking.rank import Ranked
 from handrail.code.ranking.signals import Signals
@@ -120,7 +121,7 @@ def for_task(
     ledger = Ledger.of(repo)
     with (
         CodeIndex(repo, build=build, progress=progress) as code,
-        History(repo) as history,
+        History(repo, build=build) as history,
         Notes(repo, ledger, level, thorough=False) as notes,
     ):
         yield TaskRanking(ledger, notes, text, code, history)

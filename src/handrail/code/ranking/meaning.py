@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import textwrap
 
-from handrail.code.index import CodeIndex, Progress
+from handrail.code.index import CodeIndex
+from handrail.code.search import Progress
 from handrail.core import search_terms, settings, strings
 from handrail.core.repo import Repo
 from handrail.llm import privacy, vectors
