@@ -85,6 +85,17 @@ def test_ignored_binary_huge_and_secret_files_stay_out(shop, tmp_path):
     assert ranked(shop, "zeppelin") == ["kept.py"]
 
 
+def test_nothing_that_init_writes_is_ranked(shop):
+    shop.commit({"AGENTS.md": "Mind the zeppelin.\n", "src/hook.py": "run('handrail-hook')\n"})
+    harnesses = [f"--harness={name}" for name in ("claude", "codex", "copilot", "opencode")]
+    shop.run("init", *harnesses, "--yes")
+
+    found = ranked(shop, "handrail hook command: resume the goal at a session's stop, by the rules")
+
+    assert set(found) <= {*SHOP, "src/hook.py"} and "src/hook.py" in found
+    assert ranked(shop, "zeppelin") == ["AGENTS.md"]
+
+
 def test_an_installed_skill_is_no_file_for_a_task_until_it_is_edited(shop):
     shop.run("skills", "install", "write-goal", "--harness", "claude", "--yes")
     path = ".claude/skills/write-goal/SKILL.md"

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Generator
+from contextlib import suppress
 from typing import NamedTuple
 
 from handrail.core import file_kinds, search_terms
-from handrail.edits import ownership_stamp
+from handrail.core.errors import Refused
+from handrail.edits import ownership_stamp, regions
 
 LARGEST_FILE = 1024 * 1024
 _LARGEST_PARSED = 512 * 1024
 _LONGEST_MEAN_LINE = 500
 _FILES_PER_WORKER = 40
+_HOOK = "handrail-hook"
 
 
 class Analysis(NamedTuple):
@@ -27,6 +30,8 @@ class Analysis(NamedTuple):
     imports: str = ""
     symbols: str = ""
     """A line each: its line number, depth, kind, name and signature, between tabs."""
+    hook: str = ""
+    """The name of Handrail's hook program, if the text holds it."""
 
     def pack(self) -> bytes:
         return zlib.compress("\0".join(self).encode(), 1)
@@ -46,6 +51,9 @@ def of_content(path: str, data: bytes) -> Analysis:
     if ownership_stamp.is_on(data):
         return Analysis("installed")
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    if text.strip() and not (text := _without_our_regions(path, text)).strip():
+        return Analysis("installed")
+    hook = _HOOK if _HOOK in text else ""
     if suspects := detector.scan(text):
         if not file_kinds.is_code(path) or detector.scan(text, certain=True):
             return Analysis("secret")
@@ -55,7 +63,7 @@ def of_content(path: str, data: bytes) -> Analysis:
     body = search_terms.document(search_terms.names(text))
     is_minified = len(text) > _LONGEST_MEAN_LINE * (text.count("\n") + 1)
     if not (language := file_kinds.language(path)) or is_minified or len(data) > _LARGEST_PARSED:
-        return Analysis(body=body)
+        return Analysis(body=body, hook=hook)
     from handrail.code import outline
 
     symbols, imports = outline.read(text.encode(), language)
@@ -71,7 +79,16 @@ def of_content(path: str, data: bytes) -> Analysis:
         defined=" ".join(sorted(defined)),
         imports="\n".join(imports),
         symbols="\n".join(["\t".join(map(str, symbol)) for symbol in symbols]),
+        hook=hook,
     )
+
+
+def _without_our_regions(path: str, text: str) -> str:
+    """Code keeps its lines, since symbols are found by them."""
+    for markers in () if file_kinds.language(path) else (regions.MARKDOWN, regions.HASH):
+        with suppress(Refused):  # markers that make no region are just text
+            text = regions.remove(text, markers, path)
+    return text
 
 
 def _of_file(path: str) -> bytes:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from handrail.code import analysis, listing, search
 from handrail.code.analysis import Analysis
 from handrail.code.search import Behind, Cold, Progress
-from handrail.core import file_kinds, search_terms
+from handrail.core import file_kinds, paths, search_terms
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 
@@ -35,7 +35,7 @@ class File(NamedTuple):
 
 
 class CodeIndex(search.Searchable):
-    VERSION = 4
+    VERSION = 5
     SCHEMA = f"""
         CREATE TABLE files (
             id INTEGER PRIMARY KEY, path TEXT UNIQUE, role TEXT, size INTEGER, version TEXT,
@@ -129,6 +129,8 @@ class CodeIndex(search.Searchable):
         return Analysis.unpack(row[0]) if (row := rows.fetchone()) else None
 
     def _add(self, path: str, version: str, found: Analysis) -> None:
+        if _is_ours(path, found):
+            found = Analysis("installed")
         targets = "\n".join(_targets(path, found))
         subject, module = (
             search_terms.joined(file_kinds.subject(path)),
@@ -219,13 +221,20 @@ class CodeIndex(search.Searchable):
         return found
 
 
-def is_little(repo: Repo, paths: list[str]) -> bool:
+def is_little(repo: Repo, unread: list[str]) -> bool:
     """Whether these files can be read while someone waits for something else."""
-    if len(paths) > MOST_READ_IN_PASSING:
+    if len(unread) > MOST_READ_IN_PASSING:
         return False
-    present = filter(os.path.isfile, map(repo.path, paths))
+    present = filter(os.path.isfile, map(repo.path, unread))
     sizes = (size for size in map(os.path.getsize, present) if size <= analysis.LARGEST_FILE)
     return sum(sizes) <= MOST_BYTES_IN_PASSING
+
+
+def _is_ours(path: str, found: Analysis) -> bool:
+    """Handrail's settings and rules, and what hooks it into a harness or CI from a dot folder."""
+    if path in (paths.CONFIG, paths.LOCAL_CONFIG) or paths.is_within(path, paths.HOME):
+        return True
+    return path.startswith(".") and (bool(found.hook) or file_kinds.base(path) == "handrail")
 
 
 def _key(path: str, version: str) -> str:
