@@ -1,160 +1,147 @@
 """Fits the weights of the file ranking, and scores them on repositories that the fit did not see.
 
-    python -m benchmarks.fit_ranking mine GIT_DIR OWNER/NAME COUNT > tasks.jsonl
-    python -m benchmarks.fit_ranking index tasks.jsonl GIT_DIRS CACHE
-    python -m benchmarks.fit_ranking fit GIT_DIRS CACHE tasks.jsonl...
+    python -m benchmarks.fit_ranking measure tasks.jsonl GIT_DIRS CLONES > measured.jsonl
+    python -m benchmarks.fit_ranking fit measured.jsonl
+    python -m benchmarks.fit_ranking score measured.jsonl
 
-A task is a line `{"id", "repo", "base", "query", "files"}`. `mine` makes tasks from recent commits
-that changed one to three source files and name none of them. `index` keeps a copy of the index at
-each task's base, so that `fit` can try new signals without git; GIT_DIRS holds each repository's
-git directory as `OWNER+NAME/repo`. `fit` needs the `bench` extra.
+`mine_tasks` makes the tasks. `measure` checks out each task's base, with no later history in reach,
+and notes the signals of the leading files. CLONES keeps the indexes, so a second run parses less.
+`fit` prints new weights, how they do on each repository when it is left out, and what each signal
+is worth there. `score` judges the weights in use. `fit` needs the `bench` extra.
 """
 
 import json
-import re
-import shutil
+import math
 import sys
-import tempfile
-from itertools import groupby
 from pathlib import Path
 
+from benchmarks.mine_tasks import git_dir
 from handrail.code.history import History
 from handrail.code.index import CodeIndex
-from handrail.code.ranking import rank
+from handrail.code.ranking import rank, weights
 from handrail.code.ranking.signals import Signals
 from handrail.code.ranking.task import Task
-from handrail.code.ranking.weights import OWN
-from handrail.core import file_kinds, git, repo
+from handrail.core import git, repo
 
-CHORE = re.compile(r"(?i)^\W*(bump|release|revert|merge|polish|chore|docs?|style|ci)\b|typo|lint")
-
-
-def mine(git_dir, name, count):
-    log = git.text(
-        git_dir, "log", "--no-merges", "-n1500", "--name-status", "--format=%x00%H %P%n%B%x00"
-    )
-    fields, tasks = log.split("\0")[1:], []
-    for header, listed in zip(fields[::2], fields[1::2], strict=True):
-        ids, _, message = header.partition("\n")
-        message = re.sub(r"(?mi)^[\w-]+-by: .*$", "", message).strip()
-        changes = [line.split("\t")[:2] for line in listed.splitlines() if line]
-        source = {
-            p: how
-            for how, p in changes
-            if file_kinds.role(p) == "source" and file_kinds.language(p)
-        }
-        usable = set(source.values()) == {"M"} and len(source) <= 3 and len(message.split()) > 4
-        if (
-            usable
-            and not CHORE.search(message)
-            and not any(Path(p).name in message for p in source)
-        ):
-            commit, base = ids.split()
-            task = {"id": f"{name.replace('/', '__')}@{commit[:10]}", "repo": name, "base": base}
-            tasks.append(task | {"query": message, "files": list(source), "kind": "commit"})
-    print(*map(json.dumps, tasks[: int(count)]), sep="\n")
+PENALTY = 1.0
+MISSED = 999
 
 
-def read_tasks(*files):
-    return [json.loads(line) for file in files for line in Path(file).read_text().splitlines()]
+def read(file):
+    with open(file, encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
 
 
-def index(tasks_file, git_dirs, cache):
-    tasks = sorted(read_tasks(tasks_file), key=lambda task: task["repo"])
-    for name, group in groupby(tasks, lambda task: task["repo"]):
-        with tempfile.TemporaryDirectory() as clone:
-            git.run(clone, "init", "-q")
-            objects = Path(git_dirs, name.replace("/", "+"), "repo", "objects")
-            Path(clone, ".git/objects/info/alternates").write_text(f"{objects}\n")
-            for task in sorted(
-                group, key=lambda t: git.text(clone, "log", "-1", "--format=%ct", t["base"])
-            ):
-                git.run(clone, "checkout", "-qf", task["base"])
-                here, kept = repo.require(clone), repo.Repo(clone, str(Path(cache, task["id"])))
-                with CodeIndex(here), History(here):
-                    shutil.copytree(
-                        here.worktree_state(), kept.worktree_state(), dirs_exist_ok=True
-                    )
-        print("indexed", name, flush=True)
+def checked_out(task, git_dirs, clones):
+    clone = Path(clones, task["repo"].replace("/", "+"))
+    if not clone.exists():
+        clone.mkdir(parents=True)
+        git.run(str(clone), "init", "-q")
+        objects = Path(git_dir(git_dirs, task["repo"]), "objects").resolve()
+        (clone / ".git/objects/info/alternates").write_text(f"{objects}\n")
+    git.run(str(clone), "checkout", "-qf", task["base"])
+    return repo.require(str(clone))
 
 
-def frozen(kind, cache, task):
-    part = kind(repo.Repo(cache, str(Path(cache, task["id"]))))
-    part.refresh = lambda: None
-    return part
+def leaders(task, code, history):
+    """Each leading file's path, the part of its score that is not fitted, and its signals."""
+    signals, rows = Signals(Task(task["query"]), code, history), []
+    for file in rank.rank(signals, rank.LEADERS):
+        values = dict(signals.values[file.path])
+        own = sum(weight * values.pop(name, 0) for name, weight in weights.OWN.items())
+        rows.append((file.path, rank.prior(signals, file.path) + own, values))
+    return rows
 
 
-def measure(git_dirs, cache, task):
-    """A task's short list: each file's signals, its prior and its path."""
-    with frozen(CodeIndex, cache, task) as code, frozen(History, cache, task) as history:
-        git_dir = str(Path(git_dirs, task["repo"].replace("/", "+"), "repo"))
-        code.content = lambda path: git.run(git_dir, "cat-file", "blob", f"{task['base']}:{path}")
-        signals = Signals(Task(task["query"]), code, history)
-        listed = [file.path for file in rank.rank(signals, rank.LEADERS)]
-    rows = []
-    for path in listed:  # what is set by judgement is not fitted
-        values = dict(signals.values[path])
-        own = sum(weight * values.pop(name, 0) for name, weight in OWN.items())
-        rows.append((values, rank.prior(signals, path) + own, path))
-    return task | {"rows": rows}
+def measure(tasks, git_dirs, clones):
+    for task in read(tasks):
+        here = checked_out(task, git_dirs, clones)
+        with CodeIndex(here) as code, History(here) as history:
+            print(json.dumps(task | {"rows": leaders(task, code, history)}), flush=True)
 
 
-def solve(tasks, names, penalty=0.3):
-    """The weights, none negative, under which a softmax over files best predicts the changed."""
-    import numpy as np
-    from scipy.optimize import minimize
+class Table:
+    """The tasks' leading files as arrays, for a softmax over each task's files."""
 
-    tasks = [task for task in tasks if any(path in task["files"] for *_, path in task["rows"])]
-    rows = [(n, *row) for n, task in enumerate(tasks) for row in task["rows"]]
-    group = np.array([row[0] for row in rows])
-    values = np.array([[row[1].get(name, 0) for name in names] for row in rows], dtype=float)
-    priors = np.array([row[2] for row in rows])
-    wanted = np.array([row[3] in tasks[row[0]]["files"] for row in rows], dtype=float)
-    # People's reports are what a prompt looks like, and there are fewer of them than commits.
-    worth = np.array([3.0 if task.get("kind") == "issue" else 1.0 for task in tasks])
-    # A change to several files includes some that only follow from the first.
-    worth *= [1.0 if len(task["files"]) == 1 else 0.3 for task in tasks]
-    wanted *= (worth / np.bincount(group, wanted))[group]
+    def __init__(self, tasks, names):
+        import numpy as np
 
-    def loss(weights):
-        scores = values @ weights + priors
-        logs = scores - np.log(np.bincount(group, np.exp(scores)))[group]
-        slope = values.T @ (np.exp(logs) * worth[group] - wanted) + 2 * penalty * weights
-        return penalty * weights @ weights - wanted @ logs, slope
+        tasks = [task for task in tasks if any(row[0] in task["files"] for row in task["rows"])]
+        rows = [(n, *row) for n, task in enumerate(tasks) for row in task["rows"]]
+        self.group = np.array([row[0] for row in rows])
+        self.priors = np.array([row[2] for row in rows])
+        self.values = np.array([[row[3].get(name, 0) for name in names] for row in rows], float)
+        # People's reports are what a prompt looks like, and there are fewer of them than commits.
+        self.worth = np.array([2.0 if task["kind"] == "issue" else 1.0 for task in tasks])
+        # A change to several files includes some that only follow from the first.
+        self.worth *= [1.0 if len(task["files"]) == 1 else 0.5 for task in tasks]
+        self.wanted = np.array([row[1] in tasks[row[0]]["files"] for row in rows], float)
+        self.wanted *= (self.worth / np.bincount(self.group, self.wanted))[self.group]
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, bounds=[(0, None)] * len(names))
-    return {name: round(float(weight), 2) for name, weight in zip(names, best.x, strict=True)}
+    def loss(self, fitted):
+        import numpy as np
 
+        scores = self.values @ fitted + self.priors
+        logs = scores - np.log(np.bincount(self.group, np.exp(scores)))[self.group]
+        slope = self.values.T @ (np.exp(logs) * self.worth[self.group] - self.wanted)
+        return -self.wanted @ logs, slope
 
-def worst_rank(task, weights):
-    scored = sorted(
-        (-prior - sum(weights.get(name, 0) * value for name, value in values.items()), path)
-        for values, prior, path in task["rows"]
-    )
-    order = [path for _, path in scored]
-    return max(order.index(path) + 1 if path in order else 999 for path in task["files"])
+    def solve(self, without=None):
+        import numpy as np
+        from scipy.optimize import minimize
 
+        def penalised(fitted):
+            loss, slope = self.loss(fitted)
+            return loss + PENALTY * fitted @ fitted, slope + 2 * PENALTY * fitted
 
-def report(measured, **options):
-    names = sorted({name for task in measured for values, *_ in task["rows"] for name in values})
-    weights, groups = solve(measured, names, **options), {}
-    for name in sorted({task["repo"] for task in measured}):
-        unseen = solve([task for task in measured if task["repo"] != name], names, **options)
-        for task in (task for task in measured if task["repo"] == name):
-            for label in (name, task["set"]):
-                ranks = (worst_rank(task, unseen), worst_rank(task, weights))
-                groups.setdefault(label, []).append(ranks)
-    print(f"{'Acc@1/5':36} tasks  left out of the fit  in the fit")
-    for label, ranks in sorted(groups.items()):
-        shares = [100 * sum(r[i] <= k for r in ranks) / len(ranks) for i in (0, 1) for k in (1, 5)]
-        print("{:36} {:5} {:11.1f} / {:5.1f} {:7.1f} / {:5.1f}".format(label, len(ranks), *shares))
-    print("FITTED =", weights)
+        count = self.values.shape[1]
+        bounds = [(0, 0) if at == without else (None, None) for at in range(count)]
+        return minimize(penalised, np.zeros(count), jac=True, bounds=bounds).x
 
 
-def fit(git_dirs, cache, *files):
-    tasks = [task | {"set": f"all of {Path(f).name}"} for f in files for task in read_tasks(f)]
-    report([measure(git_dirs, cache, task) for task in tasks])
+def worst_rank(task, fitted):
+    def order(row):
+        path, prior, values = row
+        return -prior - sum(fitted.get(name, 0) * value for name, value in values.items()), path
+
+    paths = [row[0] for row in sorted(task["rows"], key=order)]
+    return max(paths.index(path) + 1 if path in paths else MISSED for path in task["files"])
+
+
+def report(ranked):
+    """Acc@k is the share of tasks with all their files in the first k; ± is the 95% interval."""
+    groups = {}
+    for key in ("repo", "kind", None):
+        for task, worst in ranked:
+            groups.setdefault(task.get(key, "all"), []).append(worst)
+    print(f"{'':28} tasks {'Acc@1':>12} {'Acc@5':>12}")
+    for label, ranks in groups.items():
+        shares = [sum(worst <= k for worst in ranks) / len(ranks) for k in (1, 5)]
+        cells = [f"{100 * s:5.1f} ± {196 * math.sqrt(s * (1 - s) / len(ranks)):4.1f}" for s in shares]
+        print(f"{label:28} {len(ranks):5}", *cells)
+
+
+def score(measured):
+    report([(task, worst_rank(task, weights.FITTED)) for task in read(measured)])
+
+
+def fit(measured):
+    tasks = read(measured)
+    names = sorted({name for task in tasks for *_, values in task["rows"] for name in values})
+    ranked, worth = [], dict.fromkeys(names, 0.0)
+    for left_out in sorted({task["repo"] for task in tasks}):
+        own = [task for task in tasks if task["repo"] == left_out]
+        seen = Table([task for task in tasks if task["repo"] != left_out], names)
+        unseen, best = Table(own, names), seen.solve()
+        ranked += [(task, worst_rank(task, dict(zip(names, best, strict=True)))) for task in own]
+        for at, name in enumerate(names):
+            worth[name] += unseen.loss(seen.solve(without=at))[0] - unseen.loss(best)[0]
+    report(ranked)
+    print("Loss that each signal saves on repositories left out:")
+    print(*(f"  {name:24} {saved:6.1f}" for name, saved in worth.items()), sep="\n")
+    best = Table(tasks, names).solve()
+    print("FITTED =", {name: round(float(w), 2) for name, w in zip(names, best, strict=True)})
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](*sys.argv[2:])
+    {"measure": measure, "fit": fit, "score": score}[sys.argv[1]](*sys.argv[2:])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from handrail.code import search
 from handrail.core import git, search_terms
@@ -25,6 +26,16 @@ _LOG = (
     "-M100%",
     "--no-show-signature",
 )
+
+
+class Change(NamedTuple):
+    commit: int
+    files: int
+    """How many the commit changed."""
+    later: int
+    """How many commits came after it."""
+    days: float
+    """Before the newest commit."""
 
 
 class History(search.Searchable):
@@ -93,17 +104,20 @@ class History(search.Searchable):
             for number, score in self.search("messages", wanted, limit).items()
         ]
 
-    def activity(self, paths: Iterable[str]) -> dict[str, list[float]]:
-        """How often each file was changed within about a month, and within the last days.
+    def using(self, term: str) -> set[int]:
+        """The commits whose messages hold a term."""
+        return {n for (n,) in self.rows("SELECT rowid FROM messages(?)", f'"{term}"')}
 
-        A commit counts for less the more files it changed.
-        """
-        listed = list(paths)
-        sql = f"""
-            SELECT path, sum(share / (1 + days / 30)), sum(share / (1 + days * days / 9)) FROM (
-                SELECT path, (last - time) / 86400.0 AS days,
-                    2.0 / (1 + (SELECT count(*) FROM changes o WHERE o.n = c.n)) AS share
-                FROM (SELECT max(time) AS last FROM commits), changes c JOIN commits USING (n)
-                WHERE was IS NULL AND path IN ({",".join("?" * len(listed))}) LIMIT -1
-            ) GROUP BY path"""
-        return {path: sums for path, *sums in self.rows(sql, *listed)}
+    def changes(self, paths: list[str]) -> dict[str, list[Change]]:
+        """The commits that changed each file."""
+        times = self.rows("SELECT n, time FROM commits ORDER BY time DESC")
+        ages = {n: (at, (times[0][1] - time) / 86400) for at, (n, time) in enumerate(times)}
+        sql = (
+            "SELECT path, n, (SELECT count(*) FROM changes o WHERE o.n = c.n) FROM changes c"
+            f" WHERE was IS NULL AND path IN ({','.join('?' * len(paths))})"
+        )
+        found: dict[str, list[Change]] = {}
+        for path, number, files in self.rows(sql, *paths):
+            if number in ages:  # another process may have added it since
+                found.setdefault(path, []).append(Change(number, files, *ages[number]))
+        return found

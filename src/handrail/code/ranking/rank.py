@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from handrail.code.ranking import weights
+from handrail.code.ranking import leaders, weights
 from handrail.code.ranking.signals import Signals
 
 LEADERS = 30
@@ -34,10 +34,13 @@ class Ranked(NamedTuple):
 def rank(signals: Signals, limit: int) -> list[Ranked]:
     """Score every candidate by the index, then look closer at the leaders."""
     short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, LEADERS)]]
-    signals.describe(short[:LEADERS])
+    leaders.describe(signals, short[:LEADERS])
+    leaders.follow(signals, _ordered(signals, short[:LEADERS]))
+    # The rest lack the leaders' signals, so their scores are not comparable with theirs.
+    ordered = _ordered(signals, short[:LEADERS]) + _ordered(signals, short[LEADERS:])
     return [
         Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
-        for path, score in _ordered(signals, short)[:limit]
+        for path, score in ordered[:limit]
     ]
 
 

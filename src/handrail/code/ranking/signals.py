@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import posixpath
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 
 from handrail.code.history import History
@@ -16,11 +16,6 @@ _ROWS = 250
 _MOST_DEFINERS = 30
 _MOST_NAMES = 60
 _SIMILAR_COMMITS = 60
-_SEARCHES = {
-    "body": ("title", "words", "phrases"),
-    "names": ("title", "words", "phrases", "scope"),
-    "place": ("words", "scope"),
-}
 
 
 class Signals:
@@ -59,28 +54,17 @@ class Signals:
             self.values[path][signal] = min(1.25, (score - floor) / (best - floor))
 
     def _text(self) -> None:
-        task = self.task
-        scope = Counter(term for name in task.scope for term in search_terms.of_name(name))
-        queries = {
-            "title": task.title,
-            "words": task.words,
-            "phrases": task.phrases,
-            "scope": scope,
-        }
-        for table, names in _SEARCHES.items():
-            found: dict[frozenset[str], dict[int, float]] = {}
-            for name in names:
-                # In a task of one line, the title and the words are the same search.
-                if (asked := frozenset(queries[name])) not in found:
-                    found[asked] = self.code.search(table, queries[name], _ROWS)
-                self._add_relative(f"{table}_{name}", found[asked])
+        task, search = self.task, self.code.search
+        self._add_relative("body_words", search("body", task.words, _ROWS))
+        self._add_relative("names_title", search("names", task.title, _ROWS))
+        self._add_relative("place_words", search("place", task.words, _ROWS))
+        self._add_relative("place_scope", search("place", task.scope_terms, _ROWS))
 
     def _definitions(self) -> None:
         task = self.task
         scores: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         common = [name for name, _ in task.code_names.most_common(_MOST_NAMES)]
-        capitalised = sorted(name for name in task.prose_names if name[0].isupper())
-        for name in dict.fromkeys(task.title_names + common + capitalised[:20]):
+        for name in dict.fromkeys(task.title_names + common):
             if len(name) < 3 or name.lower() in search_terms.STOP_WORDS:
                 continue
             is_code = name in task.code_names
@@ -93,7 +77,7 @@ class Signals:
             found = [self._by_id[number] for number in definers if number in self._by_id]
             sharing = max(1, sum(file.role == "source" for file in found))
             if not is_code:
-                signal = "defines_type" if name in task.title_names else "defines_type_in_prose"
+                signal = "defines_type"
             elif name in task.title_names:
                 signal = "defines_title"
             else:
@@ -145,26 +129,3 @@ class Signals:
             for path in changed:
                 scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed)
         self.add("commits", {path: math.log1p(2 * score) for path, score in scores.items()})
-
-    def describe(self, leading: list[str]) -> None:
-        """Add the signals that cost something for each file, for a short list of them."""
-        activity = self.history.activity(leading)
-        title = self.task.title.keys() | self.task.title_phrases.keys()
-        for path in leading:
-            recent, latest = activity.get(path, (0.0, 0.0))
-            folder = search_terms.joined(posixpath.basename(posixpath.dirname(path)))
-            self.values[path] |= {
-                "folder_in_title": folder in title,
-                "size": math.log1p(self.files[path].size) / 4,
-                "recent_changes": math.log1p(recent),
-                "latest_changes": math.log1p(latest),
-            }
-        texts = (
-            {path: self.code.content(path).lower() for path in leading} if self.task.quotes else {}
-        )
-        quoted: dict[str, float] = defaultdict(float)
-        for quote in (quote.lower().encode() for quote in self.task.quotes):
-            holders = [path for path, text in texts.items() if quote in text]
-            for path in holders:
-                quoted[path] += 1 / len(holders)
-        self.add("quoted", {path: math.log1p(share) for path, share in quoted.items()})

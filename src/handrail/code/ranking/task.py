@@ -38,6 +38,7 @@ _ABOUT = {
 class Task:
     def __init__(self, text: str) -> None:
         text = _NOISE.sub("", "\n".join(text[:LONGEST].splitlines())).strip()
+        self.text = text
         plain = _URL.sub(" ", text)
         title = plain.strip().partition("\n")[0][:_LONGEST_TITLE]
         rest = plain.strip()[len(title) :]
@@ -49,6 +50,7 @@ class Task:
         subject = _VERB.sub("", title[scope.end() :].lstrip() if scope else title)
         self.scope = search_terms.names(_VERB.sub("", scope[scope.lastindex or 0])) if scope else []
         """The words of a prefix such as `fix(router):` or `net/http:`."""
+        self.scope_terms = Counter(t for name in self.scope for t in search_terms.of_name(name))
         self.title = _words(subject)
         self.title_phrases = _phrases(subject)
         self.words = _words(rest) + _words(prose) + self.title + self.title + self.title
