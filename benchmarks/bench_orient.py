@@ -104,6 +104,9 @@ def run(scratch):
         },
         rounds=5,
     )
+    shutil.rmtree(root / ".git/handrail")
+    init = once(Call([HANDRAIL, "init", "--harness", "claude", "--yes"], root))
+    project.run("index")  # waits for the build that `init` left running
     for name in names[::2]:
         if not (root / name).is_dir():
             (root / name).unlink()
@@ -113,6 +116,7 @@ def run(scratch):
     return [
         Figure("Files in the repository", len(names) / 1000, " thousand"),
         Figure("Their size", size / 1e6, " MB"),
+        Figure("`init`, on the wall", init.wall / cost[BASELINE].wall, "x", 100),
         Figure("First indexing", whole.wall, " s", 30),
         Figure("First indexing, CPU", whole.cpu, " s"),
         Figure("First indexing, memory", whole.megabytes, " MB", 500),

@@ -117,7 +117,9 @@ def report(ranked):
     print(f"{'':28} tasks {'Acc@1':>12} {'Acc@5':>12}")
     for label, ranks in groups.items():
         shares = [sum(worst <= k for worst in ranks) / len(ranks) for k in (1, 5)]
-        cells = [f"{100 * s:5.1f} ± {196 * math.sqrt(s * (1 - s) / len(ranks)):4.1f}" for s in shares]
+        cells = [
+            f"{100 * s:5.1f} ± {196 * math.sqrt(s * (1 - s) / len(ranks)):4.1f}" for s in shares
+        ]
         print(f"{label:28} {len(ranks):5}", *cells)
 
 

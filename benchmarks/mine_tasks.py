@@ -1,7 +1,7 @@
 """Makes tasks for `fit_ranking`: a text, and the one to three source files that it led to change.
 
     python -m benchmarks.mine_tasks commits GIT_DIRS COUNT OWNER/NAME... > tasks.jsonl
-    python -m benchmarks.mine_tasks issues GIT_DIRS COUNT SWE_BENCH.jsonl OWNER/NAME... >> tasks.jsonl
+    python -m benchmarks.mine_tasks issues GIT_DIRS COUNT SWE_BENCH.jsonl OWNER/NAME... > more.jsonl
 
 A task is a line `{"id", "repo", "base", "query", "files", "kind"}`. Each repository gives its
 latest COUNT, oldest first, so that few files differ from one task to the next. GIT_DIRS holds each

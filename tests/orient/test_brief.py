@@ -100,6 +100,29 @@ def test_similar_commits_find_a_file_that_shares_no_word(shop):
     assert first(shop, "We are overselling again") == "src/shop/stock.py"
 
 
+def test_words_in_one_function_count_for_more_than_words_spread_over_a_file(shop):
+    text = "def one():\n    {}\n    {}\n\n\ndef two():\n    {}\n    {}\n"
+    spread = text.format("voucher()", "pad()", "expiry()", "trim()")
+    together = text.format("voucher()", "expiry()", "pad()", "trim()")
+    shop.commit({"src/a.py": spread, "src/b.py": together})
+
+    assert first(shop, "Check expiry for a voucher") == "src/b.py"
+
+
+def test_what_the_best_file_imports_comes_before_its_like(shop):
+    main = "from lib import b\n\n\ndef redeem_voucher():\n    pass\n"
+    shop.commit({"src/main.py": main, "lib/a.py": "# voucher\n", "lib/b.py": "# voucher\n"})
+
+    files = file_map.ranking(shop.repo, "redeem_voucher fails")["files"]
+
+    assert [file["path"] for file in files] == ["src/main.py", "lib/b.py", "lib/a.py"]
+
+
+def test_a_link_to_a_file_counts(shop):
+    shop.commit({"lib/a.py": "# voucher\n", "lib/b.py": "# voucher\n"})
+    assert first(shop, "Voucher lost\nhttps://example.com/blob/main/lib/b.py#L1") == "lib/b.py"
+
+
 def test_earlier_sessions_goals_and_decisions_find_such_files_too(shop):
     shop.prompt("Customers complain about gremlins at midnight")
     shop.write({"src/shop/login.py": "x = 1\n"})
@@ -137,11 +160,11 @@ def test_bad_input_is_refused_and_odd_tasks_are_taken(shop):
 
 
 def test_a_session_gets_one_brief_at_its_first_substantial_prompt(shop):
-    assert "handrail index" in shop.prompt(TASK).context
-    assert "handrail index" not in shop.prompt(TASK).context
+    assert shop.prompt(TASK).context == ""
     shop.run("index")
 
     assert "price.py" not in shop.prompt("total please").context
+    assert shop.prompt("Nice work, my friends will like the article").context == ""
     assert "src/shop/price.py" in shop.prompt(TASK).context
     assert "Files" not in shop.prompt(TASK).context
     shop.write({"handrail.toml": "[brief]\non_prompt = false\n"})

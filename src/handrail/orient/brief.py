@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Final, NotRequired, TypedDict, TypeVar
 
-from handrail.code.search import Progress
-from handrail.code.ranking import related
+from handrail.code.ranking import rank, related
 from handrail.code.ranking.rank import Ranked
+from handrail.code.search import Progress
 from handrail.core import settings, strings
 from handrail.core.repo import Repo
 from handrail.core.version import versioned
@@ -178,20 +178,33 @@ def for_task(
     """
     budget = budget or settings.current(repo).brief.budget
     with file_map.for_task(repo, text, build=build, progress=progress, level=level) as ranking:
+        return _packet(_Sources(ranking), budget, advice)
+
+
+def unasked(repo: Repo, text: str) -> Brief | None:
+    """The brief for a prompt, if its best file is a good match. A cold index raises `Cold`."""
+    with file_map.for_task(repo, text, build=False) as ranking:
         sources = _Sources(ranking)
-        offered: Brief = {
-            "task": ranking.title,
-            "commands": [*sources.commands()],
-            "files": [*sources.files()],
-            "tests": [*sources.tests()],
-            "decisions": [*sources.decisions()],
-            "lessons": [*sources.lessons()],
-            "rules": [*sources.rules()],
-            "skills": [*sources.skills()],
-            "advice": advice,
-            "budget": budget,
-            "omitted": 0,
-        }
+        if not (sources.paths and rank.is_good_match(ranking.signals, sources.paths[0])):
+            return None
+        return _packet(sources, settings.current(repo).brief.budget, None)
+
+
+def _packet(sources: _Sources, budget: int, advice: str | None) -> Brief:
+    ranking = sources.ranking
+    offered: Brief = {
+        "task": ranking.title,
+        "commands": [*sources.commands()],
+        "files": [*sources.files()],
+        "tests": [*sources.tests()],
+        "decisions": [*sources.decisions()],
+        "lessons": [*sources.lessons()],
+        "rules": [*sources.rules()],
+        "skills": [*sources.skills()],
+        "advice": advice,
+        "budget": budget,
+        "omitted": 0,
+    }
     if ranking.warnings:
         offered["warnings"] = ranking.warnings
     return _fit(offered)

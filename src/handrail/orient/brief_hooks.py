@@ -22,10 +22,10 @@ def prompt(event: Event) -> Verdict | None:
         return None
     # Only here, since most prompts get no brief and need no index.
     from handrail.code.search import Behind, Cold
-    from handrail.orient import brief, file_map
+    from handrail.orient import brief
 
     try:
-        packet = brief.for_task(event.repo, event.prompt, build=False)
+        packet = brief.unasked(event.repo, event.prompt)
     except Behind:
         from handrail.code import background
 
@@ -33,8 +33,8 @@ def prompt(event: Event) -> Verdict | None:
         return None
     except Cold:  # nobody asked for a brief, and `doctor` tells of the index
         return None
-    # Small talk matches no file, and should not use up the session's one brief.
-    if all(file["reason"] == file_map.UNMATCHED for file in packet["files"]) or not _mark(briefed):
+    # Small talk matches no file well, and should not use up the session's one brief.
+    if packet is None or not _mark(briefed):
         return None
     del packet["files"][brief.LEAST_FILES :]  # the user pays for every line
     return Verdict(context=brief.render(packet, _HEADING))

@@ -8,11 +8,11 @@ from typing import NotRequired, TypedDict, final
 
 from handrail.code.history import History
 from handrail.code.index import CodeIndex
-from handrail.code.search import Progress
 from handrail.code.ranking import rank, related
 from handrail.code.ranking.rank import Ranked
 from handrail.code.ranking.signals import Signals
 from handrail.code.ranking.task import LONGEST, Task
+from handrail.code.search import Progress
 from handrail.core import settings, strings
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo

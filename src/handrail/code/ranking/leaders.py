@@ -98,7 +98,7 @@ def _pieces(text: bytes, first_lines: list[int]) -> Iterator[bytes]:
 
 
 def _changes(signals: Signals, paths: list[str]) -> None:
-    """What each file's own commits say: how recent they are, and whether they read like the task."""
+    """How recent each file's own commits are, and whether they read like the task."""
     task, history = signals.task, signals.history
     title = task.title | task.title_phrases
     using = {term: history.using(term) for term in title | task.scope_terms}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -42,6 +43,12 @@ def rank(signals: Signals, limit: int) -> list[Ranked]:
         Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
         for path, score in ordered[:limit]
     ]
+
+
+def is_good_match(signals: Signals, path: str) -> bool:
+    """Whether a file matches better than chance, which does better the more files there are."""
+    values = {k: v for k, v in signals.values[path].items() if k not in weights.CIRCUMSTANTIAL}
+    return prior(signals, path) + _sum(values) >= 2.5 + 0.4 * math.log(signals.code.size())
 
 
 def prior(signals: Signals, path: str) -> float:

@@ -41,3 +41,9 @@ ROLES = {
 ASKED_FOR = 1.5
 """Replaces a role's penalty when the task says that it is about such files."""
 OWN = {"said": 4.0, "named": 0.5, "remembered": 3.0, "edited": 0.5, "meaning": 2.0}
+
+CIRCUMSTANTIAL = (
+    *("size", "changes_ever", "changes_lately", "changes_this_week", "edited"),
+    *("beside_leader", "imported_by_leader"),
+)
+"""These help to order the files, but do not show that a task is about any of them."""

@@ -12,18 +12,25 @@ from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions
 
 
 def install(plan: Plan, options: SetupOptions) -> None:
-    _build(plan)
+    from handrail.code import background
+
+    plan.then(lambda: background.build_soon(plan.repo))
 
 
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
-    from handrail.code.index import CodeIndex, Cold
+    from handrail.code import background
+    from handrail.code.index import CodeIndex
+    from handrail.code.search import Building, Cold
 
     try:
         with CodeIndex(repo, build=False) as code:
             yield Healthy("index", f"The code index holds {strings.count(code.size(), 'file')}.")
     except Cold as cold:
-        detail = f"{cold.message} Sessions get no brief."
-        yield Fault.new("warning", cold.code, detail, cold.hint, fix=_build)
+        if isinstance(cold, Building) or background.is_running(repo):
+            yield Healthy("index", "The code index is being built. `handrail index` waits for it.")
+        else:
+            detail = f"{cold.message} Sessions get no brief."
+            yield Fault.new("warning", cold.code, detail, cold.hint, fix=_build)
 
 
 def _build(plan: Plan) -> None:
