@@ -147,19 +147,19 @@ def test_init_returns_while_a_large_index_is_still_to_be_built(shop):
         shop.run("init", "--harness", "claude", "--yes")
         assert background.is_running(shop.repo)
         assert "The code index is being built." in shop.run("doctor").out
-        assert "m77" not in shop.prompt("Make job_77 return a value").context
+        assert "m77" not in shop.prompt("Make job_77 finish sooner").context
     wait_for_background(shop)
 
-    assert "lib/m77.py" in shop.prompt("Make job_77 return a value").context
+    assert "lib/m77.py" in shop.prompt("Make job_77 finish sooner").context
 
 
 def test_a_prompt_has_an_index_that_fell_behind_caught_up_for_the_next(shop):
     file_map.refresh(shop.repo)
     shop.write(many(index.MOST_READ_IN_PASSING + 1))
 
-    assert "m77" not in shop.prompt("Make job_77 return a value").context
+    assert "m77" not in shop.prompt("Make job_77 finish sooner").context
     wait_for_background(shop)
-    assert "lib/m77.py" in shop.prompt("Make job_77 return a value").context
+    assert "lib/m77.py" in shop.prompt("Make job_77 finish sooner").context
 
 
 def test_who_waits_for_another_build_sees_its_progress(shop):

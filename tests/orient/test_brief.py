@@ -164,7 +164,7 @@ def test_a_session_gets_one_brief_at_its_first_substantial_prompt(shop):
     shop.run("index")
 
     assert "price.py" not in shop.prompt("total please").context
-    assert shop.prompt("Nice work, my friends will like the article").context == ""
+    assert shop.prompt("Nice work, my friends will like that").context == ""
     assert "src/shop/price.py" in shop.prompt(TASK).context
     assert "Files" not in shop.prompt(TASK).context
     shop.write({"handrail.toml": "[brief]\non_prompt = false\n"})

@@ -46,9 +46,13 @@ def rank(signals: Signals, limit: int) -> list[Ranked]:
 
 
 def is_good_match(signals: Signals, path: str) -> bool:
-    """Whether a file matches better than chance, which does better the more files there are."""
+    """Whether the task points at a file, or matches it better than chance would among so many."""
     values = {k: v for k, v in signals.values[path].items() if k not in weights.CIRCUMSTANTIAL}
-    return prior(signals, path) + _sum(values) >= 2.5 + 0.4 * math.log(signals.code.size())
+    if signals.defines.get(path) or values.keys() & {"said", "remembered", "meaning"}:
+        return True
+    scale = math.log(signals.code.size())
+    # Among a handful of files no word is rare, so all scores are low.
+    return prior(signals, path) + _sum(values) >= min(1.3 * scale, 3.4 + 0.3 * scale)
 
 
 def prior(signals: Signals, path: str) -> float:
