@@ -350,3 +350,34 @@ def test_a_real_session_that_hooks_saw_is_not_imported(project, harness):
     result = take(project)
 
     assert (result["sessions"], result["alreadyKnown"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "off"),
+    [
+        ("handrail.toml", "[chat]\nenabled = false\n"),
+        (".agent-settings.yml", "chat_history:\n  enabled: false\n"),
+    ],
+)
+def test_what_was_said_while_a_setting_had_chat_off_is_never_taken(project, name, off):
+    ClaudeTranscript(project.root, "before", days_ago=3).prompt("before").save()
+    project.write({name: off})
+    os.utime(project.root / name, (clock.now_ms() / 1000 - 2 * 86_400,) * 2)
+    ClaudeTranscript(project.root, "unhooked", days_ago=1).prompt("private").save()
+    project.prompt("hush", session="hooked")
+    (project.root / name).unlink()
+    project.prompt("logged", session="hooked")
+    ClaudeTranscript(project.root, "after", days_ago=0).prompt("after").save()
+
+    assert take(project)["leftOut"]["cleared"] == 1
+    assert prompts(project) == ["before", "logged", "after"]
+
+
+def test_a_worktree_that_has_chat_off_gives_nothing_to_an_import_from_another(project):
+    other = Project(project.root.with_name("other"))
+    project.git("worktree", "add", "-q", "--detach", other.root)
+    other.write({"handrail.toml": "[chat]\nenabled = false\n"})
+    ClaudeTranscript(other.root, "there", days_ago=0).prompt("private").save()
+    ClaudeTranscript(project.root, "here", days_ago=0).prompt("open").save()
+    take(project)
+    assert prompts(project) == ["open"]

@@ -14,15 +14,18 @@ _FILE = "chat-gaps.jsonl"
 
 
 class Gap(msgspec.Struct):
-    """What `chat clear` removed, or what was said between `chat off` and `chat on`."""
+    """What `chat clear` removed, or what was said while logging was off."""
 
     start: int
     end: int
     session: str | None = None
     """None for every session."""
+    worktree: str | None = None
+    """None for the whole clone. Each worktree has settings of its own."""
 
-    def touches(self, session: str, start: int, end: int) -> bool:
-        return self.session in (None, session) and start <= self.end and end >= self.start
+    def touches(self, session: str, start: int, end: int, worktree: str | None) -> bool:
+        applies = self.session in (None, session) and self.worktree in (None, worktree)
+        return applies and start <= self.end and end >= self.start
 
 
 def add(ledger: Ledger, gap: Gap) -> None:

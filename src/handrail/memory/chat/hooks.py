@@ -42,8 +42,11 @@ def after_tool(event: Event) -> None:
 
 def _log(event: Event, role: Role, text: str) -> None:
     chat = event.settings.chat
-    if event.subagent or not text.strip() or options.why_off(event.repo, chat):
+    if event.subagent or not text.strip() or options.note_if_set_off(event.repo, chat):
+        return
+    if options.why_off(event.repo, chat):
         return
     from handrail.memory.chat import retention
 
+    retention.end_set_off(event.ledger, event.repo)
     retention.add(event.ledger, chat, role, text)

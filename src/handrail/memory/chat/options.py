@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import files, state
+from handrail.core import clock, files, state, user_settings
 from handrail.core.errors import HandrailError
+from handrail.core.paths import CONFIG, LOCAL_CONFIG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 AGENT_SETTINGS = ".agent-settings.yml"
 FREQUENCIES: tuple[Frequency, ...] = ("per_turn", "per_phase", "per_tool")
 _SWITCH = "chat-off"
+_SET_OFF = "chat-set-off.json"
 _CACHE = "agent-settings.json"
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -90,6 +92,10 @@ def why_off(repo: Repo, chat: Chat, settings_path: str | None = None) -> str:
     """What has turned logging off; empty when it is on. `chat` is that table of the settings."""
     if os.path.exists(repo.clone_state(_SWITCH)):
         return "`handrail chat off` was run in this clone"
+    return _why_set_off(repo, chat, settings_path)
+
+
+def _why_set_off(repo: Repo, chat: Chat, settings_path: str | None = None) -> str:
     if not chat.enabled:
         return "`enabled` is false under [chat] in the configuration"
     given = agent_settings(repo, settings_path)
@@ -111,6 +117,28 @@ def off_since(repo: Repo) -> int | None:
     """When `chat off` was run, if it is in force."""
     path = repo.clone_state(_SWITCH)
     return os.stat(path).st_mtime_ns // 1_000_000 if os.path.exists(path) else None
+
+
+def note_if_set_off(repo: Repo, chat: Chat) -> bool:
+    """Whether this worktree's settings turn logging off. If so, it keeps since when."""
+    if not _why_set_off(repo, chat):
+        return False
+    if repo.git_dir and set_off_since(repo) is None:
+        sources = [*map(repo.path, (CONFIG, LOCAL_CONFIG, AGENT_SETTINGS)), user_settings.file()]
+        texts = {path: files.read_bytes(path) or b"" for path in sources}
+        causes = [path for path, text in texts.items() if b"chat" in text and b"enabled" in text]
+        written = [os.stat(path).st_mtime_ns // 1_000_000 for path in causes]
+        state.save_cache(repo.worktree_state(_SET_OFF), {"since": min([*written, clock.now_ms()])})
+    return True
+
+
+def set_off_since(repo: Repo) -> int | None:
+    """What `note_if_set_off` kept. The settings may have changed since."""
+    return state.load_cache(repo.worktree_state(_SET_OFF), since=int).get("since")
+
+
+def forget_set_off(repo: Repo) -> None:
+    files.remove(repo.worktree_state(_SET_OFF))
 
 
 def frequency(repo: Repo, chat: Chat, settings_path: str | None = None) -> Frequency:

@@ -175,6 +175,15 @@ def switch_on(ledger: Ledger, repo: Repo) -> None:
     options.switch(repo, on=True)
 
 
+def end_set_off(ledger: Ledger, repo: Repo) -> None:
+    """This worktree's settings allow logging. If they did not before, that time is a gap."""
+    if (since := options.set_off_since(repo)) is not None:
+        from handrail.memory.chat import gaps
+
+        gaps.add(ledger, gaps.Gap(since, clock.now_ms(), worktree=repo.root))
+        options.forget_set_off(repo)
+
+
 def _forget_copies(ledger: Ledger) -> None:
     """Delete what was made from previews. A full-text index keeps the words of deleted rows."""
     for folder in ledger.folders():

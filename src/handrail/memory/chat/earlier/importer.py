@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -66,6 +67,7 @@ class Import:
         self._tally = Tally()
         self._state = self._load_state()
         self._gaps = gaps.read(self._ledger)
+        self._still_off: list[gaps.Gap] = []
         found = [t for find in registry.histories() for t in find(self._clone, self._tally.skipped)]
         self.transcripts = sorted(found, key=lambda t: (t.started, t.modified, t.source))
 
@@ -85,6 +87,7 @@ class Import:
 
     def run(self, *, apply: bool, advance: Callable[[int], None]) -> Tally:
         """`advance` is told the `size` of each transcript that is done."""
+        self._note_settings()
         if reason := options.why_off(self._repo, self._settings.chat):
             hint = "Turn chat on (`handrail chat on`), then import again."
             raise Refused("chat-off", f"No session is imported, because {reason}.", hint=hint)
@@ -109,6 +112,16 @@ class Import:
                 pass
         self._tally.known -= self._tally.imported.keys()
         return self._tally
+
+    def _note_settings(self) -> None:
+        """No hook may have run since a worktree's settings turned logging off, or on again."""
+        for worktree in self._repo.worktrees():
+            if options.note_if_set_off(worktree, settings.last_good(worktree)[0].chat):
+                since = options.set_off_since(worktree) or 0
+                self._still_off.append(gaps.Gap(since, sys.maxsize, worktree=worktree.root))
+            else:
+                retention.end_set_off(self._ledger, worktree)
+        self._gaps = gaps.read(self._ledger)
 
     def _load_state(self) -> _State:
         merged = _State(stamps={}, owners={})
@@ -146,8 +159,9 @@ class Import:
                 found[session] = _Watch(clock.parse_iso(min(times)) or 0, prompts)
         return found
 
-    def _is_in_gap(self, session: str, start: int, end: int) -> bool:
-        return any(gap.touches(session, start, end) for gap in self._gaps)
+    def _is_in_gap(self, session: str, start: int, end: int, worktree: str | None = None) -> bool:
+        known = (*self._gaps, *self._still_off)
+        return any(gap.touches(session, start, end, worktree) for gap in known)
 
     def _has_more(self, transcript: Transcript, watched: Mapping[str, _Watch]) -> bool:
         """Whether any exchange is left to take. It claims the others."""
@@ -167,7 +181,7 @@ class Import:
         seen = watched[session].among(found, limit) if session in watched else set()
         wanted = []
         for exchange in found:
-            if self._is_in_gap(session, exchange.time, exchange.ended):
+            if self._is_in_gap(session, exchange.time, exchange.ended, exchange.worktree.root):
                 self._tally.withheld.add(session)
             elif exchange.key in seen or owners.get(exchange.key, session) != session:
                 self._tally.known.add(session)
