@@ -93,6 +93,13 @@ def test_an_imported_session_has_its_files_and_its_checks(project, say):
     assert "- Edited: src/cache.py\n- Last check: `pytest` failed" in project.run("resume").out
 
 
+def test_an_imported_edit_is_not_told_twice(project, say):
+    imported = {"provenance": "transcript"}
+    say("old", "user", "Speed up the cache", **imported)
+    say("old", "", "", kind="tool_call", paths=["src/cache.py"], **imported)
+    assert project.run("recall", "speed", "cache").out.count("src/cache.py") == 1
+
+
 def test_without_a_query_it_tells_what_was_done_by_day(project, say):
     say("long", "user", "Plan the export", days_ago=3)
     say("long", "user", "Build the export", days_ago=1)

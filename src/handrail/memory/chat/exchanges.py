@@ -55,8 +55,17 @@ def in_activity(lines: list[bytes], since: str | None = "") -> list[Exchange]:
 
     They hold no text from before `since`, and none at all if that is None: see `shown_since`.
     """
+    return of_records(records_in(lines), since)
+
+
+def records_in(lines: list[bytes]) -> list[Record]:
+    """Those that hold a message, an edit or a past run."""
+    return [*filter(None, map(activity.parsed, filter(_may_matter, lines)))]
+
+
+def of_records(records: list[Record], since: str | None) -> list[Exchange]:
     found: list[Exchange] = []
-    for record in filter(None, map(activity.parsed, filter(_may_matter, lines))):
+    for record in records:
         data, time = record["data"], envelope.instant(record)
         role = citations.text(data, "role") if record["kind"] == previews.KIND else None
         if role not in (None, "user", "agent"):

@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from handrail.core import clock
@@ -16,6 +16,7 @@ from handrail.core.search.ranking import Match
 from handrail.core.sqlite_index import Index
 from handrail.ledger import activity, citations, envelope
 from handrail.ledger.records import storable
+from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews
 from handrail.memory.chat.cooperative import logfile
@@ -33,6 +34,11 @@ class Source(NamedTuple):
     session: str
     harness: str
     path: bytes
+
+
+class Said(Preview):
+    is_unchecked: bool
+    """An earlier release may have stored it, which knew fewer secrets."""
 
 
 class SessionMatch(NamedTuple):
@@ -157,15 +163,21 @@ class ChatIndex(Index):
         """The cooperative log has limits of its own."""
         return "" if source.path == self._log else since
 
-    def messages(self, source: Source) -> list[Preview]:
-        """A session's whole messages, read from its file. Some may be past the age limit."""
-        return [said for said in self._read(source.path) if said["session"] == source.session]
+    def messages(self, source: Source, records: Iterable[Record] | None = None) -> list[Said]:
+        """A session's whole messages, from its file's `records` if they have been read already.
 
-    def _read(self, path: bytes) -> list[Preview]:
+        Some may be past the age limit.
+        """
+        found = self._read(source.path, records)
+        return [said for said in found if said["session"] == source.session]
+
+    def _read(self, path: bytes, records: Iterable[Record] | None = None) -> list[Said]:
         if self._repo and path == self._log:
-            found = previews.from_log(self._repo)
+            found: list[Said] = [
+                {**said, "is_unchecked": False} for said in previews.from_log(self._repo)
+            ]
         else:
-            found = [*filter(None, map(_message, activity.lines(os.fsdecode(path))))]
+            found = [*filter(None, map(_message, _records(path) if records is None else records))]
         return [{**said, "session": storable(said["session"])} for said in found]
 
     def _documents(self, path: bytes) -> list[_Document]:
@@ -189,25 +201,30 @@ class ChatIndex(Index):
                         _insert(db, document)
 
 
-def _message(line: bytes) -> Preview | None:
-    is_imported_edit = b'"paths":["' in line and b'"provenance":"transcript"' in line
-    record = activity.parsed(line) if is_imported_edit or previews.may_be_in(line) else None
-    if record is None:
-        return None
-    data = record["data"]
+def _records(path: bytes) -> Iterator[Record]:
+    """Those that may hold a message."""
+    for line in activity.lines(os.fsdecode(path)):
+        is_imported_edit = b'"paths":["' in line and b'"provenance":"transcript"' in line
+        if (is_imported_edit or previews.may_be_in(line)) and (record := activity.parsed(line)):
+            yield record
+
+
+def _message(record: Record) -> Said | None:
+    data, is_imported = record["data"], record["provenance"] == "transcript"
     if record["kind"] == previews.KIND:
         role = citations.text(data, "role") or "agent"
         text = citations.text(data, "whole") or citations.text(data, "text")
-    elif is_imported_edit:
-        role, text = EDITED, ", ".join(citations.texts(data, "paths"))
+    elif is_imported and (paths := citations.texts(data, "paths")):
+        role, text = EDITED, ", ".join(paths)
     else:
         return None
-    return Preview(
+    return Said(
         session=record["session"],
         harness=record["harness"],
         time=envelope.instant(record),
         role=role,
         text=text,
+        is_unchecked=not is_imported and "whole" not in data,
     )
 
 

@@ -7,7 +7,6 @@ the earlier one is shown so too, and every clone calls both by the same names.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -28,6 +27,8 @@ _SUFFIXED = re.compile(r"(.+)~([0-9a-f]{6})", re.DOTALL)
 
 
 def digest(parts: list[object]) -> str:
+    import hashlib  # a search need not load OpenSSL
+
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -109,7 +109,7 @@ class Memory:
                 yield _Candidate(one.match, 1, key, partial(self._hits, chat, one, search))
 
     def _hits(self, chat: ChatIndex, found: SessionMatch, search: fts.Search) -> Item | None:
-        session = PastSession(found.source, chat.messages(found.source), self._records)
+        session = PastSession(found.source, chat, self._records)
         oldest = chat.limit_for(found.source, self._age_limit)
         numbers = [
             number
@@ -149,7 +149,7 @@ class Memory:
             return
         active = [s for s in chat.active(since, until) if self._harness in (None, s.harness)]
         for source in active[:limit]:
-            session = PastSession(source, chat.messages(source), self._records)
+            session = PastSession(source, chat, self._records)
             said, oldest = session.said, max(since, chat.limit_for(source, self._age_limit))
             recent = [n for n in range(len(said)) if oldest <= said[n]["time"] < until]
             days = {n: clock.local(said[n]["time"])[:10] for n in recent}

@@ -13,8 +13,7 @@ from handrail.gates import stages
 from handrail.ledger import activity, kinds
 from handrail.ledger.records import Records
 from handrail.memory.chat import exchanges
-from handrail.memory.chat.previews import Preview
-from handrail.memory.chat.search import Source
+from handrail.memory.chat.search import EDITED, ChatIndex, Source
 from handrail.orient.recall import items
 from handrail.orient.recall.items import Check, Item, Message
 from handrail.secrets.redaction import redact
@@ -24,9 +23,10 @@ _READ = "handrail chat read --all --session "
 
 
 class PastSession:
-    def __init__(self, source: Source, said: list[Preview], records: Records) -> None:
-        self._source, self.said = source, said
-        self._exchanges = exchanges.in_activity(activity.lines(os.fsdecode(source.path)), None)
+    def __init__(self, source: Source, chat: ChatIndex, records: Records) -> None:
+        logged = exchanges.records_in(activity.lines(os.fsdecode(source.path)))
+        self._source, self.said = source, chat.messages(source, logged)
+        self._exchanges = exchanges.of_records(logged, None)
         if self._exchanges:
             exchanges.add_observed(self._exchanges, records)
         self._runs = kinds.check_runs(records, session=source.session)
@@ -41,6 +41,7 @@ class PastSession:
         messages = [
             self._message(n, query, items.DETAIL_CHARS if n == first else _FURTHER_CHARS)
             for n in numbers
+            if n == first or not self._repeats_files(n, first, last)
         ]
         item = items.event(
             "chat",
@@ -65,6 +66,11 @@ class PastSession:
                 answer = later
         return answer
 
+    def _repeats_files(self, number: int, first: int, last: int) -> bool:
+        """Whether a message only names files that the item lists as changed."""
+        among = self._exchange_of(first) <= self._exchange_of(number) <= self._exchange_of(last)
+        return among and self._role(number) == EDITED
+
     def _role(self, number: int) -> str:
         return self.said[number]["role"]
 
@@ -74,7 +80,7 @@ class PastSession:
 
     def _message(self, number: int, query: Query, limit: int) -> Message:
         said = self.said[number]
-        text = redact(said["text"], secrets_only=True)  # an earlier release knew fewer secrets
+        text = redact(said["text"], secrets_only=True) if said["is_unchecked"] else said["text"]
         return {
             "role": said["role"],
             "time": said["time"],
