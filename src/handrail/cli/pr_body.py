@@ -200,7 +200,11 @@ def _entry(entry: DecisionRow) -> str:
     said = f"**{_text(entry['title'])}**"
     said += f" → {_text(entry['chosen'])}" if entry["chosen"] else ""
     stale = "its code has changed since" if entry["stale"] else ""
-    notes = [entry["kind"], entry["standing"], stale]
+    notes = [entry["kind"], entry["by"] and f"from {_text(entry['by'])}", entry["standing"], stale]
     about = strings.some([_code(path) for path in entry["paths"]], 2)
     why = f"\n  Why: {_text(entry['rationale'])}" if entry["rationale"] else ""
-    return f"{said} ({', '.join(filter(None, notes))}; {about}){why}"
+    conflicts = "".join(
+        f"\n  CONFLICT: {_text(rival['by'])} chose {_text(rival['chosen'])} ({_code(rival['id'])})"
+        for rival in entry["conflictsWith"]
+    )
+    return f"{said} ({', '.join(filter(None, notes))}; {about}){why}{conflicts}"

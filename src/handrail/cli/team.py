@@ -64,9 +64,11 @@ def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> common.R
         lines.append(f"  {entry.kind:10}  {entry.summary(100)}{note}")
     if not dry_run and moved[_LISTED:]:
         lines.append(f"  and {len(moved) - _LISTED} more")
-    if done.others:
-        turns = f"{did} the provenance of {strings.count(done.others, 'turn')}"
-        lines = [*lines, f"{turns}."] if moved else [f"{turns} {where}."]
+    also = [strings.count(done.reaffirmations, "reaffirmation")] if done.reaffirmations else []
+    also += [f"the provenance of {strings.count(done.others, 'turn')}"] if done.others else []
+    if also:
+        rest = f"{did} {' and '.join(also)}"
+        lines = [*lines, f"{rest}."] if moved else [f"{rest} {where}."]
     if done.withheld:
         lines.append(f"Kept here: {done.withheld} private or tombstoned.")
     data = {
@@ -77,6 +79,7 @@ def _reply(done: Exchange, verb: str, direction: str, dry_run: bool) -> common.R
         f"{verb}ed": len(moved),
         "withheld": done.withheld,
         "provenance": done.others,
+        "reaffirmations": done.reaffirmations,
         "entries": [{"id": entry.id, "kind": entry.kind, "title": entry.title} for entry in moved],
     }
     return common.Reply(data, "\n".join(lines), warnings=done.warnings)

@@ -449,10 +449,12 @@ def add_reaffirmation(ledger: Ledger, entry: str, code: list[CodeReference]) -> 
     return ledger.append("reaffirmation", {"code": code}, subject=entry)
 
 
-def reaffirmations(records: Records) -> dict[str, Mapping[str, object]]:
-    """By entry, the data of its latest one."""
-    found = records.find("reaffirmation", oldest_first=True)
-    return {record.get("subject", ""): record["data"] for record in found}
+def reaffirmations(records: Records) -> dict[str, list[Mapping[str, object]]]:
+    """By entry, the data of each, the latest first."""
+    found: dict[str, list[Mapping[str, object]]] = {}
+    for record in records.find("reaffirmation"):
+        found.setdefault(record.get("subject", ""), []).append(record["data"])
+    return found
 
 
 # Denials

@@ -16,6 +16,7 @@ from handrail.ledger import governed, kinds
 from handrail.ledger.kinds import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
+from handrail.memory.decisions import team_ids
 from handrail.memory.decisions.entries import Entry
 from handrail.plans import slice_commits
 from handrail.plans.board import Board
@@ -118,6 +119,12 @@ class AdrRow(TypedDict):
     changed: bool
 
 
+class RivalRow(TypedDict):
+    id: str
+    by: str
+    chosen: str
+
+
 class DecisionRow(TypedDict):
     id: str
     kind: str
@@ -129,6 +136,9 @@ class DecisionRow(TypedDict):
     stale: bool
     blocking: bool
     paths: list[str]
+    by: str | None
+    """Whose it is, if it came from the team or is in a conflict."""
+    conflictsWith: list[RivalRow]
 
 
 class PullRequest(TypedDict):
@@ -162,7 +172,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
     with Records(ledger) as records:
         runs = kinds.check_runs(records, tree=present)
         shown, withheld = facts.disclosed(ledger, level)
-        decisions = [*map(_decision, _entries_about(shown, touched))]
+        decisions = [_decision(entry, shown) for entry in _entries_about(shown, touched)]
         withheld_here = _entries_about(withheld, touched)
         committed = bool(git.commit(repo)) and tree.of_commit(repo) == present
         unformatted = reformatted.passes_before(repo, records, "HEAD") if committed else []
@@ -362,7 +372,10 @@ def _entries_about(found: list[Entry], touched: list[str]) -> list[Entry]:
     ]
 
 
-def _decision(entry: Entry) -> DecisionRow:
+def _decision(entry: Entry, shown: list[Entry]) -> DecisionRow:
+    """Nothing in it betrays a conflict with an entry that is not among `shown`."""
+    rivals = [r for r in entry.rivals if any(other.id == r.id for other in shown)]
+    is_credited = bool(rivals) or team_ids.is_pulled(entry.event)
     standing = "" if entry.in_force else entry.standing
     return {
         "id": entry.id,
@@ -374,4 +387,6 @@ def _decision(entry: Entry) -> DecisionRow:
         "stale": entry.stale and not standing,
         "blocking": entry.text("enforcement") == "blocking",
         "paths": [place.path for place in entry.code],
+        "by": entry.by if is_credited else None,
+        "conflictsWith": [{"id": r.id, "by": r.by, "chosen": r.chosen} for r in rivals],
     }

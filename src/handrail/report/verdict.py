@@ -86,6 +86,8 @@ def _about_decisions(pr: PullRequest) -> Iterator[str]:
     in_force = [entry for entry in pr["decisions"] if not entry["standing"]]
     if stale := [entry["title"] for entry in in_force if entry["stale"]]:
         yield f"Whether these still hold, now that their code has changed: {_quoted(stale)}."
+    if disputed := [entry["title"] for entry in in_force if entry["conflictsWith"]]:
+        yield f"Which holds of these decisions, which are in conflict: {_quoted(disputed)}."
     if binding := [entry["title"] for entry in in_force if entry["blocking"]]:
         yield f"Whether the change keeps to these blocking constraints: {_quoted(binding)}."
 

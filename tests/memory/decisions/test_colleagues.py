@@ -39,6 +39,11 @@ def test_opposite_decisions_are_one_conflict_under_the_same_ids_in_both_clones(p
         assert "conflict" in told and "keep to it" not in told
         for reader in (["why", "README.md"], ["recall", "cents"]):
             assert "CONFLICT: Author B chose floats" in member.run(*reader).out
+    b.project.write({"README.md": "# Changed\n"})
+    body = b.run("pr-body", "--level=team").out
+    assert "→ cents (decision, from Author A" in body and "CONFLICT: Author B chose floats" in body
+    assert "which are in conflict" in body
+    b.project.git("checkout", "README.md")
 
     b.run("invalidate", ours["floats"], "--reason=They drift")
     b.run("team", "push")
@@ -57,7 +62,28 @@ def test_a_private_side_of_a_conflict_is_in_nothing_that_leaves(pair):
     b.run("report", "--level=team", "--out=../report.html")
     texts = [b.run(name, "--level=team").out for name in ("digest", "pr-body")]
     for text in (*texts, b.project.read("../report.html")):
-        assert "cents" in text and "zqhush" not in text
+        assert "cents" in text and "zqhush" not in text and "CONFLICT" not in text
+
+
+def test_a_reaffirmation_travels_with_a_shared_entry_and_unsettles_no_other_content(pair):
+    a, b = pair
+    a.decide("d1", "Which unit?", "--chosen=cents", "--subject=README.md")
+    a.decide("d2", "Which tax?", "--chosen=none", "--subject=README.md", "--disclosure=private")
+    a.project.write({"README.md": "# Other words\n"})
+    for id in ("d1", "d2"):
+        a.run("ledger", "reaffirm", id)
+    assert "Pushed 1 reaffirmation" in a.run("team", "push").out
+
+    def moved(member, *command):
+        return member.run("team", *command, "--json").json["reaffirmations"]
+
+    assert [moved(b, "pull", "--dry-run"), moved(b, "pull"), moved(b, "pull")] == [1, 1, 0]
+    assert [moved(b, "push"), moved(a, "pull"), moved(a, "push")] == [0, 0, 0]
+    assert "changed since" not in b.run("why", "README.md").out
+    b.project.write({"README.md": "# Other words\n"})
+    assert "changed since" not in b.run("why", "README.md").out
+    b.project.write({"README.md": "# Yet others\n"})
+    assert "changed since" in b.run("why", "README.md").out
 
 
 def test_a_session_start_says_what_waits_without_the_remote(pair, remote):

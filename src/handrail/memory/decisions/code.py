@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, TypedDict
 
@@ -125,12 +125,20 @@ class Locator:
         self._places: dict[tuple[str, _Then | None], Place] = {}
 
     def places(self, event: Record) -> list[Place]:
-        then = _remembered(event) | _remembered(self._reaffirmed.get(event["id"], {}))
-        keys = [(path, then.get(path)) for path in citations.paths(event)]
-        for key in keys:
-            if key not in self._places:
-                self._places[key] = self._place(*key)
-        return [self._places[key] for key in keys]
+        versions = [*map(_remembered, [*self._reaffirmed.get(event["id"], ()), event])]
+        return [
+            self._best_place(path, [version[path] for version in versions if path in version])
+            for path in citations.paths(event)
+        ]
+
+    def _best_place(self, path: str, held_for: Sequence[_Then | None]) -> Place:
+        """A reaffirmation may be of another branch's content, so any of them will do."""
+        for then in held_for or [None]:
+            if (path, then) not in self._places:
+                self._places[path, then] = self._place(path, then)
+            if self._places[path, then].state != "changed":
+                break
+        return self._places[path, then]
 
     def named(self, *, governing: bool = False) -> list[str]:
         """Every path that an entry names, or that a decision or constraint does."""
@@ -180,7 +188,7 @@ class Locator:
         return dict(cache.get("digests") or {})
 
     @cached_property
-    def _reaffirmed(self) -> dict[str, Mapping[str, object]]:
+    def _reaffirmed(self) -> dict[str, list[Mapping[str, object]]]:
         return kinds.reaffirmations(self._records)
 
     def _exists(self, path: str) -> bool:

@@ -2,7 +2,7 @@
 
 The ref's tree holds a file per entry, and a push only adds files. So there is nothing to merge:
 whoever loses a race builds again on the winner's commit. Other files may ride along, named by their
-content. They are read from the fetched ref, and never enter a ledger.
+content. Except for reaffirmations, they are read from the fetched ref, and never enter a ledger.
 """
 
 from __future__ import annotations
@@ -19,10 +19,19 @@ from dataclasses import dataclass, field
 from handrail.core import files, git, settings, state
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
+from handrail.ledger import kinds
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
-from handrail.memory.decisions import damage, recording, reminders, sharing, team_ids, team_news
+from handrail.memory.decisions import (
+    damage,
+    recording,
+    reminders,
+    sharing,
+    team_ids,
+    team_news,
+    team_reaffirmations,
+)
 from handrail.memory.decisions.team_news import ENTRY_FILE, FETCHED, LOCK
 
 FORMAT = 1
@@ -40,8 +49,9 @@ class Exchange:
     """What was sent or received, bare retractions included."""
     withheld: int = 0
     warnings: list[str] = field(default_factory=list)
+    reaffirmations: int = 0
     others: int = 0
-    """How many files that are no entries were sent, or are new here."""
+    """How many files of other kinds were sent, or are new here."""
 
 
 class _Ref:
@@ -140,12 +150,13 @@ def push_entries(
     with Records(ledger) as records:
         damage.refuse_if_any(records, "push")
         local = sharing.LocalEntries(records)
+        renewed = team_reaffirmations.outgoing(records, local)
     with files.Lock(repo.clone_state(LOCK)):
         for attempt in range(1, _ATTEMPTS + 1):
             ref.fetch()
             leaving = sharing.outgoing(local, ref.entries, name)
             leaving = {key: event for key, event in leaving.items() if key not in ref.unusable}
-            riding = {path: value for path, value in others.items() if path not in ref.others}
+            riding = {p: value for p, value in {**others, **renewed}.items() if p not in ref.others}
             if not (apply and (leaving or riding)):
                 break
             if (complaint := ref.add(leaving, riding)) is None:
@@ -161,7 +172,8 @@ def push_entries(
         team_news.note_fetch(repo, ref.unusable, 0)
     kept = [e for e in local.entries.values() if not (local.may_leave(e) or sharing.is_bare(e))]
     result = Exchange(ref.remote, ref.name, [*leaving.values()], len(kept), ref.warnings())
-    result.others = len(riding)
+    result.reaffirmations = len(riding.keys() & renewed.keys())
+    result.others = len(riding) - result.reaffirmations
     if leaving and not name:
         result.warnings.append("Git has no user.name here, so these do not say who shared them.")
     for key, id in local.ids().items():
@@ -182,16 +194,22 @@ def pull_entries(
     new = ref.others - _others(git.paths_in(repo, before) if before else [])
     with recording.claiming_ids(ledger):
         with Records(ledger) as records:
-            arriving = sharing.incoming(
-                sharing.LocalEntries(records), ref.entries, ledger.workspace
-            )
+            local = sharing.LocalEntries(records)
+            arriving = sharing.incoming(local, ref.entries, ledger.workspace)
+            ids = {team_ids.uid(e): e["id"] for e in (*local.entries.values(), *arriving)}
+            renewed = team_reaffirmations.incoming(repo, records, local, ref.others, ids)
         if apply:
             for event in arriving:
                 ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
+            for one in renewed:
+                kinds.add_reaffirmation(ledger, ids[one.entry], one.code)
     if apply and arriving:
         reminders.refresh(ledger)
     team_news.note_fetch(repo, ref.unusable, len(arriving) if apply else 0)
-    return Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings(), others=len(new))
+    result = Exchange(ref.remote, ref.name, arriving, warnings=ref.warnings())
+    result.reaffirmations = len(renewed)
+    result.others = sum(not path.startswith(team_reaffirmations.FOLDER) for path in new)
+    return result
 
 
 def _others(paths: Iterable[str]) -> set[str]:
