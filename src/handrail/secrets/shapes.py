@@ -55,6 +55,12 @@ PUBLIC_PREFIXES = (
 # How images, archives, certificates and SSH public keys begin in base64.
 ENCODED_FILES = ("iVBOR", "/9j/", "R0lGOD", "H4sI", "UEsDB", "MII", "MFkw", "MCow", "AAAA")
 
+_OPTIONS = r"(?:-[A-Za-z]{1,9} (?:\d{1,9} )?){0,6}"
+# With -b the operands are a file, a user and the password. With -n too, there is no file.
+_BEFORE_HTPASSWD = (
+    rf"(?={_OPTIONS}-[A-Za-z]{{0,4}}b)"
+    rf"(?>(?={_OPTIONS}-[A-Za-z]{{0,4}}n){_OPTIONS}|{_OPTIONS}\S{{1,200}} )\S{{1,64}} "
+)
 # How programs' names begin, and the pattern of the flag that their password follows.
 PASSWORD_FLAGS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("mysql", "mariadb"), r"(?:-p(?!roject\b|rint\b|ath\b|rune\b)|--password[= ])"),
@@ -68,6 +74,6 @@ PASSWORD_FLAGS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("smbclient", "rpcclient"), r"-U ?[\w\\/.@-]{1,64}%"),
     (("openssl",), r"(?:-pass(?:in|out|word)? pass:|-k )"),
     (("keytool", "jarsigner"), r"-(?:src|dest)?(?:store|key)pass "),
-    (("htpasswd",), r"-[A-Za-z]{0,4}b[A-Za-z]{0,4} (?:[./]\S{1,200} )?[\w.@-]{1,64} "),
+    (("htpasswd",), _BEFORE_HTPASSWD),
     (("identified",), r"""(?i:by) (?=["'])"""),
 )
