@@ -154,7 +154,7 @@ def test_an_ordinary_edit_does_not_open_the_index(shop):
         payload = {"session_id": "s1", "cwd": str(shop.root), "tool_name": "Write"}
         argv = (BIN / "handrail-hook", "pre-tool-use", "--harness", "claude")
         stdin = json.dumps(payload | {"tool_input": edit})
-        return shop.execute(*argv, stdin=stdin, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+        return shop.execute(BIN / "python", "-X", "importtime", *argv, stdin=stdin).err
 
     assert "sqlite3" in imports("src/money.py")
     assert "sqlite3" not in imports("src/money.py") + imports("src/other.py")
