@@ -10,7 +10,7 @@ from handrail.core import clock, files, git, strings
 from handrail.core.errors import Refused
 from handrail.core.paths import JOURNAL
 from handrail.core.repo import Repo
-from handrail.documents import front_matter, numbering
+from handrail.documents import numbering
 from handrail.memory.journal import bodies, documents, keeping, selection, visibility
 from handrail.memory.journal.documents import ItemFields, WorkItem
 from handrail.memory.journal.search import WorkIndex
@@ -131,6 +131,8 @@ def new_fields(store: Store, slug: str, title: str, time: str) -> ItemFields:
 
 def new_file(fields: ItemFields, objective: str) -> bytes:
     body = f"# {strings.markdown(fields['title'])}\n\n## Objective\n\n{objective}\n"
+    from handrail.documents import front_matter  # spares a session start YAML
+
     return front_matter.add(body.encode(errors="replace"), fields)
 
 
@@ -184,6 +186,8 @@ def update(store: Store, slug: str, field: Literal["status", "visibility"], valu
             return False
         data = files.read_bytes(store.file(item.key)) or b""
         changes = {field: value, "updatedAt": clock.iso()}
+        from handrail.documents import front_matter
+
         store.write(item.key, front_matter.change(data, store.shown(item.key), changes))
     return True
 
