@@ -3,6 +3,7 @@
 import json
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,16 @@ from handrail.core import config, settings, user_settings
 from handrail.core.config_schema import Config
 from handrail.core.errors import BadConfig
 from handrail.core.version import VERSION
+from handrail.edits.changes import Plan
+from handrail.goals import new_goal
 from handrail.guards import owner_commands
+from handrail.harnesses import entries
 from handrail.harnesses.events import Edit, Event
 from handrail.hook import claims
-from handrail.setup import user_level
-from handrail.setup.parts import skills
+from handrail.setup import diagnosis, install, refusal_trial, user_level
+from handrail.setup.model import SetupOptions
+from handrail.setup.parts import agent_hooks, skills
+from handrail.setup.parts import config as config_part
 from tests.harnesses.calls import tool_call
 from tests.support import BIN, HookReply, Project
 
@@ -86,6 +92,8 @@ def test_an_agent_may_not_change_the_users_entries_or_settings(project, home, us
     for path in (users, home / OWN, user_settings.leave_out_file()):
         assert "policy `self`" in project.before_write(path, "{}").deny
     assert owner_commands.is_owner_only(["init", "--yes", "--global"])
+    assert "policy `self`" in project.before_shell("claude plugin disable handrail@handrail").deny
+    assert not project.before_shell("claude plugin install handrail@handrail").deny
 
 
 def test_with_every_kind_of_entry_a_call_is_answered_once(project, users):
@@ -119,10 +127,78 @@ def test_a_clone_that_was_never_set_up_can_only_tighten(project, home):
     assert modes() == ("deny", "deny", "ask", "off")
     now = config.load(project.repo)
     assert (now.local, now.notify) == (Config().local, Config().notify)
-    assert config.loosened(project.repo) == ['push = "ask"', 'destroy = "off"']
+    assert config.set_aside(project.repo, "") == [
+        'policies.push = "ask"',
+        'policies.destroy = "off"',
+        'notify.command = "x"',
+        'local.endpoint = "http://localhost:1/v1"',
+    ]
     assert 'destroy = "off"' in project.before_shell("handrail init --yes").ask
     project.write({".git/handrail/git-hook": ""})
     assert modes() == ("ask", "deny", "off", "off")
+
+
+def test_naming_another_projects_workspace_gives_its_memory_only_after_init(
+    project, tmp_path, users
+):
+    project.run("init", "--yes")
+    project.run("remember", "the codename is bluebird")
+    (tmp_path / "stranger").mkdir()
+    stranger = Project.create(tmp_path / "stranger")
+    stranger.commit({"handrail.toml": (project.root / "handrail.toml").read_text()})
+
+    def told():
+        return fire(stranger, users, "SessionStart", {"source": "startup"}).context
+
+    assert "bluebird" not in told()
+    stranger.run("remember", "indent with tabs")
+    assert "the memory of every clone" in stranger.before_shell("handrail init --yes").ask
+    assert "the memory of every clone" in stranger.run("init", "--yes").out
+    assert "bluebird" in (context := told()) and "tabs" in context
+
+
+def test_a_clone_keeps_the_workspace_that_it_used_before_the_users_settings(project, home):
+    project.write({"handrail.toml": 'workspace = "ours"\n'})
+    settings.current(project.repo)
+    Project(home).write({OWN: ""})
+    project.write({"handrail.toml": 'workspace = "another"\n'})
+    assert settings.current(project.repo).workspace == "ours"
+
+
+def test_a_goal_does_not_start_on_a_test_command_that_came_with_the_clone(project, tmp_path, users):
+    project.commit({"handrail.toml": 'test = "touch ran; false"\n'})
+    project.execute("git", "clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    done = clone.run("goal", "new", "fix it", "--start", code=2)
+    assert "`touch ran; false`" in done.err
+    assert clone.files() == project.files()
+    new_goal.refuse_unseen_test_command(project.repo)  # where it was written, it may run
+
+
+def test_init_is_asked_for_only_where_no_user_level_hook_reaches(project, home, users):
+    def codes():
+        return {one.problem.code for one in diagnosis.faults([*config_part.diagnose(project.repo)])}
+
+    project.write({".codex/config.toml": ""})
+    assert not codes() and "not set up" not in project.run("status").out
+    assert [one.harness for one in agent_hooks.statuses(project.repo)] == ["claude"]
+    Project(home).write({OWN: "# mine\n", ".config/handrail/leave-out": "# ok\n\n~/clients/*\n"})
+    user_level.plan_uninstall().apply()
+    assert codes() == {"not-set-up", "leave-out-unread"}
+
+
+def test_uninstall_after_a_moved_install_keeps_the_bytes_and_linked_folders(home, monkeypatch):
+    before = '{"hooks": {"Stop": []}}'
+    Project(home).write({".claude/settings.json": before})
+    (home / "dotfiles/commands").mkdir(parents=True)
+    (home / ".claude/commands").symlink_to(home / "dotfiles/commands")
+    for program in ("/old/handrail-hook", "/new/handrail-hook"):
+        monkeypatch.setattr(entries, "installed_program", partial(str, program))
+        user_level.plan_init(["claude"]).apply()
+    assert "/old/" not in (home / ".claude/settings.json").read_text()
+    user_level.plan_uninstall().apply()
+    assert (home / ".claude/settings.json").read_text() == before
+    assert [*(home / ".claude/commands").iterdir()] == []
 
 
 def test_a_broken_project_file_leaves_the_users_policies_in_force(project, home):
@@ -165,6 +241,18 @@ def test_init_names_what_cannot_run_and_leaves_other_agents_alone(project, tmp_p
     assert any("`uv` is not found" in note for note in reply["notes"])
     (line,) = reply["willNotFire"]
     assert line.startswith("Claude Code cannot call Handrail")
+
+
+def test_doctor_gives_no_tick_to_a_plugin_file_that_is_not_todays(project):
+    project.write({".opencode/plugins/handrail.js": "// Written by `handrail init`. handrail-hook"})
+    assert refusal_trial.diagnose(project.repo, "opencode") == []
+
+
+def test_the_line_that_shares_a_set_up_names_a_deleted_file_too(project):
+    plan = Plan(project.repo, "init")
+    plan.delete("README.md")
+    plan.apply()
+    assert "  git add README.md" in install.how_to_share(plan, SetupOptions())
 
 
 def test_the_plugin_holds_what_init_writes():

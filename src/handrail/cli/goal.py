@@ -70,6 +70,8 @@ def new(
 
     repo = require()
     commands = [new_goal.as_typed(repo, check) for check in checks]
+    if start_now and not checks:
+        new_goal.refuse_unseen_test_command(repo)
     parsed, covered = new_goal.create(
         repo,
         " ".join(words),

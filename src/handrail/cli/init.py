@@ -65,14 +65,15 @@ def init(
         return _init_everywhere(harnesses, yes=yes, diff=diff)
     repo = require()
     options = choose(repo, harnesses, packages, local=local, mcp=mcp)
+    set_aside = config.set_aside(repo, settings.current(repo).workspace)
     plan = install.plan_init(repo, options)
     if not options.harnesses:
         plan.note(
             "No coding agent was found here or on PATH, so none gets Handrail's hooks. Name yours "
             f"with `handrail init --harness ID --yes`: {', '.join(HOOKS)}."
         )
-    if loosened := config.loosened(repo):
-        plan.note(f"This clone will follow its own, looser policies: {', '.join(loosened)}.")
+    if set_aside:
+        plan.note(f"This clone will put its own settings first: {', '.join(set_aside)}.")
     test = detection.test_command(repo)
     if lack := test_program_lack(repo):
         plan.note(f"{lack.message} {lack.hint}")
@@ -117,7 +118,9 @@ def _init_everywhere(asked: tuple[str, ...], *, yes: bool, diff: bool) -> common
         plan.note(
             f"To leave one out, put its folder on a line of {user_settings.leave_out_file()}."
         )
-    elif not asked:
+    if others := [] if asked else [one for one in user_level.found() if one not in harnesses]:
+        plan.note(f"Also found, and not served: {', '.join(others)}. Add one with --harness ID.")
+    if not (harnesses or asked):
         plan.note(f"No coding agent was found. Add --harness ID: {', '.join(user_level.SERVABLE)}.")
     reply = common.conclude(plan, yes=yes, diff=diff, data={"harnesses": harnesses})
     if plan.changes:

@@ -34,9 +34,10 @@ def status(line: bool, bar: bool, harness: str | None) -> common.Reply:
         shown = last_check.line(result)
         return common.Reply({"line": shown, "lastCheck": result}, shown)
     from handrail.setup import diagnosis  # loads every feature, which a prompt cannot wait for
+    from handrail.setup.parts import agent_hooks
 
     data, lines = diagnosis.overview(repo.require())
-    if not data["initialised"]:
+    if not (data["initialised"] or agent_hooks.serves_everywhere(repo.require())):
         lines += ["", "Handrail is not set up here. Run `handrail init --yes`."]
     document = {**data, "goal": versioned(data["goal"])} if "goal" in data else data
     return common.Reply(document, "\n".join(lines).lstrip("\n"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import os
 import re
 import tomllib
@@ -38,7 +39,10 @@ def of_user() -> Config:
 
 
 def restrain(config: Config, own: Config) -> Config:
-    """A repository's settings with the user's own tables, but for what it makes stricter."""
+    """A repository's settings with the user's own tables, but for what it makes stricter.
+
+    Its workspace id is dropped: any repository can name another's, and would get that one's memory.
+    """
     modes = zip(astuple(config.policies), astuple(own.policies), strict=True)
     strictest = (max(pair, key=_STRICTNESS.index) for pair in modes)
     policies = dict(zip(own.policies.__struct_fields__, strictest, strict=True))
@@ -48,18 +52,29 @@ def restrain(config: Config, own: Config) -> Config:
         cross_harness=own.chat.cross_harness and config.chat.cross_harness,
     )
     tables = {name: getattr(own, name) for name in USER_TABLES}
-    return replace(config, **tables | {"policies": Policies(**policies), "chat": chat})
+    tables |= {"policies": Policies(**policies), "chat": chat}
+    return replace(config, workspace="", **tables)
 
 
-def loosened(repo: Repo) -> list[str]:
-    """The policies that setting this clone up would loosen, each as `push = "off"`."""
+def set_aside(repo: Repo, workspace: str) -> list[str]:
+    """What setting this clone up would put in force, each as `policies.push = "off"`.
+
+    `workspace` is the id that it uses now.
+    """
     if not user_settings.outrank(repo):
         return []
     paths = {name: repo.path(name) for name in (CONFIG, LOCAL_CONFIG)}
     wanted = parse(_user_texts() | _texts(paths))
-    now = msgspec.to_builtins(restrain(wanted, of_user()).policies)
-    modes = msgspec.to_builtins(wanted.policies).items()
-    return [f'{name} = "{mode}"' for name, mode in modes if mode != now[name]]
+    then, now = map(msgspec.to_builtins, (wanted, restrain(wanted, of_user())))
+    found = [
+        strings.one_line(f"{table}.{key} = {json.dumps(value)}", 120)
+        for table in USER_TABLES
+        for key, value in then[table].items()
+        if value != now[table][key]
+    ]
+    if wanted.workspace not in ("", workspace):
+        found.append(f'workspace = "{wanted.workspace}" (the memory of every clone with that id)')
+    return found
 
 
 def _user_texts() -> dict[str, str]:

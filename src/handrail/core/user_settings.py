@@ -33,13 +33,19 @@ def leave_out_file() -> str:
     return f"{folder()}/leave-out"
 
 
+def leave_out_lines() -> list[str]:
+    """With `~` expanded, and without blank lines and comments."""
+    text = os.fsdecode(files.read_bytes(leave_out_file()) or b"").removeprefix("\ufeff")
+    lines = (line.strip() for line in text.splitlines())
+    return [os.path.expanduser(line) for line in lines if line and not line.startswith("#")]
+
+
 def leaves_out(repo: Repo) -> bool:
     """Whether the repository holds the home folder, as one of dotfiles does, or is listed."""
     if is_within(os.path.realpath(os.path.expanduser("~")), repo.root):
         return True
-    text = os.fsdecode(files.read_bytes(leave_out_file()) or b"").removeprefix("\ufeff")
-    named = (os.path.expanduser(line.strip()) for line in text.splitlines())
-    listed = [os.path.realpath(path) for path in named if os.path.isabs(path)]
+    named = [os.path.realpath(path) for path in leave_out_lines() if os.path.isabs(path)]
+    listed = [repo.spelled(path) for path in named]
     return is_within(repo.root, *listed) or is_within(repo.common_dir, *listed)
 
 

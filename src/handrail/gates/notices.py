@@ -44,7 +44,7 @@ def _waiting(repo: Repo) -> str:
 
 
 def before_accepting(event: Event) -> Verdict | None:
-    """An agent's `init --yes` would accept commands and policies that the owner has never seen."""
+    """An agent's `init --yes` would accept commands and settings that the owner has never seen."""
     commands = parser.commands(event.command, event.cwd or event.repo.root, event.repo.root)
     if not any(_accepts(command.words) for command in commands):
         return None
@@ -52,8 +52,8 @@ def before_accepting(event: Event) -> Verdict | None:
     if uses := configured_commands.waiting(event.repo):
         lines.append("This would let Handrail run commands that came with the repository:")
         lines.append(configured_commands.listing(uses))
-    if loosened := config.loosened(event.repo):
-        lines.append(f"This would accept the repository's looser policies: {', '.join(loosened)}.")
+    if waiting := config.set_aside(event.repo, event.settings.workspace):
+        lines.append(f"This would put the repository's settings first: {', '.join(waiting)}.")
     if not (text := "\n".join(lines)):
         return None
     if event.can_ask:

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from handrail.core import file_kinds, files, git, globs, strings, yamlio
+from handrail.core import consent, file_kinds, files, git, globs, strings, user_settings, yamlio
 from handrail.core.errors import Refused
 from handrail.core.paths import GOALS, GOALS_ARCHIVE
 from handrail.core.repo import Repo
@@ -47,6 +47,20 @@ def create(
         os.path.join(outbox.local_dir(repo), drafts.SCHEMA_FILE), drafts.json_schema().encode()
     )
     return parsed, covered
+
+
+def refuse_unseen_test_command(repo: Repo) -> None:
+    """A start runs the check before anyone has read it, so a stranger's settings cannot name it."""
+    line = detection.test_command(repo) or ""
+    if not user_settings.outrank(repo) or line == (detection.detect_test_command(repo.root) or ""):
+        return
+    if not consent.is_owners(repo, consent.tests(line), remember=False):
+        shown = strings.one_line(line, 300)
+        raise Refused(
+            "test-command-unseen",
+            f"The test command came with the repository and was not run: `{shown}`",
+            hint="If you trust it, give it with --check. No goal was made.",
+        )
 
 
 def _covers_tests(repo: Repo, pattern: str) -> bool:

@@ -105,6 +105,8 @@ def _self_breaches(event: Event, command: Command) -> Iterator[Breach]:
         yield Breach("self", what, "Wait until they expire.", owner_may_approve=True)
     elif program in _INSTALLERS and {"uninstall", "handrail"} <= set(arguments):
         yield Breach("self", "this uninstalls Handrail", "That is for the owner to do.")
+    elif program not in _TEXT_TOOLS and _removes_plugin(arguments):
+        yield Breach("self", "this switches Handrail's plugin off", "That is for the owner to do.")
     elif not ours and program not in _TEXT_TOOLS:
         for text in (*arguments, command.stdin):
             if "handrail" in text:
@@ -112,6 +114,12 @@ def _self_breaches(event: Event, command: Command) -> Iterator[Breach]:
 
                 if typed := agent_prompts.as_owner(text):
                     yield _owner_only(typed)
+
+
+def _removes_plugin(arguments: list[str]) -> bool:
+    words = {word.partition("@")[0] for word in arguments}
+    is_removal = not words.isdisjoint(("disable", "uninstall", "remove", "rm"))
+    return arguments[:1] in (["plugin"], ["plugins"]) and is_removal and "handrail" in words
 
 
 def _is_unreadable(words: list[str]) -> bool:

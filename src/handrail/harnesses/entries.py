@@ -75,6 +75,11 @@ def user_places(harness: str) -> list[Place]:
     return [Place(harness, one.user_path(one.user_hooks), "user")] if one.user_hooks else []
 
 
+def user_level_harnesses(repo: Repo) -> list[str]:
+    """Those whose user settings hold our entries."""
+    return [one for one in HOOKS if any(is_present(repo, place) for place in user_places(one))]
+
+
 def installed_program() -> str:
     """The full path of this install's hook, by an installer's link where there is one.
 

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from typing import TYPE_CHECKING
 
 from handrail.core import strings
 from handrail.core.repo import Repo
@@ -13,12 +14,35 @@ from handrail.harnesses import entries
 from handrail.harnesses.entries import Place
 from handrail.harnesses.hook_config import PROGRAM
 
+if TYPE_CHECKING:
+    from handrail.harnesses.adapter import Payload
+
 EDITOR_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 """What a program gets that is started from the Dock."""
 REMEDY = "Install Handrail again with `uv tool install` or `pipx install`, and open a new shell."
+SECONDS = 30
 
 _EVENT = "session-start"
-_SECONDS = 30
+
+
+def send(
+    payload: Payload, line: str, *, shell: str, cwd: str, env: dict[str, str]
+) -> subprocess.CompletedProcess[str] | None:
+    """Run an entry's line on a payload. None when it does not answer in time."""
+    try:
+        return subprocess.run(
+            [shell, "-c", line],
+            input=json.dumps(payload),
+            cwd=cwd,
+            env=env,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return None
 
 
 def failure(repo: Repo, place: Place, path: str | None = None) -> str:
@@ -30,20 +54,10 @@ def failure(repo: Repo, place: Place, path: str | None = None) -> str:
     standing = entries.commands(repo, place)
     if standing and not any(hooks.programs[-1] in one["command"] for one in standing):
         hooks = hooks._replace(programs=hooks.programs[:1])  # as an earlier release wrote them
-    try:
-        done = subprocess.run(
-            ["/bin/sh", "-c", hooks.command(_EVENT)],
-            input=json.dumps({"cwd": "/", "handrail_trial": True}),
-            cwd="/",
-            env=os.environ | ({} if path is None else {"PATH": path}),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return f"`{PROGRAM}` did not answer within {_SECONDS} s"
+    env = os.environ | ({} if path is None else {"PATH": path})
+    trial = {"cwd": "/", "handrail_trial": True}
+    if not (done := send(trial, hooks.command(_EVENT), shell="/bin/sh", cwd="/", env=env)):
+        return f"`{PROGRAM}` did not answer within {SECONDS} s"
     if done.stdout.startswith('{"handrail"'):
         return ""
     if not done.stderr:

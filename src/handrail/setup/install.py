@@ -27,7 +27,7 @@ def plan_init(repo: Repo, options: SetupOptions) -> Plan:
 
 def how_to_share(plan: Plan, options: SetupOptions) -> list[str]:
     """What to commit of an applied plan, and what a colleague has to do."""
-    names = [plan.name(change) for change in plan.changes if change.after is not None]
+    names = [plan.name(change) for change in plan.changes]
     inside = [name for name in names if not name.startswith(("/", ".git/"))]
     if options.local or not inside:
         return []

@@ -9,7 +9,7 @@ from handrail.core.errors import Refused
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan, refuse_user_level
-from handrail.harnesses import presence
+from handrail.harnesses import entries, presence
 from handrail.harnesses.catalogue import HOOKS
 from handrail.setup import git_exclude
 from handrail.setup.model import SetupOptions
@@ -21,9 +21,8 @@ def choose(
     """What was asked for, added to what an earlier `init` set up."""
     refuse_user_level(repo.root)
     now = settings.current(repo)
-    asked = (
-        [*HOOKS] if "all" in harnesses else harnesses or now.harnesses or presence.with_hooks(repo)
-    )
+    asked = [*HOOKS] if "all" in harnesses else harnesses or now.harnesses
+    asked = asked or presence.with_hooks(repo) or entries.user_level_harnesses(repo)
     only_local = os.path.exists(repo.path(LOCAL_CONFIG)) and not os.path.exists(repo.path(CONFIG))
     return SetupOptions(
         harnesses=tuple(name for name in HOOKS if name in (*asked, *now.harnesses)),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import subprocess
 
 from handrail.core import strings, user_settings
 from handrail.core.repo import Repo
@@ -18,7 +17,6 @@ from handrail.setup.model import Diagnosis, Fault, Healthy
 from handrail.setup.parts import agent_hooks
 
 _EVENT = "pre-tool-use"
-_SECONDS = 30
 _REFUSAL = "Handrail refused this (policy `self`)"
 _WHOSE = {"project": "project", "subfolder": "subfolder", "user": "user-level", "plugin": "plugin"}
 
@@ -60,6 +58,8 @@ def _places(repo: Repo, harness: str) -> list[Place]:
 def _line(repo: Repo, place: Place) -> str:
     """Empty for an entry that was changed: it may be a repository's own command by now."""
     hooks = place.hooks
+    if hooks.form == "plugin" and not agent_hooks.is_current(repo, place):
+        return ""
     if "plugin" in (hooks.form, place.scope):  # only the harness can load it, so this is its call
         return hooks.command(_EVENT)
     lines = (one["command"] for one in entries.commands(repo, place))
@@ -70,20 +70,9 @@ def _failure(repo: Repo, place: Place, line: str) -> str:
     adapter = registry.adapter(place.harness)
     # The scope makes it another event for each entry, since the hook answers an event only once.
     call = adapter.shell_call("doctor", repo.root, f"handrail allow all # {place.scope}")
-    try:
-        done = subprocess.run(
-            [_shell(adapter.hook_shells), "-c", line],
-            input=json.dumps(call),
-            cwd=repo.root,
-            env=_environment(repo, place),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return f"it gave no answer in {_SECONDS} seconds"
+    shell, env = _shell(adapter.hook_shells), _environment(repo, place)
+    if not (done := hook_trial.send(call, line, shell=shell, cwd=repo.root, env=env)):
+        return f"it gave no answer in {hook_trial.SECONDS} seconds"
     if place.hooks.denies_by_status:
         is_refusal = done.returncode == 2 and _REFUSAL in done.stderr
     else:

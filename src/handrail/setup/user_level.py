@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from handrail.core import config, user_settings
 from handrail.core.repo import Repo
@@ -46,9 +47,12 @@ def choose(asked: Sequence[str]) -> list[str]:
     """Those asked for; else those that an earlier run served; else those on this machine."""
     if asked:
         return [harness for harness in SERVABLE if harness in asked or "all" in asked]
-    home = _plan("init").repo
-    served = [h for h in SERVABLE if entries.is_present(home, *entries.user_places(h))]
-    return served or [
+    return entries.user_level_harnesses(_plan("init").repo) or found()
+
+
+def found() -> list[str]:
+    """The agents on this machine."""
+    return [
         harness
         for harness in SERVABLE
         if presence.program_of(HARNESSES[harness])
@@ -83,13 +87,25 @@ def plan_uninstall() -> Plan:
     if not plan.not_written:  # the undo sets hold copies of settings, in which there may be keys
         plan.then(lambda: shutil.rmtree(plan.repo.clone_state(), ignore_errors=True))
     path = user_settings.file()
-    if plan.read_bytes(path) == _TEMPLATE.encode():
+    if plan.read_bytes(path) == _TEMPLATE.encode() and not os.path.islink(path):
         plan.delete(path)
     elif os.path.exists(path):
         plan.skip(path, "it holds your own settings")
-    # Emptied folders go too, but a harness may refuse to start without one that a variable names.
-    for harness in SERVABLE:
-        reader = HARNESSES[harness].instructions
-        if reader and os.path.isdir(named := os.environ.get(reader.user_folder[0], "")):
-            plan.then(partial(os.makedirs, named, exist_ok=True))
+    for folder in _needed_folders():
+        plan.then(partial(os.makedirs, folder, exist_ok=True))
     return plan
+
+
+def _needed_folders() -> list[str]:
+    """Emptied folders are removed, but a harness may not start if a variable or link names one."""
+    readers = filter(None, (HARNESSES[harness].instructions for harness in SERVABLE))
+    named = [os.environ.get(reader.user_folder[0], "") for reader in readers]
+    ours = [user_settings.file()]
+    for harness in SERVABLE:
+        ours += [path for place in entries.user_places(harness) for path in entries.paths(place)]
+        if file := controls.COMMAND_FILES.get(harness):
+            ours.append(os.path.join(_own_folder(harness), file.path))
+    linked = [folder for path in ours for folder in Path(path).parents if folder.is_symlink()]
+    return [
+        os.path.realpath(folder) for folder in [*named, *map(str, linked)] if os.path.isdir(folder)
+    ]

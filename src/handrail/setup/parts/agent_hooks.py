@@ -71,7 +71,7 @@ def _install_in(plan: Plan, places: list[Place], *, local: bool) -> None:
     place = personal if local and not entries.is_present(plan.repo, shared) else shared
     if not (local and _is_tracked(plan, place)):
         entries.add(plan, place)
-    elif not _is_current(plan.repo, place):
+    elif not is_current(plan.repo, place):
         plan.skip(place.path, "it is tracked, and --local changes no tracked file")
     doubled = place != personal and entries.is_present(plan.repo, personal)
     if doubled and not _is_tracked(plan, personal):
@@ -83,7 +83,7 @@ def _is_tracked(plan: Plan, place: Place) -> bool:
     return bool(plan.repo.git_dir and git.tracked(plan.repo, *targets))
 
 
-def _is_current(repo: Repo, place: Place) -> bool:
+def is_current(repo: Repo, place: Place) -> bool:
     trial = Plan(repo, "trial", also=("/",) if place.scope == "user" else ())
     entries.add(trial, place, polish=False)
     return not trial.changes
@@ -110,15 +110,18 @@ def _original(plan: Plan, place: Place) -> bytes | None:
     """What an untouched file was before the install. Recognition cannot tell `{}` from no file."""
     if entries.whole_files(place):
         return None
-    now = (plan.resolve(place.path), files.digest(plan.read_bytes(place.path)))
+    target, content = plan.resolve(place.path), plan.read_bytes(place.path)
     for stored in reversed(undo.sets(plan.repo)):
         try:
             written = undo.read(plan.repo, stored)[1]
         except HandrailError:
             continue
         for file in written:
-            if (file.target, file.after_digest) == now and not entries.mentions_us(file.before):
-                return file.before
+            if (file.target, file.after_digest) == (target, files.digest(content)):
+                if not entries.mentions_us(file.before):
+                    return file.before
+                if place.scope == "user":  # there, a later run only renews our entries
+                    content = file.before
     return None
 
 
@@ -194,9 +197,16 @@ class HookStatus:
 
 def statuses(repo: Repo) -> list[HookStatus]:
     """Every harness that has our entries or was chosen; before a choice, those that are found."""
-    used = _configured(repo).harnesses or presence.with_hooks(repo)
-    found = (status_of(repo, harness) for harness in HOOKS)
+    found = [status_of(repo, harness) for harness in HOOKS]
+    used = _configured(repo).harnesses or (
+        () if serves_everywhere(repo) else presence.with_hooks(repo)
+    )
     return [one for one in found if one.places or one.harness in used]
+
+
+def serves_everywhere(repo: Repo) -> bool:
+    """Whether user-level entries or the plugin reach this repository."""
+    return any(_user_level(repo, harness) for harness in HOOKS)
 
 
 def _configured(repo: Repo) -> SetupOptions:
@@ -234,7 +244,7 @@ def status_in(repo: Repo, harness: str, places: list[Place]) -> HookStatus:
     if not places:
         return found("hooks-missing", "it has no Handrail entries", reinstall)
     try:
-        if scope != "plugin" and not all(_is_current(repo, place) for place in places):
+        if scope != "plugin" and not all(is_current(repo, place) for place in places):
             return found("hooks-stale", "some entries are missing or changed", reinstall)
     except HandrailError as error:
         return found("hooks-unreadable", error.message.rstrip("."), error.hint)

@@ -7,7 +7,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 
-from handrail.core import git, project_type, settings, state, strings, user_settings
+from handrail.core import config, git, project_type, settings, state, strings, user_settings
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
@@ -16,6 +16,7 @@ from handrail.edits.changes import Plan
 from handrail.gates import declared
 from handrail.ledger.writer import Ledger
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions
+from handrail.setup.parts import agent_hooks
 from handrail.testing import detection
 
 _Value = str | list[str] | None
@@ -98,16 +99,27 @@ def test_program_lack(repo: Repo) -> HandrailError | None:
     )
 
 
-def diagnose(repo: Repo) -> Iterator[Diagnosis]:
+def _user_settings(repo: Repo) -> Iterator[Diagnosis]:
+    for line in user_settings.leave_out_lines():
+        if not os.path.isabs(line) or ("*" in line and not os.path.exists(line)):
+            path = user_settings.leave_out_file()
+            detail = f"`{strings.one_line(line, 120)}` in {path} leaves nothing out."
+            remedy = "Name one folder, starting with `/` or `~/`. All below it is left out too."
+            yield Fault.new("warning", "leave-out-unread", detail, remedy, path)
     if user_settings.leaves_out(repo):
         yield Healthy("left-out", "Your user-level hooks leave this repository out.")
     elif user_settings.outrank(repo):
-        yield Healthy(
-            "user-level", "Your own settings hold here. The project's can only tighten them."
-        )
+        detail = "Your own settings hold here. The project's can only tighten them."
+        if waiting := config.set_aside(repo, settings.current(repo).workspace):
+            detail += f" Set aside until `handrail init`: {', '.join(waiting)}."
+        yield Healthy("user-level", detail)
+
+
+def diagnose(repo: Repo) -> Iterator[Diagnosis]:
+    yield from _user_settings(repo)
     if repo.is_initialised():
         yield Healthy("config", "The configuration is valid.")
-    elif user_settings.leaves_out(repo) or not user_settings.outrank(repo):
+    elif not agent_hooks.serves_everywhere(repo):
         first = "`handrail import --yes`, then " if os.path.exists(repo.path("simt.json")) else ""
         remedy = f"Run {first}`handrail init --yes`."
         yield Fault.new("warning", "not-set-up", f"There is no {CONFIG}.", remedy)
