@@ -61,7 +61,7 @@ def test_a_hook_that_starts_but_cannot_read_a_shell_line_is_an_error(project, tm
         "raise ImportError('built for another system')"
     )
     (tmp_path / "handrail-hook").write_text(
-        f'#!/bin/sh\nPYTHONPATH={tmp_path} exec {BIN}/handrail-hook "$@"\n'
+        f'#!/bin/sh\nPYTHONPATH={tmp_path} exec {BIN}/handrail agent-hook "$@"\n'
     )
     (tmp_path / "handrail-hook").chmod(0o755)
 
