@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import shlex
 
-from handrail.core import files, globs, project_type, settings
+from handrail.core import files, project_type, settings
 from handrail.core.repo import Repo
 from handrail.shell.wrappers import Command
 from handrail.testing import tasks
@@ -52,6 +53,13 @@ def _is_defined(line: str, folder: str) -> bool:
 def test_glob(paths: list[str]) -> str | None:
     """The usual pattern for tests that covers the most of these files."""
     likely = [path for path in paths if "test" in path or "spec" in path]
-    counts = {glob: sum(globs.matches(glob, path) for path in likely) for glob in _TEST_FILES}
+    names = [path.rpartition("/")[2] for path in likely]
+    # These patterns are simple, and `globs` would keep `init` waiting on a large project.
+    counts = {
+        glob: sum(path.startswith(glob) for path in likely)
+        if glob.endswith("/")
+        else len(fnmatch.filter(names, glob.removeprefix("**/")))
+        for glob in _TEST_FILES
+    }
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else None
