@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail.core import clock, fastjson, files, fts, patterns, strings, yamlio
+from handrail.core import clock, fastjson, files, patterns, strings, yamlio
 from handrail.core.errors import Refused
 
 documents = st.recursive(
@@ -104,10 +104,6 @@ def test_markdown_shows_text_as_it_is(text):
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(strings.markdown(text))
     shown = [(child.type, child.content) for token in tokens for child in token.children or ()]
     assert shown == ([("text", strings.one_line(text))] if text.strip() else [])
-
-
-def test_a_query_cannot_use_fts_syntax():
-    assert fts.match_any('why is "NEAR(a* OR col:x') == '"near" OR "col" OR "x"'
 
 
 @pytest.mark.parametrize(

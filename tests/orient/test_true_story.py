@@ -38,7 +38,7 @@ def test_a_secret_scan_proves_no_line(shop):
     shop.write({"price.py": LINE})
     shop.stop()
     shop.commit()
-    assert "no check is known to have run on this line" in shop.run("why", "price.py:1").out
+    assert "none is recorded for content with this line" in shop.run("why", "price.py:1").out
 
 
 def test_handrails_own_files_come_last_in_a_brief(shop):

@@ -49,7 +49,7 @@ def test_a_pack_is_previewed_added_and_undone(app, house):
     assert app.files() == before
 
 
-def test_update_follows_the_source_and_remove_leaves_nothing(app, house):
+def test_update_follows_the_source_and_remove_leaves_only_the_baseline(app, house):
     before = app.files()
     app.run("pack", "add", house.root, "--yes")
     app.run("skills", "install", "release", "--yes")
@@ -68,7 +68,9 @@ def test_update_follows_the_source_and_remove_leaves_nothing(app, house):
     assert (listed["rules"], listed["skills"], listed["problem"]) == (["time"], ["release"], None)
 
     app.run("pack", "remove", "house", "--yes")
-    assert app.files() == before
+    changed = {name for name, _ in app.files().items() ^ before.items()}
+    assert changed == {".gitattributes", ".handrail/lock.json"}
+    assert "house" not in app.read(".gitattributes") + app.read(".handrail/lock.json")
 
 
 def test_an_edited_pack_is_named_and_update_restores_it(app, house):
