@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -35,7 +36,10 @@ def test_a_made_up_harness_is_served_everywhere(project, tmp_path):
     listed = package / "harnesses/registry.py"
     line = 'HARNESSES = {\n    "wren": Signs("WREN_SESSION"),\n'
     listed.write_text(listed.read_text().replace("HARNESSES = {\n", line))
-    env = {"PYTHONPATH": str(package.parent)}
+    hook = package.parent / "handrail-hook"  # the installed one ignores PYTHONPATH
+    hook.write_text(f'#!/bin/sh\nexec "{BIN}/python" -P "{BIN}/handrail-hook" "$@"\n')
+    hook.chmod(0o755)
+    env = {"PYTHONPATH": str(package.parent), "PATH": f"{package.parent}:{os.environ['PATH']}"}
 
     def run(*arguments):
         return project.execute(BIN / "handrail", *arguments, "--json", env=env).json
