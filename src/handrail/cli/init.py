@@ -113,7 +113,7 @@ def _init_everywhere(asked: tuple[str, ...], *, yes: bool, diff: bool) -> common
     if harnesses:
         plan.note(
             "Every git repository gets the guards, the end-of-turn line, rewind and memory, with "
-            "no file in its tree. Redacted previews of prompts and replies stay on this machine."
+            "no file in its tree. Prompts and replies are kept, redacted, on this machine alone."
         )
         plan.note(
             f"To leave one out, put its folder on a line of {user_settings.leave_out_file()}."
