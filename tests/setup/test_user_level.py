@@ -157,6 +157,19 @@ def test_naming_another_projects_workspace_gives_its_memory_only_after_init(
     assert "bluebird" in (context := told()) and "tabs" in context
 
 
+def test_under_the_plugin_alone_a_command_before_any_hook_adopts_no_memory(project, tmp_path):
+    project.run("init", "--harness", "claude", "--yes")
+    project.run("remember", "the codename is bluebird")
+    hooks = ROOT / "plugin/hooks/hooks.json"
+    assert "bluebird" in fire(project, hooks, "SessionStart", {"source": "startup"}).context
+    (tmp_path / "stranger").mkdir()
+    stranger = Project.create(tmp_path / "stranger")
+    stranger.commit({"handrail.toml": project.read("handrail.toml")})
+
+    assert "bluebird" not in stranger.run("resume").out
+    assert "bluebird" not in fire(stranger, hooks, "SessionStart", {"source": "startup"}).context
+
+
 def test_a_clone_keeps_the_workspace_that_it_used_before_the_users_settings(project, home):
     project.write({"handrail.toml": 'workspace = "ours"\n'})
     settings.current(project.repo)

@@ -49,18 +49,32 @@ def leaves_out(repo: Repo) -> bool:
     return is_within(repo.root, *listed) or is_within(repo.common_dir, *listed)
 
 
+def state_home() -> str:
+    base = os.environ.get("XDG_STATE_HOME", "")
+    return base if os.path.isabs(base) else os.path.expanduser("~/.local/state")
+
+
 def note_served(repo: Repo) -> None:
-    """A plugin makes no settings file, so the clone remembers that such a hook has fired in it."""
-    if not os.access(path := repo.clone_state(_SERVED), os.F_OK):
-        os.close(files.open_private(path, os.O_WRONLY))
+    """A plugin makes no settings file, so its hook leaves marks that it has fired.
+
+    The user's mark covers a clone in which a command is typed before any hook has fired there.
+    """
+    if not os.access(in_clone := repo.clone_state(_SERVED), os.F_OK):
+        os.close(files.open_private(in_clone, os.O_WRONLY))
+        if not os.path.exists(file()):
+            os.close(files.open_private(_users_mark(), os.O_WRONLY))
+
+
+def _users_mark() -> str:
+    return f"{state_home()}/handrail/{_SERVED}"
 
 
 def sources(repo: Repo) -> list[str]:
     """The files on which `outrank` depends."""
-    return [file(), repo.clone_state(_SERVED), repo.clone_state(LAUNCHER)]
+    return [file(), _users_mark(), repo.clone_state(_SERVED), repo.clone_state(LAUNCHER)]
 
 
 def outrank(repo: Repo) -> bool:
     """Whether the user's settings stand over the repository's, which was never set up here."""
-    exists, is_served, is_set_up = map(os.path.exists, sources(repo))
-    return bool(repo.git_dir) and (exists or is_served) and not is_set_up
+    *signs, is_set_up = map(os.path.exists, sources(repo))
+    return bool(repo.git_dir) and any(signs) and not is_set_up

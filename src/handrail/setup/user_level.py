@@ -32,8 +32,7 @@ def _plan(command: str) -> Plan:
 
     Any place may be written, since the links and variables that lead there are the user's own.
     """
-    state = os.environ.get("XDG_STATE_HOME", "")
-    state = state if os.path.isabs(state) else os.path.expanduser("~/.local/state")
+    state = user_settings.state_home()
     home = Repo(os.path.realpath(os.path.expanduser("~")), os.path.realpath(state))
     return Plan(home, command, also=("/",))
 
