@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.core import consent
+from handrail.core import consent, settings
 from tests.support import Project
 
 RING = '[notify]\ncommand = "ring"\n'
@@ -42,6 +42,15 @@ def test_a_command_from_elsewhere_waits_however_it_arrives(project, clone, steps
     consent.accept(clone.repo, [consent.notify("ring")])
     assert rings(clone)
     assert not consent.allows(clone.repo, consent.tests("ring"))
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_command_from_elsewhere_waits_whatever_its_line_ends(project, clone, line_end):
+    project.commit({"handrail.toml": RING.replace("\n", line_end)})
+    clone.git("pull", "-q")
+
+    assert settings.current(clone.repo).notify.command == "ring"
+    assert not rings(clone)
 
 
 def test_what_was_written_here_needs_no_yes_in_any_worktree(project, clone, tmp_path):

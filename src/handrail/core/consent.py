@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from handrail.core import files, git, state
+from handrail.core import config, files, git, state
+from handrail.core.errors import BadConfig
 from handrail.core.paths import CONFIG, LAUNCHER, LOCAL_CONFIG
 from handrail.core.repo import Repo
 
@@ -153,8 +153,8 @@ def _settings(data: bytes | None) -> set[Setting]:
         return {(*keys, value)} if isinstance(value, str) else set()
 
     try:
-        return flatten(tomllib.loads((data or b"").decode("utf-8-sig", "replace")), ())
-    except (ValueError, RecursionError):
+        return flatten(config.table_of(CONFIG, (data or b"").decode(errors="replace")), ())
+    except (BadConfig, RecursionError):
         return set()
 
 
