@@ -41,7 +41,7 @@ def _runs_elsewhere(here: repo.Repo, stage: str, given: list[str]) -> bool:
     """Whether a hook manager made this call, and another entry of ours runs the same gates."""
     if os.environ.get("HANDRAIL_GATES_FOLLOW") == f"{stage} {here.root}":
         return True
-    if given or not os.environ.get("PRE_COMMIT_REMOTE_NAME") or not stages.installed(here):
+    if given or not os.environ.get("PRE_COMMIT_REMOTE_NAME") or not here.is_set_up():
         return False
     from handrail.gates.install import routes
 
@@ -53,7 +53,7 @@ def _runs_elsewhere(here: repo.Repo, stage: str, given: list[str]) -> bool:
 def _refused_push(here: repo.Repo, remote: str, updates: str) -> str:
     from handrail.harnesses import registry
 
-    if not (registry.surrounding()[0] and stages.installed(here)):
+    if not (registry.surrounding()[0] and here.is_set_up()):
         return ""
     from handrail.guards import hidden_pushes
 

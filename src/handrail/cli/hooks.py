@@ -66,7 +66,7 @@ def run_stage(stage: str, msgfile: str | None, session: str | None) -> common.Re
         raise click.UsageError("commit-msg needs MSGFILE, and no other stage takes one.")
     here = repo.require()
     ledger = common.ledger(here, session)
-    if not stages.installed(here):
+    if not here.is_set_up():
         raise Refused(
             "gates-not-installed",
             "Gates run only in a clone where they were installed.",

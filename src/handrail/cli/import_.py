@@ -36,12 +36,11 @@ def import_(
         if files or rules or move or diff:
             raise click.UsageError("--sessions takes no FILES, --rules, --move or --diff.")
         return _import_sessions(repo.require(), yes=yes)
-    from handrail.core import consent
     from handrail.setup.importing import importer
 
     found = repo.require()
     plan, converted = importer.plan_import(found, files, find_rules=rules, move=move)
-    first = "" if consent.is_set_up(found) else "`handrail init --yes` installs the hooks, and "
+    first = "" if found.is_set_up() else "`handrail init --yes` installs the hooks, and "
     after = f"Next: {first}`handrail check` checks it all."
     return common.conclude(plan, yes=yes, diff=diff, data={"converted": converted}, after=after)
 

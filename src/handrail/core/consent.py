@@ -16,7 +16,7 @@ import msgspec
 
 from handrail.core import config, files, git, state
 from handrail.core.errors import BadConfig
-from handrail.core.paths import CONFIG, LAUNCHER, LOCAL_CONFIG
+from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 
 Purpose = Literal["gate", "tests", "notify", "setup"]
@@ -71,14 +71,9 @@ class _Record(msgspec.Struct):
     """Settings known to be from others' commits, which spares a second search of the history."""
 
 
-def is_set_up(repo: Repo) -> bool:
-    """Whether `init` or `hooks install` was run in this clone."""
-    return bool(repo.git_dir) and os.path.exists(repo.clone_state(LAUNCHER))
-
-
 def allows(repo: Repo, command: Command, *, remember: bool = True) -> bool:
     """What a hook starts never runs in a clone that was not set up, whoever wrote it."""
-    return (is_set_up(repo) or command.purpose not in _RUN_BY_HOOKS) and is_owners(
+    return (repo.is_set_up() or command.purpose not in _RUN_BY_HOOKS) and is_owners(
         repo, command, remember=remember
     )
 
@@ -116,7 +111,7 @@ def refusal(command: Command) -> str:
 
 def _load(repo: Repo) -> _Record:
     path = repo.clone_state(_RECORD)
-    if os.path.exists(path) or not is_set_up(repo):
+    if os.path.exists(path) or not repo.is_set_up():
         try:
             return msgspec.convert(state.load_cache(path), _Record)
         except msgspec.ValidationError:

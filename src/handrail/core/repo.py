@@ -6,7 +6,7 @@ import os
 
 from handrail.core import files
 from handrail.core.errors import Refused
-from handrail.core.paths import CONFIG, JOURNAL, LOCAL, LOCAL_CONFIG, composed, folded
+from handrail.core.paths import CONFIG, JOURNAL, LAUNCHER, LOCAL, LOCAL_CONFIG, composed, folded
 
 _IN_REFTABLE = "ref: refs/heads/.invalid"
 """All that the file HEAD says, where git keeps its refs in a reftable."""
@@ -106,6 +106,10 @@ class Repo:
 
     def is_initialised(self) -> bool:
         return os.path.exists(self.path(CONFIG)) or os.path.exists(self.path(LOCAL_CONFIG))
+
+    def is_set_up(self) -> bool:
+        """Whether `init` or `hooks install` ran in this clone. No checkout can bring the file."""
+        return bool(self.git_dir) and os.path.exists(self.clone_state(LAUNCHER))
 
     def worktrees(self) -> list[Repo]:
         """Every worktree of this clone that still exists, this one first."""

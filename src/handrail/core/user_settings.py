@@ -18,10 +18,16 @@ _SERVED = "user-level"
 
 
 def folder() -> str:
-    base = os.environ.get("XDG_CONFIG_HOME", "")
-    return os.path.join(
-        base if os.path.isabs(base) else os.path.expanduser("~/.config"), "handrail"
-    )
+    return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "handrail")
+
+
+def state_home() -> str:
+    return _xdg("XDG_STATE_HOME", "~/.local/state")
+
+
+def _xdg(variable: str, default: str) -> str:
+    given = os.environ.get(variable, "")
+    return given if os.path.isabs(given) else os.path.expanduser(default)
 
 
 def file() -> str:
@@ -47,11 +53,6 @@ def leaves_out(repo: Repo) -> bool:
     named = [os.path.realpath(path) for path in leave_out_lines() if os.path.isabs(path)]
     listed = [repo.spelled(path) for path in named]
     return is_within(repo.root, *listed) or is_within(repo.common_dir, *listed)
-
-
-def state_home() -> str:
-    base = os.environ.get("XDG_STATE_HOME", "")
-    return base if os.path.isabs(base) else os.path.expanduser("~/.local/state")
 
 
 def note_served(repo: Repo) -> None:

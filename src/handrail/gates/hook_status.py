@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from handrail.core import consent, git, globs, settings
 from handrail.core.repo import Repo
-from handrail.gates import declared, stages
+from handrail.gates import declared
 from handrail.gates.install import routes
 from handrail.secrets.redaction import redact
 
@@ -43,7 +43,7 @@ class HooksStatus(TypedDict):
 def of(repo: Repo) -> HooksStatus:
     """Each stage's route and gates."""
     return {
-        "installed": stages.installed(repo),
+        "installed": repo.is_set_up(),
         "evidence": settings.current(repo).gates.evidence,
         "stages": [_stage(repo, route) for route in routes.find(repo)],
     }
@@ -81,7 +81,7 @@ def _stage(repo: Repo, route: routes.Route) -> StageStatus:
 
 def _gate(repo: Repo, gate: declared.Gate) -> GateStatus:
     problem, step = gate.problem, gate.remedy
-    if stages.installed(repo) and gate.runs_command and not consent.allows(repo, gate.for_consent):
+    if repo.is_set_up() and gate.runs_command and not consent.allows(repo, gate.for_consent):
         problem, step = "it came with the repository, and is not accepted", consent.NEXT_STEP
     if not problem and (program := declared.missing_program(repo, gate)):
         problem, step = f"`{program}` is not on PATH", "Install it, or correct the gate."

@@ -45,13 +45,12 @@ def _may_accept_commands(event: Event) -> bool:
 def _gates_without_git_hooks(event: Event) -> Verdict | None:
     if not event.git_hooks_off or "git" not in event.command:
         return None
-    from handrail.gates import stages
 
     if not (
         prefilter.mentions(event.command, "commit") or prefilter.mentions(event.command, "push")
     ):
         return None
-    if not stages.installed(event.repo):
+    if not event.repo.is_set_up():
         return None
     from handrail.gates import without_git_hooks
 

@@ -21,7 +21,7 @@ def at_start(event: Event) -> Verdict:
 
 def _gates_off(event: Event) -> str:
     repo, gated = event.repo, stages.gated(event.settings)
-    if gated and not stages.installed(repo):
+    if gated and not repo.is_set_up():
         step = "`handrail init` shows them, and with --yes turns them on."
         return f"Handrail: this project's git gates do not run in this clone. {step}"
     routed = [route for route in routes.find(repo) if route.stage in gated] if gated else []
@@ -33,7 +33,7 @@ def _gates_off(event: Event) -> str:
 
 
 def _waiting(repo: Repo) -> str:
-    waiting = configured_commands.waiting(repo) if stages.installed(repo) else []
+    waiting = configured_commands.waiting(repo) if repo.is_set_up() else []
     if not (uses := [use for use in waiting if use.command.sources]):  # the rest are only detected
         return ""
     which = strings.some([strings.one_line(use.when, 40) for use in uses], 3)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from handrail.core import files, paths
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.settings import last_good
@@ -33,11 +31,6 @@ def gated(settings: Settings) -> list[str]:
     return [s for s in STAGES if names(settings, s) or (s == "commit-msg" and judges_claims)]
 
 
-def installed(repo: Repo) -> bool:
-    """Whether `init` or `hooks install` was run in this clone. No checkout can bring the file."""
-    return os.path.exists(repo.clone_state(LAUNCHER))
-
-
 def may_claim(message: str) -> bool:
     """False for most commit messages, which spares them the search for a claim."""
     lower = message.lower()
@@ -51,7 +44,7 @@ def triage(repo: Repo, stage: str, arguments: list[str]) -> tuple[bool, str]:
     """
     settings, problem = last_good(repo)
     declared = names(settings, stage)
-    if not installed(repo):
+    if not repo.is_set_up():
         skipped = f"Handrail skipped the {stage} gates. `handrail hooks install` turns them on."
         return False, skipped if declared else ""
     claims = stage == "commit-msg" and may_claim(_text(arguments[0]))

@@ -85,7 +85,7 @@ def _version(harness: Harness, program: str) -> list[Diagnosis]:
 
 def _git_hook_launcher(repo: Repo) -> list[Diagnosis]:
     """Git's hooks also run the user's own commands, so the trial starts at our launcher."""
-    if not consent.is_set_up(repo):
+    if not repo.is_set_up():
         return []
     launcher = repo.clone_state(LAUNCHER)
     result = checks.run(f"{shlex.quote(launcher)} no-such-stage", repo.root, timeout=_SECONDS)

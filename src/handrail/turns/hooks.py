@@ -79,8 +79,8 @@ def _capture(event: Event) -> Capture:
 
 def _summary(event: Event, turn: Turn, before: str, after: str) -> TurnSummary:
     summary = TurnSummary(turn.id, before, after, snapshot_store.env(event.repo))
-    summary.paths, summary.unkept = turn.paths(), turn.unkept
     summary.differences = [Difference(each.path, each.old, each.new) for each in turn.net()]
+    summary.paths, summary.unkept = [each.path for each in summary.differences], turn.unkept
     summary.deleted, summary.emptied = turn.deleted(), turn.emptied()
     return summary
 

@@ -70,7 +70,7 @@ def _hooks(plan: Plan) -> None:
     for harness in HOOKS:
         for place in entries.present(plan.repo, harness):
             entries.add(plan, place)
-    if stages.installed(plan.repo):
+    if plan.repo.is_set_up():
         plan.write(plan.repo.clone_state(stages.LAUNCHER), os.fsencode(routes.launcher()))
 
 
