@@ -5,7 +5,7 @@ import pytest
 from handrail.core.settings import current
 from handrail.gates import claims, hooks
 from handrail.harnesses.events import Event
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.testing import evidence, watched
 
 CLAIM = "Round half up\n\nAll tests pass."
@@ -202,7 +202,7 @@ def test_another_commands_pass_does_not_answer_a_failing_test_run(shop):
         ("true", "manual", 0),
     ]:
         data = {"cmd": cmd, "origin": origin, "passed": not status, "exit": status, "tree": "t"}
-        kinds.add_check_run(shop.ledger(), data)
+        check_runs.add(shop.ledger(), data)
     runs = evidence.runs_on(shop.ledger(), "t")
 
     assert claims.backing("tests pass", runs[2:], "block") == runs[2:]

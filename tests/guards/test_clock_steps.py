@@ -4,7 +4,7 @@ import pytest
 
 from handrail.core import clock
 from handrail.guards import lease_claims, leases, policies, terms
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.writer import Actor, Ledger
 from handrail.testing import evidence
 
@@ -21,7 +21,7 @@ def test_the_later_run_counts(project, monkeypatch, sessions):
     for status, (session, wall) in enumerate(zip(sessions, (0, -60, -90), strict=True)):
         set_clocks(monkeypatch, wall)
         data = {"cmd": "t", "origin": "manual", "passed": not status, "exit": status, "tree": "t"}
-        kinds.add_check_run(Ledger.of(project.repo, Actor(session)), data)
+        check_runs.add(Ledger.of(project.repo, Actor(session)), data)
 
     runs = evidence.runs_on(project.ledger(), "t")
 

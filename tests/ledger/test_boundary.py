@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import handrail
-from handrail.ledger import kinds
+from handrail.ledger.writer import HOST_KINDS
 
 SOURCE = Path(handrail.__file__).parent
 MAY_QUERY = ("ledger/", "memory/decisions/")
@@ -45,7 +45,7 @@ def test_other_modules_write_handrails_kinds_through_their_types(method_calls):
         if call.func.attr == "append"
         and call.args
         and isinstance(call.args[0], ast.Constant)
-        and call.args[0].value in kinds.HOST_KINDS
+        and call.args[0].value in HOST_KINDS
     ]
 
     assert writes

@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs, denials, goal_events, lesson_events, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger
 
@@ -37,7 +37,7 @@ def read(ledger, reader, **filters):
 def test_success_has_one_meaning(ledger, data, ok, passed, outcome):
     ledger.append("check_run", {"cmd": "make"} | data)
 
-    (run,) = read(ledger, kinds.check_runs)
+    (run,) = read(ledger, check_runs.find)
 
     assert (run.ok, run.passed, run.outcome) == (ok, passed, outcome)
 
@@ -49,7 +49,7 @@ def test_runs_are_found_by_tree_and_session_newest_first(ledger):
         writer.store(record | {"time": f"2026-01-0{number + 1}T00:00:00Z"})
 
     def commands(**filters):
-        return [run.cmd for run in read(ledger, kinds.check_runs, **filters)]
+        return [run.cmd for run in read(ledger, check_runs.find, **filters)]
 
     assert commands(tree="a") == ["1", "0"]
     assert commands(session="s1") == ["2", "0"]
@@ -58,7 +58,7 @@ def test_runs_are_found_by_tree_and_session_newest_first(ledger):
 
 def test_an_unknown_origin_is_not_taken_for_a_run_of_handrails(ledger):
     ledger.append("check_run", {"cmd": "make", "passed": True, "origin": "ci"})
-    assert read(ledger, kinds.check_runs)[0].observed
+    assert read(ledger, check_runs.find)[0].observed
 
 
 def test_counts_of_tests_are_whole_or_unknown(ledger):
@@ -66,7 +66,7 @@ def test_counts_of_tests_are_whole_or_unknown(ledger):
     for stated in (counts, {"passed": 3}, counts | {"failed": "0"}, None):
         ledger.append("check_run", {"cmd": "pytest", "tests": stated})
 
-    assert [run.tests for run in read(ledger, kinds.check_runs)] == [None, None, None, counts]
+    assert [run.tests for run in read(ledger, check_runs.find)] == [None, None, None, counts]
 
 
 def fields_of(data_type):
@@ -76,11 +76,11 @@ def fields_of(data_type):
 @pytest.mark.parametrize(
     ("kind", "data_type", "reader", "texts"),
     [
-        ("check_run", kinds.CheckRunData, kinds.check_runs, ("cwd", "summary", "origin")),
-        ("goal_event", kinds.GoalEventData, kinds.goal_events, ("title", "status", "run_id")),
-        ("turn_change", kinds.TurnData, kinds.turns, ("since", "prompted", "after")),
-        ("denial", kinds.DenialData, kinds.denials, ("policy", "reason")),
-        ("lesson_event", kinds.LessonEventData, kinds.lesson_events, ("candidate_id",)),
+        ("check_run", check_runs.CheckRunData, check_runs.find, ("cwd", "summary", "origin")),
+        ("goal_event", goal_events.GoalEventData, goal_events.find, ("title", "status", "run_id")),
+        ("turn_change", turn_changes.TurnData, turn_changes.find, ("since", "prompted", "after")),
+        ("denial", denials.DenialData, denials.find, ("policy", "reason")),
+        ("lesson_event", lesson_events.LessonEventData, lesson_events.find, ("candidate_id",)),
     ],
 )
 def test_a_field_of_any_shape_can_be_read(ledger, kind, data_type, reader, texts):
@@ -102,7 +102,7 @@ def test_a_turn_keeps_its_usable_files_and_hunks(ledger):
     ]
     ledger.append("turn_change", {"files": files})
 
-    (turn,) = read(ledger, kinds.turns)
+    (turn,) = read(ledger, turn_changes.find)
 
     assert [(file.path, file.hunks, file.removed) for file in turn.files] == [
         (" a.py", [(1, "aa bb")], ""),

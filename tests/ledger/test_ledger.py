@@ -4,6 +4,7 @@ import stat
 import time
 from pathlib import Path
 
+from handrail.core.paths import OUTBOX
 from handrail.ledger import outbox, scan
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
@@ -82,7 +83,7 @@ def test_outbox_entries_are_read_at_once_and_moved_in_by_the_next_hook(project):
 
 def test_a_tracked_outbox_file_is_ignored(project):
     outbox.put_record(project.repo, project.ledger().envelope("decision", {}))
-    project.git("add", "-f", outbox.FOLDER)
+    project.git("add", "-f", OUTBOX)
     assert ids(project) == []
 
 
@@ -106,7 +107,7 @@ def test_a_record_that_cannot_be_stored_does_not_block_the_outbox(project):
 
     project.hook("subagent-stop")
 
-    assert [path.suffix for path in (project.root / outbox.FOLDER).iterdir()] == [".refused"]
+    assert [path.suffix for path in (project.root / OUTBOX).iterdir()] == [".refused"]
     assert ids(project) == ["next"]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handrail.ledger.kinds import ChangedFile
+from handrail.ledger.kinds.turn_changes import ChangedFile
 from handrail.orient.why.rewrapped import Rewrapped
 from handrail.turns import line_hashes, words
 from tests.orient.test_why import turn, why

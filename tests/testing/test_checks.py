@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.testing import checks, report
 from tests.testing.samples import PYTEST, UNITTEST
@@ -121,7 +121,7 @@ def test_a_record_holds_the_counts_or_null(project):
             project.ledger(), checks.run_on_tree(project.repo, line, tests=True), "manual"
         )
     with Records(project.ledger()) as records:
-        found = [one.tests for one in kinds.check_runs(records)]
+        found = [one.tests for one in check_runs.find(records)]
     assert found == [None, {"passed": 2, "failed": 0, "skipped": 1}]
 
 

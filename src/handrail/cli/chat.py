@@ -24,14 +24,14 @@ def chat() -> None:
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
 def list_sessions(limit: int) -> common.Reply:
     """List the latest sessions, with what each was asked."""
-    from handrail.ledger import kinds
+    from handrail.ledger.kinds import turn_changes
     from handrail.ledger.records import Records
 
     log = open_log()
     found, reason = sessions.latest(ledger_of(log), limit), LogOptions(log.repo).why_off
     with Records(ledger_of(log)) as records:
         for session in found:
-            sessions.add_changes(session, kinds.turns(records, session=session["id"]))
+            sessions.add_changes(session, turn_changes.find(records, session=session["id"]))
     rows = [
         [
             strings.one_line(session["id"]),

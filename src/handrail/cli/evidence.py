@@ -5,7 +5,7 @@ import click
 from handrail.cli import common
 from handrail.core import repo, settings, strings, tree
 from handrail.gates import claims, message
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.secrets.redaction import redact
 from handrail.testing import report
 from handrail.testing.evidence import latest_per_command, prove, runs_on

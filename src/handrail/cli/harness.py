@@ -13,7 +13,7 @@ from handrail.core.repo import Repo, at, find, find_or_folder
 from handrail.harnesses import presence, transcript_usage
 from handrail.harnesses.catalogue import LOADERS, READERS
 from handrail.harnesses.identity import Identity
-from handrail.ledger import kinds
+from handrail.ledger.kinds import session_events
 from handrail.ledger.records import Records
 from handrail.orient.startup_context import Item, StartupContext, loaded
 from handrail.workspace import members
@@ -162,7 +162,7 @@ def _current_session() -> str:
     if session := Identity.of_caller(repo).session:
         return session
     with Records(common.ledger(repo)) as records:
-        starts = kinds.session_events(records, "session_start", limit=1)
+        starts = session_events.find(records, "session_start", limit=1)
     if not starts:
         raise click.UsageError("No session is on record here. Name one, or its file.")
     return starts[0].session

@@ -9,7 +9,7 @@ import click
 from handrail.cli import common
 from handrail.cli.decisions import LEVELS
 from handrail.core import repo, strings
-from handrail.ledger.kinds import Origin
+from handrail.ledger.kinds.check_runs import Origin
 from handrail.report import pull_request
 from handrail.report.pull_request import (
     AdrRow,

@@ -11,7 +11,7 @@ from handrail.gates import wording
 from handrail.gates.message import own_words
 from handrail.gates.wording import Claim
 from handrail.harnesses.events import Event, Verdict
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.testing import detection, evidence, reformatted, standing

@@ -18,7 +18,7 @@ from handrail.core.repo import Repo
 from handrail.gates import claims, declared, message, new_text, secret_scan, stages
 from handrail.gates.change import StageInput
 from handrail.gates.declared import Gate
-from handrail.ledger.kinds import RunDetails, TestCounts
+from handrail.ledger.kinds.check_runs import RunDetails, TestCounts
 from handrail.ledger.writer import Ledger
 from handrail.secrets.redaction import redact
 from handrail.testing import checks, evidence, failures, tool_path

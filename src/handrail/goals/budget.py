@@ -2,7 +2,7 @@
 
 from handrail.core import clock
 from handrail.goals.model import Budget, Meter, Run, RunBase, Spending
-from handrail.ledger.kinds import BudgetPart, BudgetReport
+from handrail.ledger.kinds.goal_events import BudgetPart, BudgetReport
 
 TURNS_WITHOUT_BUDGET = 200
 

@@ -15,7 +15,7 @@ from handrail.goals.constants import ACTIVE, TERMINAL
 from handrail.goals.events import RunEvent
 from handrail.goals.model import Run, all_criteria
 from handrail.harnesses.events import current_role
-from handrail.ledger import kinds
+from handrail.ledger.kinds import goal_events
 from handrail.ledger.writer import Ledger
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class Context:
             store.save(self.repo, stored)
 
     def record(self, run: Run, type: str) -> None:
-        data: kinds.GoalEventData = {
+        data: goal_events.GoalEventData = {
             "runId": run["runId"],
             "title": run["title"],
             "status": run["status"],
@@ -115,7 +115,7 @@ class Context:
                 for c in all_criteria(run["contract"])
             }
         try:
-            kinds.add_goal_event(self.ledger, run["slug"], data)
+            goal_events.add(self.ledger, run["slug"], data)
         except OSError:  # the run's own file is the authority, and a stop must still be judged
             pass
 

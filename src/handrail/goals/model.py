@@ -9,7 +9,7 @@ import re
 from typing import Literal, NotRequired, TypedDict, final
 
 from handrail.harnesses.processes import Processes
-from handrail.ledger.kinds import TestCounts
+from handrail.ledger.kinds.check_runs import TestCounts
 
 ID = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 """What may name a goal."""

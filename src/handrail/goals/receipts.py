@@ -12,7 +12,7 @@ from handrail.core.repo import Repo
 from handrail.formatting import json_text, meaning
 from handrail.goals import findings, proof
 from handrail.goals.model import Criterion, Run, TestFacts, Versions, all_criteria
-from handrail.ledger.kinds import TestCounts
+from handrail.ledger.kinds.check_runs import TestCounts
 
 FILE = "receipt.json"
 VERSION = 1

@@ -6,7 +6,7 @@ It also shows the earlier tool's runs, whose words are not checked.
 from typing import Literal, NotRequired, TypedDict
 
 from handrail.goals.model import ChangedAssertion, Finding, Status, TestFacts
-from handrail.ledger.kinds import BudgetReport
+from handrail.ledger.kinds.goal_events import BudgetReport
 
 
 class CriterionRow(TestFacts):

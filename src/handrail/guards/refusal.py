@@ -10,7 +10,7 @@ from handrail.goals import open_goal
 from handrail.guards import policies
 from handrail.harnesses import health
 from handrail.harnesses.events import Verdict, joined
-from handrail.ledger import kinds
+from handrail.ledger.kinds import denials
 
 if TYPE_CHECKING:
     from handrail.core.repo import Repo
@@ -85,7 +85,7 @@ def _record(ledger: Ledger, tool: str, breaches: list[Breach], asked: bool) -> N
     call = clock.uuid7()
     for policy in dict.fromkeys(breach.policy for breach in breaches):
         own = [breach for breach in breaches if breach.policy == policy]
-        data: kinds.DenialData = {
+        data: denials.DenialData = {
             "policy": policy,
             "tool": tool,
             "paths": list(dict.fromkeys(b.path for b in own if b.path))[:_MOST_PATHS],
@@ -94,4 +94,4 @@ def _record(ledger: Ledger, tool: str, breaches: list[Breach], asked: bool) -> N
             "remedy": own[0].remedy,
             "call": call,
         }
-        kinds.add_denial(ledger, data)
+        denials.add(ledger, data)

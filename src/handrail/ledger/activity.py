@@ -14,7 +14,7 @@ from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
 
 if TYPE_CHECKING:
-    from handrail.ledger.kinds import TestCounts
+    from handrail.ledger.kinds.check_runs import TestCounts
 
 KEPT_DAYS = 90
 

@@ -22,6 +22,12 @@ def text(data: Mapping[str, object], field: str) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
+def exact(data: Mapping[str, object], field: str) -> str:
+    """Text in which outer spaces count, such as a path."""
+    value = data.get(field)
+    return value if isinstance(value, str) else ""
+
+
 def texts(data: Mapping[str, object], field: str) -> list[str]:
     """A repeatable field, or a single one as a list."""
     value = data.get(field)
@@ -40,6 +46,11 @@ def number(data: Mapping[str, object], field: str) -> float | None:
 def count(data: Mapping[str, object], field: str) -> int | None:
     value = number(data, field)
     return None if value is None else int(value)
+
+
+def mapping(data: Mapping[str, object], field: str) -> Mapping[str, object]:
+    value = data.get(field)
+    return value if isinstance(value, dict) else {}
 
 
 def objects(data: Mapping[str, object], field: str) -> list[dict[str, Any]]:

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
         data: dict[str, Any]
 
 
-FOLDER = OUTBOX
 _RECORD, _REQUEST = ".jsonl", ".json"
 _ITEM_BYTES = 512 * 1024
 
@@ -66,13 +65,13 @@ def put_request(repo: Repo, name: str, session: str, data: Mapping[str, object])
 
 def _put(repo: Repo, suffix: str, item: Mapping[str, object]) -> None:
     local_dir(repo)
-    path = repo.path(FOLDER, clock.uuid7() + suffix)
+    path = repo.path(OUTBOX, clock.uuid7() + suffix)
     files.write_atomic(path, fastjson.dumps(item).encode() + b"\n")
 
 
 def has_items(repo: Repo) -> bool:
     try:
-        return any(name.endswith((_RECORD, _REQUEST)) for name in os.listdir(repo.path(FOLDER)))
+        return any(name.endswith((_RECORD, _REQUEST)) for name in os.listdir(repo.path(OUTBOX)))
     except OSError:
         return False
 
@@ -81,14 +80,14 @@ def _items(
     repo: Repo | None, suffix: str, parse: Callable[[bytes], Item]
 ) -> list[tuple[str, Item]]:
     """The usable items of one sort, oldest first."""
-    if repo is None or not has_items(repo) or repo.relative(FOLDER) != FOLDER:
+    if repo is None or not has_items(repo) or repo.relative(OUTBOX) != OUTBOX:
         return []
     from handrail.core import git
 
-    tracked = git.fields(repo, "ls-files", "-z", "--", FOLDER) if repo.git_dir else []
+    tracked = git.fields(repo, "ls-files", "-z", "--", OUTBOX) if repo.git_dir else []
     found = []
-    for entry in sorted(os.scandir(repo.path(FOLDER)), key=lambda entry: entry.name):
-        if not entry.name.endswith(suffix) or f"{FOLDER}/{entry.name}" in tracked:
+    for entry in sorted(os.scandir(repo.path(OUTBOX)), key=lambda entry: entry.name):
+        if not entry.name.endswith(suffix) or f"{OUTBOX}/{entry.name}" in tracked:
             continue
         try:
             if entry.is_file(follow_symlinks=False) and entry.stat().st_size <= _ITEM_BYTES:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from handrail.core import files
+from handrail.core.paths import OUTBOX
 from handrail.core.search import tables
 from handrail.core.sqlite_index import Index
 from handrail.ledger import citations, envelope, governed, order, outbox, scan
@@ -236,7 +237,7 @@ class Records(Index):
     def _follow(self, before: dict[bytes, str], on_disk: dict[bytes, str]) -> None:
         gone = [path for path in before if path not in on_disk]
         stale = sorted(path for path, stamp in on_disk.items() if stamp != before.get(path))
-        self._dropped = any(os.fsencode(outbox.FOLDER) not in path for path in gone)
+        self._dropped = any(os.fsencode(OUTBOX) not in path for path in gone)
         # In steps, so that a hook which is cut off during a first build leaves its work behind.
         for start in range(0, len(stale) or 1, _FILES_PER_COMMIT):
             with self.writing() as db:

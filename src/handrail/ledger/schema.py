@@ -1,4 +1,9 @@
-"""The envelope that every ledger line has. `kinds.py` has what Handrail puts in its `data`."""
+"""The envelope that every ledger line has.
+
+`kinds/` has what Handrail puts in its `data`: for each kind a `…Data` type, `add`, and readers that
+give the newest record first. A line may come from another version, another tool or a colleague, so
+a reader gives a field of the wrong shape its empty value.
+"""
 
 from typing import Any, Literal, NotRequired, TypedDict
 

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.events import Event
     from handrail.ledger.activity import ToolCallData
-    from handrail.ledger.kinds import SessionEventData, SessionKind
+    from handrail.ledger.kinds.session_events import SessionEventData, SessionKind
 
 
 def session_start(event: Event) -> None:
@@ -54,6 +54,6 @@ def before_tool(event: Event) -> None:
 
 
 def _record(event: Event, kind: SessionKind, data: SessionEventData) -> None:
-    from handrail.ledger import kinds
+    from handrail.ledger.kinds import session_events
 
-    kinds.add_session_event(event.ledger, kind, data)
+    session_events.add(event.ledger, kind, data)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, TypedDict
 
 from handrail.core import clock, settings
 from handrail.core.repo import Repo
-from handrail.ledger import activity, kinds
+from handrail.ledger import activity
+from handrail.ledger.kinds import check_runs, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import sessions
@@ -85,14 +86,14 @@ def _did_work(session: sessions.Session, records: Records) -> bool:
     """It changed files, noted its progress, or talked something over at length."""
     if session["files"] or session["notes"] or session["count"] >= _LONG_TALK:
         return True
-    return bool(kinds.turns(records, session=session["id"], limit=1))
+    return bool(turn_changes.find(records, session=session["id"], limit=1))
 
 
 def _with_outcome(
     repo: Repo, records: Records, session: sessions.Session, *, is_last: bool
 ) -> LastSession:
-    turns = kinds.turns(records, session=session["id"], limit=_TURNS)
-    runs = kinds.check_runs(records, session=session["id"], limit=1)
+    turns = turn_changes.find(records, session=session["id"], limit=_TURNS)
+    runs = check_runs.find(records, session=session["id"], limit=1)
     edited = [path for turn in turns for path in turn.paths]
     imported = _imported(records.ledger, session) if session["files"] and not turns else []
     is_seen = session["source"] == "hooks" and not imported and len(turns) < _TURNS
@@ -127,5 +128,5 @@ def _imported_check(imported: list[Exchange]) -> LastCheck | None:
     return {"cmd": cmd, "passed": passed, "outcome": "passed" if passed else "failed"}
 
 
-def _last_check(run: kinds.CheckRun) -> LastCheck:
+def _last_check(run: check_runs.CheckRun) -> LastCheck:
     return {"cmd": redact(run.cmd, secrets_only=True), "passed": run.ok, "outcome": run.outcome}

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from handrail.code.index import CodeIndex
 from handrail.code.ranking.task import Task
 from handrail.core import search_terms
-from handrail.ledger import kinds, outbox
-from handrail.ledger.kinds import Turn
+from handrail.ledger import outbox
+from handrail.ledger.kinds import goal_events, turn_changes
+from handrail.ledger.kinds.turn_changes import Turn
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat.previews import Preview
@@ -64,9 +65,9 @@ def files(ledger: Ledger, decided: list[Note], text: str, likeness: Likeness) ->
 def _earlier_work(ledger: Ledger, text: str) -> Iterator[tuple[str, list[str]]]:
     """What was asked, and the files that it came to."""
     with Records(ledger) as records:
-        turns = kinds.turns(records, limit=_RECENT_TURNS)
+        turns = turn_changes.find(records, limit=_RECENT_TURNS)
         for goal in sorted({turn.goal for turn in turns if turn.goal}):
-            for event in kinds.goal_events(records, goal=goal, limit=1):
+            for event in goal_events.find(records, goal=goal, limit=1):
                 yield event.title, _paths(turn for turn in turns if turn.goal == goal)
     if turns:
         for said in best_matches(ledger, text, _MATCHES):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from handrail.core import clock, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds import denials
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.report.facts import Audience
 from handrail.testing import report
@@ -84,9 +84,9 @@ def evidence(repo: Repo, runs: list[CheckRun], audience: Audience) -> list[Check
 
 def denied_calls(records: Records, audience: Audience) -> list[DeniedCall]:
     """The newest first."""
-    groups: list[list[kinds.Denial]] = []
-    latest: dict[str, list[kinds.Denial]] = {}
-    for denial in reversed(kinds.denials(records)):
+    groups: list[list[denials.Denial]] = []
+    latest: dict[str, list[denials.Denial]] = {}
+    for denial in reversed(denials.find(records)):
         key = denial.call or denial.session
         if key in latest and (denial.call or _continues(latest[key], denial)):
             latest[key].append(denial)
@@ -108,7 +108,7 @@ def denied_calls(records: Records, audience: Audience) -> list[DeniedCall]:
     ]
 
 
-def _continues(group: list[kinds.Denial], denial: kinds.Denial) -> bool:
+def _continues(group: list[denials.Denial], denial: denials.Denial) -> bool:
     """An older record does not name its call, but a call's records were written in one go."""
     last = group[-1]
     gap = (clock.parse_iso(denial.time) or 0) - (clock.parse_iso(last.time) or 0)
@@ -116,7 +116,7 @@ def _continues(group: list[kinds.Denial], denial: kinds.Denial) -> bool:
     return is_alike and gap < _ONE_CALL_MS and all(one.policy != denial.policy for one in group)
 
 
-def denials(calls: list[DeniedCall]) -> list[DenialRow]:
+def denied(calls: list[DeniedCall]) -> list[DenialRow]:
     """One for each policy, or set of policies broken at once; the most frequent first."""
     rows: dict[tuple[str, ...], DenialRow] = {}
     for call in calls:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from handrail.core.errors import Refused
 from handrail.ledger import envelope
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import entries
 from handrail.memory.decisions.entries import Entry

@@ -11,7 +11,8 @@ from handrail.goals import budget, homes, proof, receipts, staleness, store
 from handrail.goals.constants import ACTIVE, STOPPED, TERMINAL
 from handrail.goals.model import Run, all_criteria, judge_of
 from handrail.goals.receipts import Receipt
-from handrail.ledger.kinds import BudgetPart, GoalEvent, goal_events
+from handrail.ledger.kinds import goal_events
+from handrail.ledger.kinds.goal_events import BudgetPart, GoalEvent
 from handrail.ledger.records import Records
 from handrail.report import obstacles
 from handrail.report.facts import Audience
@@ -85,7 +86,7 @@ class Goal:
 def gather(repo: Repo, records: Records, audience: Audience) -> tuple[list[Goal], list[str]]:
     """The goals, those that need the owner first and then the newest, and the unreadable runs."""
     histories: dict[tuple[str, str], list[GoalEvent]] = defaultdict(list)
-    for event in reversed(goal_events(records)):
+    for event in reversed(goal_events.find(records)):
         histories[event.goal, event.run_id].append(event)
     received = {(each["goal"], each["runId"]): each for each in receipts.read_all(repo).values()}
     found = {key: _from_events(events, received.get(key)) for key, events in histories.items()}

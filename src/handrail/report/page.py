@@ -17,7 +17,8 @@ from markupsafe import Markup
 from handrail.core import clock, files, git, paths, strings
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
-from handrail.ledger import kinds, outbox
+from handrail.ledger import outbox
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import digest
@@ -102,7 +103,7 @@ def _refuse_place(why: str, hint: str) -> None:
 def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
     nodes, withheld = decisions.gather(repo, ledger, level)
     with Records(ledger) as records:
-        runs = kinds.check_runs(records)
+        runs = check_runs.find(records)
         tracked = set(git.tracked(repo)) if repo.git_dir else set()
         audience = facts.Audience(mine, facts.public_commands(runs), tracked)
         goal_runs, damaged = goals.gather(repo, records, audience)
@@ -129,7 +130,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         "sessions": worked,
         "unread_sessions": unread,
         "checks": checks.evidence(repo, runs, audience),
-        "denials": checks.denials(calls),
+        "denials": checks.denied(calls),
         "board": board,
         "nodes": nodes,
         "withheld": withheld,

@@ -12,8 +12,9 @@ from handrail.core.repo import Repo
 from handrail.documents import adr
 from handrail.gates import declared
 from handrail.goals import model, receipts, store
-from handrail.ledger import governed, kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger import governed
+from handrail.ledger.kinds import check_runs, goal_events
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import team_ids
@@ -53,11 +54,11 @@ class SliceRow(TypedDict):
 class RunRow(TypedDict):
     cmd: str
     cwd: str
-    origin: kinds.Origin
+    origin: check_runs.Origin
     builtin: bool
     passed: bool
     outcome: str
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
     partial: bool
     exit: int | None
     time: str
@@ -170,7 +171,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
     change, present = Change(repo, base), tree.current(repo)
     touched, commits = change.touched, _commits(repo, change.base)
     with Records(ledger) as records:
-        runs = kinds.check_runs(records, tree=present)
+        runs = check_runs.find(records, tree=present)
         shown, withheld = facts.disclosed(ledger, level)
         decisions = [_decision(entry, shown) for entry in _entries_about(shown, touched)]
         withheld_here = _entries_about(withheld, touched)
@@ -314,7 +315,7 @@ def _goals(
     for path, receipt in receipts.read_all(repo).items():
         if path not in touched and receipt["tree"] != present:
             continue
-        ends = [(e.status, e.tree) for e in kinds.goal_events(records, goal=receipt["goal"])]
+        ends = [(e.status, e.tree) for e in goal_events.find(records, goal=receipt["goal"])]
         found.append(
             {
                 "id": receipt["goal"],

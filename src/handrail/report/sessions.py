@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from handrail.core import clock, files, strings
-from handrail.ledger import activity, kinds
-from handrail.ledger.kinds import CheckRun, TestCounts
+from handrail.ledger import activity
+from handrail.ledger.kinds import goal_events, session_events, turn_changes
+from handrail.ledger.kinds.check_runs import CheckRun, TestCounts
 from handrail.ledger.records import Records
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
 from handrail.memory.chat import exchanges, previews
@@ -123,7 +124,7 @@ def gather(
     audience: Audience,
 ) -> tuple[list[Session], int]:
     """The sessions, the latest first, and how many activity files were left unread."""
-    starts = reversed(kinds.session_events(records, "session_start"))
+    starts = reversed(session_events.find(records, "session_start"))
     found = {start.session: Session(start.session, start.harness) for start in starts}
     since = previews.shown_since(ledger) if audience.is_owner else None
     logs = activity.session_files(ledger)
@@ -161,8 +162,8 @@ def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> N
 
 
 def _add_changes(found: dict[str, Session], records: Records) -> None:
-    by_session: dict[str, list[kinds.Turn]] = defaultdict(list)
-    for change in reversed(kinds.turns(records)):
+    by_session: dict[str, list[turn_changes.Turn]] = defaultdict(list)
+    for change in reversed(turn_changes.find(records)):
         by_session[change.session].append(change)
     for id, changes in by_session.items():
         session = found.setdefault(id, Session(id, changes[0].harness))
@@ -184,7 +185,7 @@ def _add_events(
         if session := found.get(name):
             session.events.append((second, "entry" if kind in ENTRY_KINDS else marks.get(id, "")))
             session.has_ended |= kind == "session_end"
-    for event in kinds.goal_events(records):
+    for event in goal_events.find(records):
         if event.goal and event.session in found:
             found[event.session].goals.add(event.goal)
 

@@ -11,7 +11,7 @@ from handrail.core.errors import Refused
 from handrail.core.problems import Problem
 from handrail.core.repo import Repo
 from handrail.gates import secret_scan
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.writer import Ledger
 from handrail.llm.models import Chat
 from handrail.memory.lessons import candidates

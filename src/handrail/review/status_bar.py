@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from handrail.core import last_seen, settings, strings, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger
 from handrail.testing import standing
@@ -16,10 +16,10 @@ def tests(repo: Repo) -> list[str]:
     """Nothing where no test was ever seen to run: the project may have none."""
     ledger = Ledger(settings.last_good(repo)[0].workspace, Actor(), repo)
     with Records(ledger) as records:
-        if not standing.of(kinds.check_runs(records, limit=_RUNS_LOOKED_AT)).runs:
+        if not standing.of(check_runs.find(records, limit=_RUNS_LOOKED_AT)).runs:
             return []
         content = last_seen.tree(repo) or tree.current(repo)
-        return [_words(standing.of(kinds.check_runs(records, tree=content)))]
+        return [_words(standing.of(check_runs.find(records, tree=content)))]
 
 
 def _words(known: standing.Standing) -> str:

@@ -9,7 +9,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.core import clock, git, snapshot_store, snapshots, tree
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.review import turn_line
 from handrail.testing import standing
@@ -33,12 +33,12 @@ def find(event: Event, turn: TurnSummary, content: str) -> Earlier | None:
     if not (prose or turn.moved_head):
         return None
     with Records(event.ledger) as records:
-        recent = standing.of(kinds.check_runs(records, session=event.session, limit=_RUNS_READ))
+        recent = standing.of(check_runs.find(records, session=event.session, limit=_RUNS_READ))
         if recent.runs and (last := recent.runs[0]).tree:
             ran = clock.parse_iso(last.time) or 0
             later = {each.path: each.old for each in prose if _is_newer(repo, each.path, ran)}
             if later and _with(repo, content, later) == last.tree:
-                tests = standing.of(kinds.check_runs(records, tree=last.tree))
+                tests = standing.of(check_runs.find(records, tree=last.tree))
                 return Earlier(tests, "an edit of prose")
         if turn.moved_head:  # a commit hook often formats what the agent has just tested
             from handrail.testing import reformatted

@@ -14,7 +14,7 @@ from handrail.testing import checks, detection, failures, scratch, standing, too
 if TYPE_CHECKING:
     from handrail.core.repo import Repo
     from handrail.harnesses.events import Event, TurnSummary
-    from handrail.ledger.kinds import CheckRun
+    from handrail.ledger.kinds.check_runs import CheckRun
 
 _MOST_BYTES = 256 * 1024 * 1024
 _NO_LIMIT = 86_400

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from handrail.core import git, tree
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.testing import evidence, reformatted
@@ -53,7 +53,7 @@ def prove(repo: Repo, ledger: Ledger, revision: str, test: str | None) -> Proof:
         )
     sha = git.text(repo, "rev-parse", "--short", commit)
     with Records(ledger) as records:
-        found = kinds.check_runs(records, tree=tree.of_commit(repo, commit))
+        found = check_runs.find(records, tree=tree.of_commit(repo, commit))
     latest = {_words(run.cmd): run for run in reversed(found)}
     runs = [run for words, run in latest.items() if test is None or words == _words(test)]
     passed = [run for run in runs if run.passed]

@@ -14,7 +14,7 @@ from typing import Unpack
 
 from handrail.core import files, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.writer import Ledger
 from handrail.testing import failures, reformatted, report
 from handrail.testing.report import TestReport
@@ -226,7 +226,10 @@ def run_on_tree(
 
 
 def record(
-    ledger: Ledger, result: Result, origin: kinds.Origin, **details: Unpack[kinds.RunDetails]
+    ledger: Ledger,
+    result: Result,
+    origin: check_runs.Origin,
+    **details: Unpack[check_runs.RunDetails],
 ) -> None:
     """Add a `check_run` record."""
     data = as_data(result, origin)
@@ -234,15 +237,15 @@ def record(
     add(ledger, {**data, **details})
 
 
-def add(ledger: Ledger, data: kinds.CheckRunData) -> None:
+def add(ledger: Ledger, data: check_runs.CheckRunData) -> None:
     is_telling = data["passed"] and data.get("gateKind") not in ("builtin", "staged")
     if is_telling and ledger.repo and (changed := reformatted.uncommitted(ledger.repo)):
         data["uncommitted"] = changed
-    kinds.add_check_run(ledger, data)
+    check_runs.add(ledger, data)
 
 
-def as_data(result: Result, origin: kinds.Origin) -> kinds.CheckRunData:
-    data: kinds.CheckRunData = {
+def as_data(result: Result, origin: check_runs.Origin) -> check_runs.CheckRunData:
+    data: check_runs.CheckRunData = {
         "cmd": result.cmd,
         "exit": result.exit,
         "passed": result.passed,

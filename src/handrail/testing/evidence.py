@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from handrail.core import settings
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds import check_runs
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.testing import checks, reach, tool_path, watched
@@ -18,7 +18,7 @@ from handrail.testing import checks, reach, tool_path, watched
 def runs_on(ledger: Ledger, tree: str) -> list[CheckRun]:
     """Every run on this content, newest first."""
     with Records(ledger) as records:
-        return kinds.check_runs(records, tree=tree)
+        return check_runs.find(records, tree=tree)
 
 
 def latest_per_command(runs: list[CheckRun], *, include_observed: bool = True) -> list[CheckRun]:
@@ -38,7 +38,7 @@ def prove(repo: Repo, ledger: Ledger, words: Sequence[str], timeout: float) -> c
     line = words[0] if len(words) == 1 else shlex.join(words)
     env = tool_path.environment(repo, os.getcwd())
     result = checks.run_on_tree(repo, line, cwd=os.getcwd(), timeout=timeout, env=env, tests=True)
-    details: kinds.RunDetails = {"cwd": folder(repo, os.getcwd())}
+    details: check_runs.RunDetails = {"cwd": folder(repo, os.getcwd())}
     found, configured = reach.follow(line, os.getcwd()), settings.current(repo).test
     reading = watched.read(line, found, "", result.exit, root=repo.root, configured=configured)
     if reading and found.test_runs and not reading.whole:

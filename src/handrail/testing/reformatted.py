@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from handrail.core import clock, git, snapshot_store, tree
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
-from handrail.ledger import citations, kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger import citations
+from handrail.ledger.kinds import check_runs
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.schema import CodeReference
 
 if TYPE_CHECKING:  # a hook that only records a run is spared SQLite
@@ -45,7 +46,7 @@ def passes_before(repo: Repo, records: Records, revision: str) -> list[CheckRun]
     """The passes on content that differs from a commit's, or a tree's, in layout alone."""
     committed = git.maybe(repo, "log", "-1", "--format=%cI", f"{revision}^{{commit}}", "--")
     until = clock.iso((clock.parse_iso(committed) or 0) + 1000) if committed else None
-    runs = kinds.check_runs(records, until=until, limit=_RUNS_READ)
+    runs = check_runs.find(records, until=until, limit=_RUNS_READ)
     latest = {(run.tree, run.key): run for run in reversed(runs)}
     passes = [run for run in runs if run.passed and latest[run.tree, run.key] is run]
     with_files = {run.tree: run for run in passes if run.stored.get("uncommitted")}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from handrail.core import strings
 
 if TYPE_CHECKING:
-    from handrail.ledger.kinds import TestCounts
+    from handrail.ledger.kinds.check_runs import TestCounts
 
 Outcome = Literal["passed", "failed", "skipped"]
 SIZE_LIMIT = 64 * 1024 * 1024

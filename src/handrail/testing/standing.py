@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from handrail.core import git, strings, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
-from handrail.ledger.kinds import CheckRun
+from handrail.ledger.kinds import check_runs
+from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
 
 def on(ledger: Ledger, content: str) -> Standing:
     with Records(ledger) as records:
-        return of(kinds.check_runs(records, tree=content))
+        return of(check_runs.find(records, tree=content))
 
 
 def of(runs: list[CheckRun]) -> Standing:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from handrail.core import git_diff, snapshot_store
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
-from handrail.ledger.kinds import ChangedFileData
+from handrail.ledger.kinds.turn_changes import ChangedFileData
 from handrail.ledger.writer import Ledger
 from handrail.secrets import detector
 from handrail.turns import head_moves, line_hashes

@@ -90,7 +90,7 @@ def _credit(event: Event, state: TurnState, now: Capture, doubt: str) -> bool:
     if state["tree"] == now.tree:
         return True
     # A turn that changed nothing is spared the secret detector and the diff reader.
-    from handrail.ledger import kinds
+    from handrail.ledger.kinds import turn_changes
     from handrail.turns import attribution
 
     span = attribution.Span(event.repo, event.ledger, state, now.snapshot)
@@ -100,7 +100,7 @@ def _credit(event: Event, state: TurnState, now: Capture, doubt: str) -> bool:
     except HandrailError:  # the earlier snapshot was erased
         return False
     if changed:
-        data: kinds.TurnData = {
+        data: turn_changes.TurnData = {
             "files": changed,
             "filesLeftOut": len(paths) - len(changed),
             "before": state["tree"],
@@ -111,7 +111,7 @@ def _credit(event: Event, state: TurnState, now: Capture, doubt: str) -> bool:
             "branch": event.repo.branch(),
             "overlaps": others,
         }
-        kinds.add_turn(event.ledger, data)
+        turn_changes.add(event.ledger, data)
         state["changed"] = list(dict.fromkeys(state["changed"] + paths))[: attribution.MOST_FILES]
     return True
 

@@ -11,7 +11,7 @@ from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
 from handrail.gates import hook_status
 from handrail.harnesses.catalogue import IGNORE_FILES, LOADERS, READERS
-from handrail.ledger import kinds
+from handrail.ledger.kinds import denials
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.orient import startup_context
@@ -151,7 +151,7 @@ def _gates(repo: Repo) -> GateSummary:
 
 def _denials(repo: Repo, since: str) -> DenialCounts:
     with Records(Ledger.of(repo)) as records:
-        found = kinds.denials(records, since=since)
+        found = denials.find(records, since=since)
         if records.unreadable:
             raise OSError(f"the ledger's {records.unreadable[0]} cannot be read")
     policies = Counter(denial.policy for denial in found)

@@ -8,9 +8,8 @@ from handrail.core import clock
 from handrail.core.search import fts
 from handrail.core.search.query import Query
 from handrail.ledger import envelope
-from handrail.ledger.kinds import HOST_KINDS
 from handrail.ledger.records import Records
-from handrail.ledger.writer import Ledger
+from handrail.ledger.writer import HOST_KINDS, Ledger
 from handrail.memory.decisions import entries, listing
 from tests.memory.decisions.journal import LONG_AGO, event, rests_on
 

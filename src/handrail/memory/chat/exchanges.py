@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from handrail.ledger import activity, citations, envelope, kinds
+from handrail.ledger import activity, citations, envelope
+from handrail.ledger.kinds import check_runs, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.memory.chat import previews
@@ -19,7 +20,7 @@ class Check(NamedTuple):
 
     cmd: str
     passed: bool
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
 
 
 @dataclass
@@ -77,7 +78,7 @@ def of_records(records: list[Record], since: str | None) -> list[Exchange]:
         if record["kind"] == "tool_call":
             exchange.add_files(citations.texts(data, "paths"))
         elif record["kind"] == "past_run":
-            tests = kinds.test_counts(data.get("tests"))
+            tests = check_runs.test_counts(data.get("tests"))
             exchange.add_check(
                 Check(citations.text(data, "cmd"), data.get("passed") is True, tests)
             )
@@ -124,9 +125,9 @@ def add_observed(exchanges: list[Exchange], records: Records) -> None:
         return exchanges[max(0, bisect_right(starts, time) - 1)]
 
     # A turn that was broken off is recorded at the next prompt, just before that prompt is.
-    for turn in reversed(kinds.turns(records, session=session, since=starts[0])):
+    for turn in reversed(turn_changes.find(records, session=session, since=starts[0])):
         exchange = during(turn.time)
         exchange.add_files([file.path for file in turn.files if not file.doubt])
         exchange.branch = exchange.branch or turn.branch
-    for run in reversed(kinds.check_runs(records, session=session, since=starts[0])):
+    for run in reversed(check_runs.find(records, session=session, since=starts[0])):
         during(run.time).add_check(Check(run.cmd, run.ok, run.tests))

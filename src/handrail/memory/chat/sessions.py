@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Literal, TypedDict
 
 from handrail.core.repo import Repo
-from handrail.ledger import activity, kinds
+from handrail.ledger import activity
+from handrail.ledger.kinds import turn_changes
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews
 from handrail.memory.chat.cooperative import logfile
@@ -55,7 +56,7 @@ def latest(ledger: Ledger, limit: int = 10) -> list[Session]:
     return sorted(found.values(), key=lambda session: session["lastActive"], reverse=True)[:limit]
 
 
-def add_changes(session: Session, turns: list[kinds.Turn]) -> None:
+def add_changes(session: Session, turns: list[turn_changes.Turn]) -> None:
     """Tool calls name only some of the files: a command may change any."""
     changed = [path for turn in turns for path in turn.paths]
     session["files"] = list(dict.fromkeys([*session["files"], *changed]))

@@ -185,7 +185,7 @@ def claims(records: Records) -> list[Claim]:
     found = []
     for session, event in newest.items():
         checkout = citations.text(event["data"], "checkout")
-        if not checkout or session_events(records, "session_end", session=session, limit=1):
+        if not checkout or session_events.find(records, "session_end", session=session, limit=1):
             continue
         claim = Claim(id=event["id"], session=session, claimedAt=event["time"], checkout=checkout)
         for key in ("worktree", "branch"):

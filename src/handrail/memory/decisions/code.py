@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, TypedDict
 
 from handrail.core import clock, files, git, git_diff, state
 from handrail.core.repo import Repo
-from handrail.ledger import citations, kinds
+from handrail.ledger import citations
+from handrail.ledger.kinds import reaffirmations
 from handrail.ledger.records import Records
 from handrail.ledger.schema import CodeReference, Record
 from handrail.ledger.writer import ENTRY_KINDS
@@ -189,7 +190,7 @@ class Locator:
 
     @cached_property
     def _reaffirmed(self) -> dict[str, list[Mapping[str, object]]]:
-        return kinds.reaffirmations(self._records)
+        return reaffirmations.by_entry(self._records)
 
     def _exists(self, path: str) -> bool:
         """A checkout leaves a renamed folder behind if it holds a cache, and that is no folder."""

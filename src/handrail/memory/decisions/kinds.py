@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from handrail.core.errors import Refused
-from handrail.ledger.kinds import HOST_KINDS
-from handrail.ledger.writer import ANCHOR_CLASSES
+from handrail.ledger.writer import ANCHOR_CLASSES, HOST_KINDS
 
 OBSERVATION_FIELDS = {
     "session_start": ("harness", "cwd", "branch"),

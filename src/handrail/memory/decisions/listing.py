@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from handrail.ledger import citations
-from handrail.ledger.kinds import HOST_KINDS
 from handrail.ledger.records import VIA, Records, storable
 from handrail.ledger.schema import Record
+from handrail.ledger.writer import HOST_KINDS
 from handrail.memory.decisions import entries, team_ids
 from handrail.memory.decisions.code import PlaceState
 from handrail.memory.decisions.entries import Entry

@@ -10,8 +10,9 @@ from typing import NamedTuple, Unpack
 
 from handrail.core import files
 from handrail.core.errors import Refused
+from handrail.core.paths import OUTBOX
 from handrail.ledger import citations, outbox, writer
-from handrail.ledger.kinds import add_reaffirmation
+from handrail.ledger.kinds import reaffirmations
 from handrail.ledger.records import Records
 from handrail.ledger.schema import EnvelopeFields, Record
 from handrail.ledger.writer import Actor, Ledger
@@ -157,7 +158,7 @@ def reaffirm(ledger: Ledger, id: str) -> list[str]:
         raise Refused("code-gone", f"Entry {id} is about {gone[0]}, which is gone.", hint=hint)
     changed = [place.path for place in entry.code if place.state == "changed"]
     if changed:
-        add_reaffirmation(ledger, entry.event["id"], code.as_now(ledger.repo, entry.code))
+        reaffirmations.add(ledger, entry.event["id"], code.as_now(ledger.repo, entry.code))
     return changed
 
 
@@ -233,7 +234,7 @@ def _store(ledger: Ledger, plain: Record, *, is_chosen: bool = False) -> Written
     if queued:
         warnings.append(
             f"The ledger takes no writes from here, so this is queued in the outbox"
-            f" ({outbox.FOLDER}). Readers see it now, and the next hook moves it in."
+            f" ({OUTBOX}). Readers see it now, and the next hook moves it in."
         )
     if event != plain:
         warnings.append("A secret, an e-mail address or a home folder in it was redacted.")

@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from handrail.core import files, git, settings, state
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
+from handrail.ledger.kinds import reaffirmations
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
@@ -202,7 +202,7 @@ def pull_entries(
             for event in arriving:
                 ledger.store(event, durable=False)  # the next pull brings whatever a crash loses
             for one in renewed:
-                kinds.add_reaffirmation(ledger, ids[one.entry], one.code)
+                reaffirmations.add(ledger, ids[one.entry], one.code)
     if apply and arriving:
         reminders.refresh(ledger)
     team_news.note_fetch(repo, ref.unusable, len(arriving) if apply else 0)

@@ -8,7 +8,8 @@ import msgspec
 
 from handrail.core import git
 from handrail.core.repo import Repo
-from handrail.ledger import citations, kinds
+from handrail.ledger import citations
+from handrail.ledger.kinds import reaffirmations
 from handrail.ledger.records import Records
 from handrail.ledger.schema import CodeReference
 from handrail.memory.decisions import team_ids
@@ -56,7 +57,7 @@ def incoming(
 
 
 def _held(records: Records, local: LocalEntries) -> Iterator[Reaffirmation]:
-    by_entry = kinds.reaffirmations(records)
+    by_entry = reaffirmations.by_entry(records)
     for key, event in local.entries.items():
         for data in by_entry.get(event["id"], ()):
             try:

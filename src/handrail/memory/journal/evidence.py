@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from handrail.core import git, strings, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.journal import bodies, changed
@@ -35,7 +35,7 @@ class EvidenceJson(TypedDict):
 
 
 class Check(NamedTuple):
-    run: kinds.CheckRun
+    run: check_runs.CheckRun
     is_current: bool
     """Whether it ran on the content that is there now."""
 
@@ -98,7 +98,7 @@ def gather(repo: Repo, ledger: Ledger, since: changed.Since) -> Evidence:
 def _checks(repo: Repo, ledger: Ledger, since: str, is_first: bool) -> list[Check]:
     """The last run of each command, whether on this very content or by this session."""
     with Records(ledger) as records:
-        runs = kinds.check_runs(records, since=None if is_first else since, limit=_RUNS_READ)
+        runs = check_runs.find(records, since=None if is_first else since, limit=_RUNS_READ)
     now = tree.current(repo) if runs else None
     latest: dict[tuple[str, str], Check] = {}
     for run in runs:

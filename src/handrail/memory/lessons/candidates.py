@@ -16,7 +16,7 @@ from handrail.core.errors import HandrailError, Refused
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 from handrail.documents import lessons
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs, denials, lesson_events, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.secrets.detector import is_sensitive_path
@@ -126,7 +126,7 @@ def recover_fix(repo: Repo, before: str, after: str) -> Fix:
 
 def record(ledger: Ledger, candidate: Candidate) -> None:
     stored = msgspec.to_builtins(candidate)
-    kinds.add_lesson_event(ledger, candidate.id, {"type": "noticed", "candidate": stored})
+    lesson_events.add(ledger, candidate.id, {"type": "noticed", "candidate": stored})
 
 
 def review_block(ledger: Ledger, defect: str, paths: list[str], reference: str = "") -> Candidate:
@@ -138,23 +138,23 @@ def review_block(ledger: Ledger, defect: str, paths: list[str], reference: str =
 
 
 def dismiss(ledger: Ledger, candidate: Candidate) -> None:
-    kinds.add_lesson_event(ledger, candidate.id, {"type": "dismissed"})
+    lesson_events.add(ledger, candidate.id, {"type": "dismissed"})
 
 
 def gather(repo: Repo, ledger: Ledger) -> tuple[list[Candidate], list[str]]:
     """The candidates, newest first, and a warning for each line that could not be read."""
     since = clock.iso(clock.now_ms() - DAYS_KEPT * 86_400_000)
     with Records(ledger) as records:
-        runs = kinds.check_runs(records, since=since)[::-1]
-        turns = kinds.turns(records, since=since)[::-1]
-        denials = kinds.denials(records, since=since)[::-1]
-        events = kinds.lesson_events(records)[::-1]
+        runs = check_runs.find(records, since=since)[::-1]
+        turns = turn_changes.find(records, since=since)[::-1]
+        refused = denials.find(records, since=since)[::-1]
+        events = lesson_events.find(records)[::-1]
     noticed = [candidate for candidate in _noticed(events) if candidate.ts >= since]
     simt, warnings = _from_simt(repo)
     found: dict[str, Candidate] = {}
     watched = {tuple(candidate.evidence) for candidate in noticed}
     fixed = [fix for fix in _fixed(runs, turns) if tuple(fix.evidence) not in watched]
-    every = [*fixed, *noticed, *_denied(denials), *_reverts(repo), *simt]
+    every = [*fixed, *noticed, *_denied(refused), *_reverts(repo), *simt]
     for candidate in sorted(every, key=lambda candidate: candidate.ts):
         if earlier := found.get(candidate.id):
             candidate.seen += earlier.seen
@@ -180,7 +180,7 @@ def find(repo: Repo, ledger: Ledger, id: str) -> Candidate:
     raise Refused("unknown-candidate", message, hint="`handrail lessons list` shows them.")
 
 
-def _noticed(events: list[kinds.LessonEvent]) -> Iterator[Candidate]:
+def _noticed(events: list[lesson_events.LessonEvent]) -> Iterator[Candidate]:
     for event in events:
         try:
             candidate = msgspec.convert(event.candidate, Candidate)
@@ -190,9 +190,9 @@ def _noticed(events: list[kinds.LessonEvent]) -> Iterator[Candidate]:
         yield candidate
 
 
-def _fixed(runs: list[kinds.CheckRun], turns: list[kinds.Turn]) -> Iterator[Candidate]:
+def _fixed(runs: list[check_runs.CheckRun], turns: list[turn_changes.Turn]) -> Iterator[Candidate]:
     """Each check that failed, and next passed on other content. Both lists are oldest first."""
-    failed: dict[tuple[str, str], kinds.CheckRun] = {}
+    failed: dict[tuple[str, str], check_runs.CheckRun] = {}
     for run in runs:
         if not run.ok:
             if run.error_line and run.tree:
@@ -207,7 +207,7 @@ def _fixed(runs: list[kinds.CheckRun], turns: list[kinds.Turn]) -> Iterator[Cand
             yield candidate
 
 
-def _denied(denials: list[kinds.Denial]) -> Iterator[Candidate]:
+def _denied(denials: list[denials.Denial]) -> Iterator[Candidate]:
     for denial in denials:
         yield _new(
             "hook-denial",

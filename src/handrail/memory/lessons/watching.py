@@ -10,7 +10,7 @@ from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.documents import lessons
 from handrail.documents.lessons import Lesson
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 from handrail.ledger.writer import Ledger
 from handrail.memory.lessons import failing
 from handrail.secrets.redaction import redact
@@ -53,7 +53,7 @@ class Watcher:
 
         with Records(self._ledger) as records:
             content = content or tree.current(self._repo)
-            runs = kinds.check_runs(records, tree=content, limit=_RUNS_READ)
+            runs = check_runs.find(records, tree=content, limit=_RUNS_READ)
         latest = {run.cmd: run for run in reversed(runs) if run.origin == "goal"}
         errors = []
         for command, run in latest.items():

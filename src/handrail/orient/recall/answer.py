@@ -13,7 +13,7 @@ from handrail.core.repo import Repo
 from handrail.core.search import fts
 from handrail.core.search.query import Query
 from handrail.core.search.ranking import Match
-from handrail.ledger import kinds
+from handrail.ledger.kinds import goal_events, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews
@@ -94,11 +94,11 @@ class Memory:
         for hit in self._notes.matches(search):
             item = partial(items.of_note, hit.note, hit.texts, query)
             yield _Candidate(hit.match, hit.worth, ("note", hit.note.source), item)
-        for goal, match in kinds.goals_matching(records, search):
+        for goal, match in goal_events.matching(records, search):
             yield _Candidate(
                 match, WRITTEN_DOWN, ("goal", goal), partial(items.of_goal, records, goal)
             )
-        for turn, match in kinds.turns_matching(records, search):
+        for turn, match in turn_changes.matching(records, search):
             item = partial(items.of_change, records, turn, query)
             yield _Candidate(match, 1, ("change", turn.session), item)
         if self._chat:
@@ -126,14 +126,14 @@ class Memory:
         end, nothing = until or _END_OF_TIME, Query("")
         found = list(self._session_days(since, end, limit + 1, nothing))
         told = {item["id"] for item in found}
-        turns = kinds.turns(self._records, since=since, until=until)
+        turns = turn_changes.find(self._records, since=since, until=until)
         untold = {turn.session: turn for turn in reversed(turns) if turn.session not in told}
         for last in sorted(untold.values(), key=lambda turn: turn.time)[-limit - 1 :]:
             files = {f.path: f for t in turns if t.session == last.session for f in t.files}
             found.append(
                 items.of_change(self._records, last._replace(files=[*files.values()]), nothing)
             )
-        events = kinds.goal_events(self._records, since=since, until=until)
+        events = goal_events.find(self._records, since=since, until=until)
         for goal, event in list({one.goal: one for one in reversed(events) if one.goal}.items())[
             -limit - 1 :
         ]:

@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict
 from handrail.core import strings
 from handrail.core.search.query import Query
 from handrail.documents.standing import Standing
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs, goal_events, turn_changes
 from handrail.ledger.records import Records
 from handrail.memory.note import Note
 from handrail.secrets.redaction import redact
@@ -21,7 +21,7 @@ FILES_NAMED = 20
 class Check(TypedDict):
     cmd: str
     passed: bool
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
 
 
 class Message(TypedDict):
@@ -71,7 +71,7 @@ def event(
     }
 
 
-def checks(runs: Sequence[kinds.CheckRun]) -> list[Check]:
+def checks(runs: Sequence[check_runs.CheckRun]) -> list[Check]:
     """The last of each command. `runs` has the newest first."""
     latest = {run.key: run for run in reversed(runs)}
     return [
@@ -112,12 +112,12 @@ def of_note(note: Note, texts: Sequence[str], query: Query) -> Item:
 
 def of_goal(records: Records, goal: str) -> Item:
     """How it last stood, what its turns changed, and what its checks last showed."""
-    events = kinds.goal_events(records, goal=goal)
+    events = goal_events.find(records, goal=goal)
     last, began = events[0], events[-1].time
     sessions = dict.fromkeys(one.session for one in events)
-    turns = [t for one in sessions for t in kinds.turns(records, session=one, since=began)]
-    runs = [r for one in sessions for r in kinds.check_runs(records, session=one, since=began)]
-    runs += kinds.check_runs(records, tree=last.tree) if last.tree else []
+    turns = [t for one in sessions for t in turn_changes.find(records, session=one, since=began)]
+    runs = [r for one in sessions for r in check_runs.find(records, session=one, since=began)]
+    runs += check_runs.find(records, tree=last.tree) if last.tree else []
     own = sorted((run for run in runs if run.goal == goal), key=lambda r: r.time, reverse=True)
     state = ": ".join(filter(None, [last.status, "" if last.status == "complete" else last.reason]))
     title, state = (redact(text, secrets_only=True) for text in (last.title, state))
@@ -128,11 +128,11 @@ def of_goal(records: Records, goal: str) -> Item:
     )
 
 
-def of_change(records: Records, turn: kinds.Turn, query: Query) -> Item:
+def of_change(records: Records, turn: turn_changes.Turn, query: Query) -> Item:
     """The files that match come first."""
     held = query.held_by(" ".join(turn.paths))
     files = sorted(turn.paths, key=lambda path: held.isdisjoint(query.held_by(path)))
-    runs = kinds.check_runs(records, tree=turn.after) if turn.after else []
+    runs = check_runs.find(records, tree=turn.after) if turn.after else []
     detail = f"Changed {strings.some(files, 5)}" + (f" for the goal {turn.goal}" * bool(turn.goal))
     source = f"handrail why {shlex.quote(files[0])}" if files else "handrail report"
     item = event(

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from handrail.core import strings
 from handrail.core.search.query import Query
 from handrail.gates import stages
-from handrail.ledger import activity, kinds
+from handrail.ledger import activity
+from handrail.ledger.kinds import check_runs, turn_changes
 from handrail.ledger.records import Records
 from handrail.memory.chat import exchanges
 from handrail.memory.chat.search import EDITED, ChatIndex, Source
@@ -29,8 +30,8 @@ class PastSession:
         self._exchanges = exchanges.of_records(logged, None)
         if self._exchanges:
             exchanges.add_observed(self._exchanges, records)
-        self._runs = kinds.check_runs(records, session=source.session)
-        turns = kinds.turns(records, session=source.session) if self._runs else []
+        self._runs = check_runs.find(records, session=source.session)
+        turns = turn_changes.find(records, session=source.session) if self._runs else []
         seen = [*((t.time, t.after) for t in turns), *((r.time, r.tree) for r in self._runs)]
         self._trees = sorted((time, tree) for time, tree in seen if tree)
 
@@ -104,7 +105,7 @@ class PastSession:
             Check(cmd=c.cmd, passed=c.passed, tests=c.tests) for c in self._exchanges[at].checks
         ]
 
-    def _runs_at(self, number: int) -> list[kinds.CheckRun]:
+    def _runs_at(self, number: int) -> list[check_runs.CheckRun]:
         """The runs on the content that a reply was about. A goal's may end just after the reply."""
         before = bisect_right(self._trees, self.said[number]["time"], key=lambda seen: seen[0])
         if not before or self._role(number) != "agent":

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from handrail.ledger.kinds import ChangedFile, Turn
+from handrail.ledger.kinds.turn_changes import ChangedFile, Turn
 from handrail.orient.why.rewrapped import Rewrapped
 from handrail.turns import line_hashes
 

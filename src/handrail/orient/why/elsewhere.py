@@ -11,7 +11,7 @@ from handrail.core.paths import GOALS, GOALS_ARCHIVE
 from handrail.core.repo import Repo
 from handrail.goals import receipts
 from handrail.goals.receipts import Receipt
-from handrail.ledger import kinds
+from handrail.ledger.kinds import goal_events
 from handrail.ledger.records import Records
 from handrail.orient.why import authorship, provenance
 from handrail.orient.why.authorship import SourceLine
@@ -129,7 +129,7 @@ def _is_for(repo: Repo, receipt: Receipt, revision: str) -> bool:
 
 
 def _ran_here(records: Records, receipt: Receipt) -> bool:
-    events = kinds.goal_events(records, goal=receipt["goal"])
+    events = goal_events.find(records, goal=receipt["goal"])
     return any(event.run_id == receipt["runId"] for event in events)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from handrail.ledger import kinds
+from handrail.ledger.kinds import check_runs
 
 
 class Attribution(TypedDict):
@@ -68,7 +68,7 @@ class ProofItem(TypedDict):
     detail: str
     passed: bool
     time: str
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
     by: str
     source: Literal["receipt", "team"]
     sameContent: NotRequired[bool]
@@ -84,11 +84,11 @@ class CheckItem(TypedDict):
     cmd: str
     exit: int | None
     tree: str | None
-    origin: kinds.Origin
+    origin: check_runs.Origin
     goal: str | None
     criterion: str | None
     gate: str | None
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
     """None when only the exit status is known."""
     partial: bool
     beforeFormatting: bool

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from handrail.core import clock, strings, tree
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
-from handrail.ledger.kinds import CheckRun, Turn
+from handrail.ledger.kinds import check_runs, goal_events, turn_changes
+from handrail.ledger.kinds.check_runs import CheckRun
+from handrail.ledger.kinds.turn_changes import Turn
 from handrail.ledger.records import Records
 from handrail.memory.chat import previews
 from handrail.orient.remembered import is_prompt_of
@@ -51,7 +52,7 @@ def past(repo: Repo, records: Records, known: list[str]) -> tuple[list[str], lis
         known = known + earlier_names(repo, known[1], first)
     names, changes = list(dict.fromkeys(known)), {}
     for name in names:  # which grows, as turns tell of renames that git never saw
-        for turn in kinds.turns_naming(records, "" if name == "." else name, _TURNS_PER_NAME):
+        for turn in turn_changes.naming(records, "" if name == "." else name, _TURNS_PER_NAME):
             for file in turn.files:
                 if name == "." or f"{file.path}/".startswith(f"{name}/"):
                     changes[turn.id] = PathChange(turn, bool(file.doubt))
@@ -81,12 +82,12 @@ def recent_turns(records: Records, changes: list[PathChange]) -> list[TurnItem]:
 def story(
     repo: Repo, records: Records, line: SourceLine, names: list[str], commit: Commit | None
 ) -> tuple[Attribution, list[StoryItem]]:
-    turns = kinds.turns_with_line(records, line.hash, _TURNS_PER_LINE)
+    turns = turn_changes.with_line(records, line.hash, _TURNS_PER_LINE)
     claims = authorship.claims(
         line, _before(commit, turns), set(names), lambda path: not os.path.lexists(repo.path(path))
     )
     if not claims:
-        named = {t.id: t for n in names for t in kinds.turns_naming(records, n, _TURNS_PER_LINE)}
+        named = {t.id: t for n in names for t in turn_changes.naming(records, n, _TURNS_PER_LINE)}
         turns = sorted(named.values(), key=lambda turn: turn.time, reverse=True)
         claims = authorship.claims_before_formatting(line, _before(commit, turns), names)
     is_reformatted = bool(claims and claims[0].written_as)
@@ -108,7 +109,7 @@ def story(
         items = [_prompt(records, turn), _session(turn, is_reformatted)]
         if turn.goal:
             items.append(_goal(records, turn))
-        later = kinds.turns_after(records, turn.time, _LATER_TURNS)
+        later = turn_changes.after(records, turn.time, _LATER_TURNS)
         trees = authorship.trees_holding(line, claims[0], later, set(names))
     items += _best_checks(repo, records, trees, commit, is_reformatted)
     if commit:
@@ -134,10 +135,10 @@ def _detail(text: str) -> str:
 
 
 def _why_not(records: Records, names: list[str], commit: Commit | None) -> str:
-    first = kinds.first_turn_time(records)
+    first = turn_changes.first_time(records)
     if first is None:
         return "no agent's turn has been recorded in this project yet"
-    for turn in kinds.turns_without_lines(records, _TURNS_PER_LINE):
+    for turn in turn_changes.without_lines(records, _TURNS_PER_LINE):
         if any(file.path in names and file.hunks is None for file in turn.files):
             return "a turn changed this file, but its lines were too many or too sensitive to keep"
     if commit and commit.just_after < first:
@@ -201,7 +202,7 @@ def _session(turn: Turn, is_reformatted: bool) -> SessionItem:
 
 
 def _goal(records: Records, turn: Turn) -> GoalItem:
-    events = kinds.goal_events(records, goal=turn.goal)
+    events = goal_events.find(records, goal=turn.goal)
     # An id can be used again, so keep to the run that was going at the time.
     run_id = next((event.run_id for event in events if event.time <= turn.time), "")
     latest = next((event for event in events if run_id in ("", event.run_id)), None)
@@ -214,10 +215,10 @@ def _best_checks(
     repo: Repo, records: Records, trees: list[str], commit: Commit | None, is_reformatted: bool
 ) -> list[CheckItem]:
     """For each command, its last run on content that held the line, or did before formatting."""
-    runs = [run for held in trees for run in _telling(kinds.check_runs(records, tree=held))]
+    runs = [run for held in trees for run in _telling(check_runs.find(records, tree=held))]
     earlier = {run.id for run in runs if is_reformatted}
     if commit and (earlier or not any(run.ok for run in runs)) and _ran_around(records, commit):
-        exact = _telling(kinds.check_runs(records, tree=tree.of_commit(repo, commit.id)))
+        exact = _telling(check_runs.find(records, tree=tree.of_commit(repo, commit.id)))
         if exact:
             runs = [run for run in runs if run.id not in earlier] + exact
         elif not any(run.ok for run in runs):
@@ -238,7 +239,7 @@ def _telling(runs: list[CheckRun]) -> list[CheckRun]:
 def _ran_around(records: Records, commit: Commit) -> bool:
     """Whether a check ran near the commit's time. If none did, its tree need not be hashed."""
     since, until = (clock.iso(max(0, commit.committed * 1000 + ms)) for ms in (-_GATE_MS, _GATE_MS))
-    return bool(kinds.check_runs(records, since=since, until=until, limit=1))
+    return bool(check_runs.find(records, since=since, until=until, limit=1))
 
 
 def _worth(run: CheckRun) -> tuple[bool, bool, bool, bool, bool, str]:

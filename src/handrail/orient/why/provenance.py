@@ -16,8 +16,9 @@ import msgspec
 from handrail.core import git, git_diff, strings
 from handrail.core.paths import GOAL_FOLDERS
 from handrail.core.repo import Repo
-from handrail.ledger import kinds
-from handrail.ledger.kinds import ChangedFile, GoalEvent, Turn
+from handrail.ledger.kinds import check_runs, goal_events, turn_changes
+from handrail.ledger.kinds.goal_events import GoalEvent
+from handrail.ledger.kinds.turn_changes import ChangedFile, Turn
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import team_ids
@@ -43,7 +44,7 @@ class SharedCheck(msgspec.Struct):
     cmd: str
     exit: int | None
     ok: bool
-    tests: kinds.TestCounts | None
+    tests: check_runs.TestCounts | None
 
 
 class SharedTurn(msgspec.Struct, rename="camel"):
@@ -104,11 +105,11 @@ def to_share(repo: Repo, ledger: Ledger) -> dict[str, object]:
 def _finished_turns(records: Records) -> Iterator[tuple[Turn, GoalEvent]]:
     """Each recent turn of a run that went on to complete, with that event."""
     events: dict[str, list[GoalEvent]] = {}
-    for turn in kinds.turns(records, limit=_RECENT_TURNS):
+    for turn in turn_changes.find(records, limit=_RECENT_TURNS):
         if not turn.goal:
             continue
         if turn.goal not in events:
-            events[turn.goal] = kinds.goal_events(records, goal=turn.goal)
+            events[turn.goal] = goal_events.find(records, goal=turn.goal)
         history = events[turn.goal]
         run_id = next((event.run_id for event in history if event.time <= turn.time), None)
         ended = [e for e in history if e.run_id == run_id and e.status == "complete"]
@@ -118,7 +119,7 @@ def _finished_turns(records: Records) -> Iterator[tuple[Turn, GoalEvent]]:
 
 def _checks(records: Records, end: GoalEvent) -> list[SharedCheck]:
     """The contract's own checks, on the content that completed the goal."""
-    runs = reversed(kinds.check_runs(records, tree=end.tree))
+    runs = reversed(check_runs.find(records, tree=end.tree))
     last = {run.criterion: run for run in runs if run.origin == "goal" and run.goal == end.goal}
     return [
         SharedCheck(run.criterion, redact(run.cmd), run.exit, run.ok, run.tests)

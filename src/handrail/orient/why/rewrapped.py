@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from handrail.ledger.kinds import ChangedFile
+from handrail.ledger.kinds.turn_changes import ChangedFile
 from handrail.turns import line_hashes, words
 
 _DISTINCTIVE = 12

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from handrail.core import strings
 from handrail.core.problems import Level, Problem
-from handrail.ledger.kinds import TestCounts
+from handrail.ledger.kinds.check_runs import TestCounts
 from handrail.secrets.redaction import redact
 
 _LEVELS: tuple[Level, ...] = ("error", "warning", "info")

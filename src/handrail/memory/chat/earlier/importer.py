@@ -20,8 +20,9 @@ from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 from handrail.harnesses import registry
 from handrail.harnesses.history import Clone, Skipped, Transcript
-from handrail.ledger import activity, envelope, kinds
+from handrail.ledger import activity, envelope
 from handrail.ledger.activity import ToolCallData
+from handrail.ledger.kinds import session_events
 from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Actor, Ledger
@@ -148,7 +149,7 @@ class Import:
     def _watched(self, sessions: set[str]) -> dict[str, _Watch]:
         """What hooks have seen of these sessions."""
         with Records(self._ledger) as records:
-            started = {e.session: e.time for e in kinds.session_events(records, "session_start")}
+            started = {e.session: e.time for e in session_events.find(records, "session_start")}
         found = {}
         for session in sessions:
             lines = [x for f in activity.files_of(self._ledger, session) for x in activity.lines(f)]
