@@ -7,7 +7,7 @@ import click
 import pytest
 
 from handrail.cli import app
-from handrail.cli.commands import MODULES
+from handrail.cli.commands import EVERYDAY, MODULES, SUMMARIES
 from handrail.core.version import VERSION
 from tests.support import BIN, Project
 
@@ -45,6 +45,21 @@ def test_every_command_reports_a_bad_flag_as_json(call):
         assert (code, reply["exitCode"], reply["ok"], set(reply)) == (2, 2, False, ERROR_KEYS), (
             words
         )
+
+
+def test_help_fits_one_screen_and_names_every_command(project):
+    lines = project.run("--help", env={"COLUMNS": "80"}).out.splitlines()
+
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert [line.split()[0] for line in lines[4:16]] == list(EVERYDAY)
+    assert {*EVERYDAY, *" ".join(lines[18:]).split()} == set(MODULES)
+
+
+@pytest.mark.parametrize("asked", ["all", "--all"])
+def test_the_whole_help_describes_every_command(project, asked):
+    text = project.run("help", asked).out
+
+    assert [name for name, summary in SUMMARIES.items() if summary not in text] == []
 
 
 def test_help_and_version_are_json_too(call):

@@ -11,19 +11,20 @@ import click
 from click.shell_completion import CompletionItem
 
 from handrail.cli import common
-from handrail.cli.commands import MODULES, SECTIONS
+from handrail.cli.commands import EVERYDAY, MODULES, SECTIONS, SUMMARIES
 from handrail.core import files
 from handrail.core.errors import HandrailError, Refused, explained
 from handrail.core.paths import is_within
 from handrail.core.version import VERSION
 
 _FIRST_STEPS = """Start with one of these:
-  handrail demo         see it work, in a scratch repository
-  handrail init         set up this repository
-  handrail goal new     hold an agent to a check
-  handrail status       where things stand
-  handrail why PATH     what governs a file, and what put a line there
+  handrail demo           see it work, in a scratch repository
+  handrail init --global  set it up once, for every repository
+  handrail status         where things stand
+  handrail rewind         take back an agent's turn
+  handrail goal new       hold an agent to a check
 `handrail --help` lists the rest."""
+_WHOLE_HELP = "handrail.whole_help"
 
 _UNDER_LEDGER = ("observe", "tombstone", "compact", "repair", "claims", "decay", "floor")
 _ELSEWHERE = {name: f"ledger {name}" for name in _UNDER_LEDGER} | {
@@ -76,8 +77,10 @@ class _Root(common.JsonHelp, click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] == "help" and not ctx.resilient_parsing:
-            if about := [word for word in args[1:] if not word.startswith("-")]:
+            about = [word for word in args[1:] if not word.startswith("-")]
+            if about not in ([], ["all"]):
                 return self.resolve_command(ctx, [*about, "--help"])
+            ctx.meta[_WHOLE_HELP] = bool(about) or "--all" in args
             click.echo(ctx.get_help())
             ctx.exit()
         if args[0] not in MODULES and not ctx.resilient_parsing:
@@ -89,16 +92,27 @@ class _Root(common.JsonHelp, click.Group):
             raise Refused("usage", f"There is no command `{args[0]}`.", hint=hint)
         return super().resolve_command(ctx, args)
 
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """One screen, unless `help all` was asked for."""
+        if ctx.meta.get(_WHOLE_HELP):
+            super().format_help(ctx, formatter)
+            return
+        formatter.write_usage(ctx.command_path, "[--json] [--pretty] [--version] COMMAND [ARGS]...")
+        formatter.write_text(self.help or "")
+        with formatter.section("Everyday commands"):
+            formatter.write_dl([(name, SUMMARIES[name]) for name in EVERYDAY])
+        with formatter.section("Others, which `handrail help all` describes"):
+            formatter.write_text(" ".join(sorted(MODULES.keys() - EVERYDAY)))
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in SECTIONS.items():
+        for title, names in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:11}", text) for name, (_, text) in commands.items()])
+                formatter.write_dl([(f"{name:11}", SUMMARIES[name]) for name in names])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return [
             CompletionItem(name, help=text)
-            for commands in SECTIONS.values()
-            for name, (_, text) in commands.items()
+            for name, text in SUMMARIES.items()
             if name.startswith(incomplete)
         ] or click.Command.shell_complete(self, ctx, incomplete)
 

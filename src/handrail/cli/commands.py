@@ -2,13 +2,13 @@
 
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Set up": {
-        "init": ("init", "Install hooks for the agents you have"),
-        "demo": ("demo", "Watch Handrail hold a scripted agent to a goal"),
+        "init": ("init", "Set up this repository, or with --global all of them"),
+        "demo": ("demo", "Watch Handrail at work on a scripted agent"),
         "status": ("status", "The goal, the work and the hooks, at a glance"),
         "doctor": ("doctor", "Find what is wrong, and how to repair it"),
         "undo": ("undo", "Take back the last change that Handrail made"),
         "uninstall": ("init", "Remove Handrail's entries and keep your records"),
-        "import": ("import_", "Convert a simt project or existing rule files"),
+        "import": ("import_", "Take in earlier sessions, rule files or a simt project"),
         "upgrade": ("workspace", "Move repositories to this version"),
         "completions": ("completions", "Print shell completions"),
     },
@@ -74,3 +74,20 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
 }
 
 MODULES = {name: module for section in SECTIONS.values() for name, (module, _) in section.items()}
+SUMMARIES = {name: text for section in SECTIONS.values() for name, (_, text) in section.items()}
+
+EVERYDAY = (
+    "init",
+    "demo",
+    "status",
+    "rewind",
+    "goal",
+    "remember",
+    "recall",
+    "resume",
+    "why",
+    "check",
+    "report",
+    "doctor",
+)
+"""What `--help` describes, in the order in which a new user comes to need them."""
