@@ -15,7 +15,8 @@ from typing import NamedTuple
 from handrail.core import file_kinds
 from handrail.core.lazy_pattern import LazyPattern
 from handrail.proof import answers, cases, examples, syntax
-from handrail.proof.answers import Answer, Key
+from handrail.proof.answers import Answer
+from handrail.proof.branches import Key
 from handrail.proof.change import Source
 from handrail.proof.examples import Example
 from handrail.proof.findings import Finding, Kind, Unread
