@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from handrail.core import files, git, git_diff, globs
 from handrail.core.repo import Repo
 from handrail.formatting import meaning
-from handrail.goals import config_sections, protect
+from handrail.goals import protect
 from handrail.goals.model import Contract, Versions
+from handrail.proof import sections
 
 _MOST_RECORDED = 500
 
@@ -92,7 +93,7 @@ def version(repo: Repo, path: str, commit: str | None = None) -> str:
     file, _, section = path.partition("#") if protect.is_section(path) else (path, "", "")
     data = _committed(repo, file, commit) if commit else _on_disk(repo.path(file))
     if data is not None and section:
-        text = config_sections.of_text(file, data.decode("utf-8-sig", "replace"), section)
+        text = sections.of_text(file, data.decode("utf-8-sig", "replace"), section)
         data = None if text is None else text.encode()
     return "" if data is None else meaning.digest(file, data)
 

@@ -28,10 +28,10 @@ def snapshot(repo: Repo, contract: Contract, earlier: Snapshot | None = None) ->
     whole = [pattern for pattern in patterns if not is_section(pattern)]
     found = _of_files(repo, [*_walk(repo, "", whole, False)], earlier)
     for pattern in filter(is_section, patterns):
-        from handrail.goals import config_sections  # which spares most stops the TOML parser
+        from handrail.proof import sections  # which spares most stops the TOML parser
 
         file, _, name = pattern.partition("#")
-        if (content := config_sections.read(repo.path(file), name)) is not None:
+        if (content := sections.read(repo.path(file), name)) is not None:
             found[pattern] = [hashlib.sha256(content.encode()).hexdigest(), ""]
     return found
 
