@@ -1,4 +1,4 @@
-"""Writes docs/commands.md and docs/configuration.md from the code. A test fails when they drift."""
+"""Writes the generated pages of docs/reference from the code. A test fails when they drift."""
 
 import ast
 import inspect
@@ -15,7 +15,7 @@ from handrail.cli import app
 from handrail.cli.commands import SECTIONS
 from handrail.core.config_schema import Config
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs/reference"
 NOTICE = "<!-- Written by `./dev docs`. -->"
 COMMANDS_HEAD = """# Commands
 
@@ -29,7 +29,7 @@ Every command takes `--json`, and then prints one JSON document on stdout, failu
 | 2 | Wrong usage, or input that was refused |
 | 3 | Bad configuration |
 
-`chat` has [further statuses](chat.md). A command with `--yes` only previews without it, and
+`chat` has [further statuses](../chat.md). A command with `--yes` only previews without it, and
 `handrail undo` takes it back. The session is `--session`, else `HANDRAIL_SESSION`, else the calling
 agent's own.
 """
@@ -37,7 +37,7 @@ CONFIGURATION_HEAD = """# Configuration
 
 Settings live in `handrail.toml` at the repository's root. Every key is optional, an empty file is
 valid, and a misspelt key is an error that names it. An untracked `handrail.local.toml` overrides it
-key by key, and both override [your own settings](setup.md#set-up-once-for-every-repository).
+key by key, and both override [your own settings](../setup.md#set-up-once-for-every-repository).
 
 An edit applies at the next call, except that a running goal keeps the policies that it started
 with. While the file has an error, commands exit 3 and hooks keep the last good settings.

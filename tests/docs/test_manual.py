@@ -12,7 +12,7 @@ from scripts import write_reference
 from tests.support import Project
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 SOURCES = [path for path in ROOT.glob("src/**/*") if path.suffix in (".py", ".md", ".yml", ".js")]
 
 SHOP = {
@@ -133,6 +133,6 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", write_reference.PAGES)
 def test_the_references_are_current(name):
-    assert (ROOT / "docs" / name).read_text("utf-8") == write_reference.PAGES[name](), (
+    assert (write_reference.DOCS / name).read_text("utf-8") == write_reference.PAGES[name](), (
         "Run ./dev docs"
     )
