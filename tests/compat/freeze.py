@@ -3,6 +3,7 @@
 It adds a folder to `released/`. Never change one that is there: it stands for users' data.
 """
 
+import base64
 import json
 import os
 import re
@@ -17,11 +18,15 @@ from handrail.memory.lessons import candidates
 from tests.bench import history
 from tests.compat import surface
 from tests.goals.goals import CHECK, FIX, OWNER, PRICE, Shop
-from tests.support import clean_environment
+from tests.memory.chat.transcripts import ClaudeTranscript
+from tests.support import BIN, clean_environment
 
 RELEASED = Path(__file__).with_name("released")
+DRAFT = "Never committed.\n"
 PLACE = "/{PLACE}"
 """Stands for the folder that holds the project and the home folder."""
+PROGRAMS = "/{PROGRAMS}"
+"""Stands for the folder in which Handrail is installed."""
 
 READS = {
     "goal status g": ["needs_review", "The price is right"],
@@ -55,8 +60,27 @@ READS = {
 }
 """Commands that read it all back, and words that their JSON must hold."""
 
-_DISPOSABLE = re.compile(r"/index/|\.lock$|/turns/|/handrail/git-hook$|goal\.schema\.json")
+LATER_READS = {
+    "0.2.0": {
+        "remember": ["never add runtime dependencies"],
+        "recall rounded": ["Round the prices"],
+        "recall --since 36500d": ["Tidy up"],
+        "rewind": ["draft.md"],
+        "rewind last": ["price.txt"],
+        "hooks status": ["tidy"],
+    },
+}
+"""The same for what a later release began to store."""
+
+_DISPOSABLE = re.compile(r"/index/|[./]lock$|goal\.schema\.json|^home/\.claude/projects/")
+_OF_GITS = ("shop/.git/handrail/", "shop/.git/info/", "shop/.git/objects/", "shop/.git/refs/")
 _EXPIRING = re.compile(r"/(leases|allowed)\.json$")
+_SETTINGS = """workspace = "shop"
+chat.max_age_days = 36500
+turns.keep = "36500d"
+gates.pre_push = ["tidy"]
+gates.commands.tidy = "test ! -e untidy"
+"""
 
 
 def use(shop):
@@ -68,7 +92,7 @@ def use(shop):
     trials.add(setup, results.Trial(task=task, setup="s", outcome="resolved", tokens=1000))
     shop.write({".handrail/bench/results.json": trials.dumps()})
     shop.commit({"price.txt": "wrong\n", "tests/t.sh": CHECK, ".handrail/rules/money.md": rule})
-    shop.write({"handrail.toml": 'workspace = "shop"\n[chat]\nmax_age_days = 36500\n'})
+    shop.write({"handrail.toml": _SETTINGS})
     shop.run("init", "--harness", "all", "--mcp", "--yes")
     shop.run("pack", "new", "house", "--yes")
     shop.write({"house/rules/tabs.md": "# Tabs\n\n- Indent with spaces.\n"})
@@ -107,6 +131,15 @@ def use(shop):
     shop.run("lease", "billing/**", "--yes")
     shop.run("allow", "push")
     shop.run("plan", "new", "Discounts", "--slice", "Coupon codes", "--yes")
+    shop.run("remember", "never add runtime dependencies")
+    earlier = ClaudeTranscript(shop.root, "earlier", days_ago=1)
+    earlier.prompt("Round the prices").edit("price.txt").say("Rounded.").save()
+    shop.run("import", "--sessions", "--yes")
+    shop.run("init", "--global", "--harness", "claude", "--yes")
+    shop.write({"draft.md": DRAFT})
+    shop.prompt("Tidy up", session="s0")
+    (shop.root / "draft.md").unlink()
+    shop.stop("Done.", session="s0")
     shop.draft(PRICE, OWNER, protect=["tests/"])
     shop.run("goal", "start", "g", env=plain)
     shop.start()
@@ -119,33 +152,60 @@ def use(shop):
 
 
 def stored(place):
-    def neutral(text):
-        return text.replace(str(place), PLACE).replace(socket.gethostname(), "laptop")
+    """The texts, and in base64 the other files, each by its path."""
 
-    files = {}
+    def neutral(text):
+        text = text.replace(str(place), PLACE).replace(str(BIN), PROGRAMS)
+        return text.replace(socket.gethostname(), "laptop")
+
+    texts, others = {}, {}
     for path in sorted(path for path in place.rglob("*") if path.is_file()):
-        name = str(path.relative_to(place))
-        is_gits = name.startswith("shop/.git/") and not name.startswith("shop/.git/handrail/")
-        if not (is_gits or _DISPOSABLE.search(name)):
-            text = neutral(path.read_bytes().decode())
-            files[neutral(name)] = (
-                re.sub(r"\b1\d{12}\b", "4102444800000", text) if _EXPIRING.search(name) else text
-            )
-    return files
+        name, data = str(path.relative_to(place)), path.read_bytes()
+        is_gits = name.startswith("shop/.git/") and not name.startswith(_OF_GITS)
+        if is_gits or _DISPOSABLE.search(name):
+            continue
+        try:
+            text = neutral(data.decode())
+        except UnicodeDecodeError:
+            others[name] = base64.b64encode(data).decode()
+            continue
+        texts[neutral(name)] = _lasting(text) if _EXPIRING.search(name) else text
+    return texts, others
+
+
+def _lasting(text):
+    """With every expiry in the year 2100, and none tied to the machine's uptime."""
+    document = json.loads(re.sub(r"\b1\d{12}\b", "4102444800000", text))
+    return json.dumps({key: value for key, value in document.items() if key != "terms"})
 
 
 def restore(release, place):
     shop = Shop.create(place / "shop", commit=False)
     files = json.loads((release / "stored.json").read_text("utf-8"))
-    shop.write({f"../{name}": text.replace(PLACE, str(place)) for name, text in files.items()})
+    for name, text in files.items():
+        shop.write({f"../{name}": text.replace(PLACE, str(place)).replace(PROGRAMS, str(BIN))})
+    if (binary := release / "binary.json").exists():
+        shop.write(
+            {f"../{k}": base64.b64decode(v) for k, v in json.loads(binary.read_text()).items()}
+        )
     for name in (name for name, text in files.items() if text.startswith("#!")):
         (place / name).chmod(0o755)
     shop.commit()
     return shop
 
 
-def answers(shop):
-    return {line: shop.run("--json", *line.split(), code=None).out for line in READS}
+def reads(release):
+    """`READS`, and those of each later release up to this one."""
+
+    def number(version):
+        return [int(part) for part in version.split(".")]
+
+    later = (own for since, own in LATER_READS.items() if number(since) <= number(release.name))
+    return READS | {line: words for own in later for line, words in own.items()}
+
+
+def answers(shop, release):
+    return {line: shop.run("--json", *line.split(), code=None).out for line in reads(release)}
 
 
 def interface(replies):
@@ -168,9 +228,10 @@ def main(version):
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         enter(Path(first))
         use(Shop.create(Path(first, "shop"), commit=False))
-        (release / "stored.json").write_text(json.dumps(stored(Path(first)), indent=1) + "\n")
+        for name, files in zip(("stored.json", "binary.json"), stored(Path(first)), strict=True):
+            (release / name).write_text(json.dumps(files, indent=1) + "\n")
         enter(Path(second))
-        facts = interface(answers(restore(release, Path(second))))
+        facts = interface(answers(restore(release, Path(second)), release))
         (release / "interface.txt").write_text("\n".join(facts) + "\n")
 
 

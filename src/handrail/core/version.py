@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 
 def versioned(data: Mapping[str, object]) -> dict[str, object]:
