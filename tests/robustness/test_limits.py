@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused, within a cap on memory and on processor time."""
+"""Input past a limit of docs/reference/limits.md is refused, within a cap on memory and on processor time."""
 
 import resource
 import sys
@@ -123,7 +123,7 @@ def test_a_flood_of_output_is_read_at_its_ends(project):
 
 
 def test_the_page_states_the_limits_in_force():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text("utf-8")
     rows = {line.split("|")[1].strip(): line for line in page.splitlines() if line.startswith("|")}
     sizes = {
         "A hook's payload": main.PAYLOAD_LIMIT,

@@ -33,7 +33,10 @@ def decide(
     yes: bool,
     diff: bool,
 ) -> common.Reply:
-    """Start the next architecture decision record, in the place and form of the others."""
+    """Start the next architecture decision record, in the place and form of the others.
+
+    A private ledger entry is refused by --from, because the record is committed.
+    """
     if not title and not entry:
         raise click.UsageError("Give a title, or --from with a ledger entry's id.")
     found = repo.require()

@@ -165,7 +165,11 @@ def invalidate(id: str, reason: str, disclosure: str, workspace: str) -> common.
 @click.option("--live", is_flag=True, help="Leave out what is retracted or expired.")
 @workspace_option
 def show(id: str, wanted: tuple[str, ...], live: bool, workspace: str) -> common.Reply:
-    """List entries with their outcomes, and say whose code has changed. JSON when piped."""
+    """List entries with their outcomes, and say whose code has changed. JSON when piped.
+
+    Private entries are listed too. Handrail's own records, such as check_run, appear only with --id
+    or --kind.
+    """
     with Records(open_ledger(workspace)) as records:
         id = id.strip()
         found = listing.events(records, id, wanted)
@@ -208,7 +212,10 @@ def trace(key: str, workspace: str) -> common.Reply:
 )
 @workspace_option
 def coverage(known_session: tuple[str, ...], workspace: str) -> common.Reply:
-    """How much of the work the ledger saw. JSON when piped."""
+    """How much of the work the ledger saw. JSON when piped.
+
+    It counts the sessions seen, those that recorded nothing, refused writes and gaps in sequences.
+    """
     with Records(open_ledger(workspace)) as records:
         report = measure(records, known_session)
         return reading(records, report, decisions_text.coverage_table(report))

@@ -25,7 +25,18 @@ from handrail.memory.decisions.digest import destination, refuse_other_file, ren
 def digest(
     paths: tuple[Path, ...], level: str | None, out: str | None, check: bool, workspace: str
 ) -> common.Reply:
-    """Render decisions as Markdown, or check that committed digests are whole."""
+    """Render decisions as Markdown, or check that committed digests are whole.
+
+    Invalidated entries come first, then the hardest to reverse, then those with a blast radius. An
+    entry that rests on `model_knowledge` alone is flagged.
+
+    --out replaces only a digest or an empty file. It is refused with --level private, and inside a
+    ledger's segments.
+
+    CI has no ledger, so render the digest before you commit. --check fails on one that is empty,
+    cut short, appended to or in conflict, but cannot tell whether it is up to date. An empty .md
+    file counts as an emptied digest, unless it is named like an ADR.
+    """
     if check and (out or level):
         raise click.UsageError("--check renders nothing, so it takes neither --out nor --level.")
     if check:

@@ -47,7 +47,10 @@ def ledger() -> None:
 @click.argument("id")
 @common.session_option
 def reaffirm(id: str, session: str) -> common.Reply:
-    """Say that a stale entry still holds for its code as it is now."""
+    """Say that a stale entry still holds for its code as it is now.
+
+    The entry keeps its id, time and outcome, and still holds for any content that it held for.
+    """
     changed = recording.reaffirm(open_ledger(None, session), id.strip())
     text = f"reaffirmed {id} for {strings.some(changed)}" if changed else f"{id} is not stale"
     return common.Reply({"ok": True, "id": id, "paths": changed}, text)
@@ -90,7 +93,12 @@ def observe(
 @click.option("--reason", required=True, help="Why it must not exist.")
 @workspace_option
 def tombstone(id: str, reason: str, workspace: str) -> common.Reply:
-    """Hide an event at once. `ledger compact --apply` then erases its bytes."""
+    """Hide an event at once. `ledger compact --apply` then erases its bytes.
+
+    This acts on your ledger only: to withdraw a shared entry, `invalidate` it and push. If the
+    event was a retraction, `digest`, `trace` and `team push` stop counting it, and other readers do
+    not.
+    """
     written = recording.tombstone(open_ledger(workspace), id, reason)
     return wrote(written, f"tombstoned {id.strip()}", target=id.strip())
 
@@ -103,7 +111,11 @@ def tombstone(id: str, reason: str, workspace: str) -> common.Reply:
 def compact(
     entry_ttl_days: int | None, observation_ttl_days: int | None, apply: bool, workspace: str
 ) -> common.Reply:
-    """Erase what is tombstoned or past its time. This cannot be undone. JSON when piped."""
+    """Erase what is tombstoned or past its time. This cannot be undone. JSON when piped.
+
+    It keeps remembered rules, observations that an entry is anchored to, and every retraction that
+    a surviving entry's outcome needs.
+    """
     report = retention.compact(
         open_ledger(workspace), entry_ttl_days, observation_ttl_days, apply=apply
     )
@@ -181,7 +193,11 @@ def claims(workspace: str) -> common.Reply:
 )
 @workspace_option
 def decay(root: str | None, workspace: str) -> common.Reply:
-    """Check again what entries rest on. Findings never change the exit status."""
+    """Check again what entries rest on. Findings never change the exit status.
+
+    Each influence and `environment` anchor is passing, failing, drifted, not-checkable or, for
+    URLs, tickets and documents, not-implemented.
+    """
     with Records(open_ledger(workspace)) as records:
         here = None if workspace else records.ledger.repo
         report = advisories.decay(records, Repo(os.path.realpath(root)) if root else here)
@@ -201,7 +217,11 @@ def decay(root: str | None, workspace: str) -> common.Reply:
 @click.option("--subject", default="", help="Also name the constraints whose scope is in this.")
 @workspace_option
 def floor(kind: str, since: str | None, subject: str, workspace: str) -> common.Reply:
-    """Print a nudge to record something, or nothing."""
+    """Print a nudge to record something, or nothing.
+
+    `--kind consequence` looks for permissions, denials, constraints, and deploy commands that were
+    given to `ledger observe`.
+    """
     with Records(open_ledger(workspace)) as records:
         if kind == "compaction":
             text = advisories.compaction_nudge(records, since)

@@ -22,7 +22,11 @@ def local() -> None:
 @click.option("--endpoint", metavar="URL", help="List this server's models instead.")
 @allow_remote_option
 def doctor(endpoint: str | None, allow_remote: bool) -> common.Reply:
-    """Ask each named model for an answer. Exits 1 if one fails."""
+    """Ask each named model for an answer. Exits 1 if one fails.
+
+    It searches no ports. The JSON has `checks[{name, status, detail, remedy, ms}]`, where a status
+    is ok, failed or off.
+    """
 
     here = repo.find_or_folder()
     values = settings.current(here).local

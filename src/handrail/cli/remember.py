@@ -39,6 +39,10 @@ def remember(
 ) -> common.Reply:
     """Tell every later session a rule. Without WORDS, list what is remembered.
 
+    Saying a rule again adds nothing, and saying it for more paths or for the team replaces the
+    narrower one. Sent as a prompt, it must be one line that does not end in `?`, with any options
+    before or after the words.
+
     \b
     handrail remember "never add runtime dependencies"
     handrail remember "amounts are integer cents" --for src/billing --team

@@ -26,7 +26,11 @@ open_option = click.option("--open", "show", is_flag=True, help="Open the report
     help="Write it here. Default: .handrail/local/report.html, which git ignores.",
 )
 def report(show: bool, mine: bool, level: str | None, out: str | None) -> common.Reply:
-    """Write one HTML page on what is done, what is not and why, and what each session did."""
+    """Write one HTML page on what is done, what is not and why, and what each session did.
+
+    --out replaces only an earlier report or an empty file. --open uses the browser that BROWSER
+    names, else your default one.
+    """
     if mine and out is not None:
         raise Refused(
             "private-out",

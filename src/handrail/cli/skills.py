@@ -177,7 +177,11 @@ def install_(
 @click.option("--out", metavar="DIR", help="Default: .agents/skills.")
 @common.previews
 def compile_(sources: tuple[str, ...], out: str | None, yes: bool, diff: bool) -> common.Reply:
-    """Convert Markdown files to the Agent Skills layout. Default: those in .handrail/skills/."""
+    """Convert Markdown files to the Agent Skills layout. Default: those in .handrail/skills/.
+
+    A missing name comes from the file's name, and a missing description from its first paragraph.
+    Keys outside the layout move under `metadata`.
+    """
     plan = Plan(repo.require(), "skills compile")
     folder = os.path.abspath(out) if out else SHARED_SKILLS
     names = [conversion.convert(plan, file, folder) for file in sources or conversion.sources(plan)]

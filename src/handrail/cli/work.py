@@ -77,7 +77,10 @@ def work() -> None:
 @click.option("--draft", is_flag=True, help="Start it as a draft.")
 @common.session_option
 def new(title: tuple[str, ...], objective: str, draft: bool, session: str | None) -> common.Reply:
-    """Start a work item, and select it."""
+    """Start a work item, and select it.
+
+    The title of an item that is still open is refused.
+    """
     journal, session = _open(session)
     seen_by = settings.current(journal.repo).journal.visibility
     item = items.create(

@@ -65,7 +65,7 @@ def _named(local: Local, key: str, model: str, url: str, allow_remote: bool) -> 
         raise Refused(
             "local-off",
             f"No local {'chat' if key == 'model' else 'embedding'} model is named.",
-            hint=f"Set {missing} under [local] in {LOCAL_CONFIG}; see docs/local-models.md.",
+            hint=f"Set {missing} under [local] in {LOCAL_CONFIG}.",
         )
     return connect(local, url, allow_remote)
 
