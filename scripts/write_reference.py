@@ -14,6 +14,7 @@ import msgspec.inspect as schema
 from handrail.cli import app
 from handrail.cli.commands import SECTIONS
 from handrail.core.config_schema import Config
+from handrail.rules.findings import Code
 
 DOCS = Path(__file__).parent.parent / "docs/reference"
 NOTICE = "<!-- Written by `./dev docs`. -->"
@@ -29,7 +30,8 @@ Every command takes `--json`, and then prints one JSON document on stdout, failu
 | 2 | Wrong usage, or input that was refused |
 | 3 | Bad configuration |
 
-`chat` has [further statuses](../chat.md). A command with `--yes` only previews without it, and
+`chat` has [further statuses](formats.md#chat-log-without-hooks).
+A command with `--yes` only previews without it, and
 `handrail undo` takes it back. The session is `--session`, else `HANDRAIL_SESSION`, else the calling
 agent's own.
 """
@@ -122,7 +124,17 @@ def configuration():
     return "\n".join([NOTICE, CONFIGURATION_HEAD, *tables(schema.type_info(Config), "")])
 
 
-PAGES = {"commands.md": commands, "configuration.md": configuration}
+def findings():
+    """The page as it stands, with what `explain` knows between its two markers."""
+    begin, end = "<!-- The table is written by `./dev docs`. -->", "<!-- The table ends here. -->"
+    before, rest = (DOCS / "findings.md").read_text("utf-8").split(begin)
+    _, after = rest.split(end)
+    rows = [f"| `{code.label}` | {cell(code.meaning)} | {cell(code.fix)} |" for code in Code]
+    table = ["| Code | Meaning | Fix |", "|---|---|---|", *rows]
+    return "\n".join([before + begin, "", *table, "", end + after])
+
+
+PAGES = {"commands.md": commands, "configuration.md": configuration, "findings.md": findings}
 
 if __name__ == "__main__":
     for name, render in PAGES.items():
