@@ -75,7 +75,11 @@ def on() -> common.Reply:
 @click.option("--session", metavar="ID", help="Only this session's.")
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 def clear(session: str | None) -> common.Reply:
-    """Delete every preview and every copy of one. This cannot be undone."""
+    """Delete every preview and every copy of one. This cannot be undone.
+
+    That is the kept prompts and replies, their search index, context that still waits for a
+    session, and .agent-chat-history with its backup and sidecar in every worktree.
+    """
     if session == "":
         raise click.UsageError("--session is empty. Leave it out to clear every session.")
     log = open_log()
