@@ -61,11 +61,10 @@ def set_aside(repo: Repo, workspace: str) -> list[str]:
 
     `workspace` is the id that it uses now.
     """
-    if not user_settings.outrank(repo):
-        return []
     paths = {name: repo.path(name) for name in (CONFIG, LOCAL_CONFIG)}
     wanted = parse(_user_texts() | _texts(paths))
-    then, now = map(msgspec.to_builtins, (wanted, restrain(wanted, of_user())))
+    in_force = restrain(wanted, of_user()) if user_settings.outrank(repo) else wanted
+    then, now = map(msgspec.to_builtins, (wanted, in_force))
     found = [
         strings.one_line(f"{table}.{key} = {json.dumps(value)}", 120)
         for table in USER_TABLES

@@ -19,7 +19,7 @@ from handrail.core.errors import BadConfig
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 
-Purpose = Literal["gate", "tests", "notify", "setup"]
+Purpose = Literal["gate", "tests", "notify", "setup", "workspace"]
 Setting = tuple[str, ...]
 """The keys that lead to a text in a configuration file, then that text."""
 
@@ -60,6 +60,11 @@ def notify(text: str) -> Command:
 
 def setup(text: str, *, detected: bool = False) -> Command:
     return Command("setup", text, () if detected else (("setup",), ("setup", text)))
+
+
+def workspace(id: str) -> Command:
+    """No command, but it is accepted like one: the id opens that workspace's memory."""
+    return Command("workspace", id, (("workspace", id),))
 
 
 class _Record(msgspec.Struct):

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import state, user_settings
+from handrail.core import files, state, user_settings
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
@@ -64,6 +64,12 @@ def last_good(repo: Repo) -> tuple[Settings, HandrailError | None]:
         return _decode(_encode_with_ids(repo, _last_cached(repo))), error
 
 
+def forget(repo: Repo) -> None:
+    """For a change that is in none of the files by which the cache goes."""
+    for worktree in repo.worktrees():
+        files.remove(worktree.worktree_state(_CACHE))
+
+
 def policy_modes(settings: Settings) -> dict[str, str]:
     """Each policy's mode, by the name that users write."""
     return {name.replace("_", "-"): mode for name, mode in vars(settings.policies).items()}
@@ -95,10 +101,12 @@ def _last_cached(repo: Repo) -> Config:
 
 
 def _encode_with_ids(repo: Repo, config: Config) -> dict[str, object]:
-    """Without an id in its config, a worktree uses the clone's last one, else a provisional one."""
+    """Without an id that it may use, a worktree has the clone's last, else a provisional one."""
     import hashlib
 
     import msgspec
+
+    from handrail.core import workspaces
 
     def encode(value: object) -> Any:
         if isinstance(value, msgspec.Struct):
@@ -108,11 +116,14 @@ def _encode_with_ids(repo: Repo, config: Config) -> dict[str, object]:
             return {key: encode(item) for key, item in value.items()}
         return msgspec.to_builtins(value)
 
-    path = repo.clone_state("workspace.json")
+    path = repo.clone_state(workspaces.IN_USE)
     known = state.load_cache(path, workspace=str, provisional=str)
     digest = hashlib.sha256(os.fsencode(repo.common_dir or repo.root)).hexdigest()
     provisional = known.get("provisional") or f"local-{digest[:16]}"
-    workspace = config.workspace or known.get("workspace") or provisional
+    workspace = known.get("workspace") or provisional
+    is_new = config.workspace not in ("", workspace)
+    if is_new and (repo.planned_config is not None or workspaces.admits(repo, config.workspace)):
+        workspace = config.workspace
     ids = {"workspace": workspace, "provisional": provisional}
     if repo.git_dir and repo.planned_config is None and known | ids != known:
         state.save_cache(path, known | ids)

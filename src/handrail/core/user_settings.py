@@ -30,6 +30,11 @@ def _xdg(variable: str, default: str) -> str:
     return given if os.path.isabs(given) else os.path.expanduser(default)
 
 
+def journal_root() -> str:
+    root = os.environ.get("AGENT_JOURNAL_ROOT") or "~/.agents/journal"
+    return os.path.abspath(os.path.expanduser(root))
+
+
 def file() -> str:
     return f"{folder()}/config.toml"
 

@@ -9,18 +9,40 @@ from handrail.ledger import governed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from handrail.harnesses.events import Event
+    from handrail.harnesses.events import Event, Verdict
     from handrail.ledger.activity import ToolCallData
     from handrail.ledger.kinds.session_events import SessionEventData, SessionKind
 
 
-def session_start(event: Event) -> None:
+def session_start(event: Event) -> Verdict | None:
     from handrail.memory.decisions import reminders
 
     branch = event.repo.branch()
     _record(event, "session_start", {"harness": event.harness, "cwd": event.cwd, "branch": branch})
     reminders.refresh(event.ledger, settle=True)
     _expire_activity(event)
+    return _check_workspace(event) if event.repo.is_initialised() else None
+
+
+def _check_workspace(event: Event) -> Verdict | None:
+    from contextlib import suppress
+
+    from handrail.core import config, user_settings, workspaces
+    from handrail.core.errors import HandrailError
+    from handrail.harnesses.events import Verdict
+
+    if (id := event.settings.workspace) != event.settings.provisional:
+        workspaces.note_member(event.repo, id)
+    if event.source == "compact" or user_settings.outrank(event.repo):
+        return None
+    with suppress(HandrailError):  # settings that cannot be read have a notice of their own
+        if config.load(event.repo).workspace not in ("", id):
+            return Verdict(
+                notice="Handrail: this clone's settings name the memory of another project on "
+                "this machine, which is not used here. If they are one project, "
+                "`handrail init --yes` joins them."
+            )
+    return None
 
 
 def _expire_activity(event: Event) -> None:

@@ -7,7 +7,17 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 
-from handrail.core import config, git, project_type, settings, state, strings, user_settings
+from handrail.core import (
+    config,
+    consent,
+    git,
+    project_type,
+    settings,
+    state,
+    strings,
+    user_settings,
+    workspaces,
+)
 from handrail.core.errors import HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
@@ -37,9 +47,9 @@ def install(plan: Plan, options: SetupOptions) -> None:
     repo = plan.repo
     now = settings.current(repo)
     name = LOCAL_CONFIG if options.local else CONFIG
-    typed = tomllib.loads(plan.read(CONFIG) or "")
+    typed = config.table_of(CONFIG, plan.read(CONFIG) or "")
     if options.local:
-        typed |= tomllib.loads(plan.read(LOCAL_CONFIG) or "")
+        typed |= config.table_of(LOCAL_CONFIG, plan.read(LOCAL_CONFIG) or "")
     values: dict[str, _Value] = {"harnesses": [*options.harnesses], "packages": [*options.packages]}
     if not typed.get("workspace"):
         used_before = now.workspace != now.provisional
@@ -59,7 +69,16 @@ def install(plan: Plan, options: SetupOptions) -> None:
         for key, value in values.items():
             tomledit.put(plan, [key], value, name)
     tomledit.assume(plan)
-    plan.then(lambda: Ledger.of(repo).adopt_earlier())
+    id = settings.current(repo).workspace
+    plan.then(lambda: _join(repo, id))
+
+
+def _join(repo: Repo, id: str) -> None:
+    consent.accept(repo, [consent.workspace(id)])
+    settings.forget(repo)
+    ledger = Ledger.of(repo)
+    ledger.adopt_earlier()
+    workspaces.note_member(repo, ledger.workspace)
 
 
 def remove(plan: Plan) -> None:

@@ -1,0 +1,73 @@
+"""Which clones may use a workspace, and so read its private memory.
+
+Its id stands in a committed file, so any repository can name another project's. A clone's origin
+is the one thing that its owner chose and that no checkout can change.
+"""
+
+from __future__ import annotations
+
+import os
+
+from handrail.core import consent, git, repo, state, user_settings
+from handrail.core.repo import Repo
+
+IN_USE = "workspace.json"
+"""In a clone's state: the ids that it has used."""
+_CLONES = "clones.json"
+
+
+def admits(clone: Repo, id: str) -> bool:
+    """Whether a clone may take up an id that it has not used before."""
+    if not (clone.git_dir and os.path.isdir(_folder(id))):
+        return True
+    return _is_same_project(clone, id) or consent.is_owners(clone, consent.workspace(id))
+
+
+def note_member(clone: Repo, id: str) -> None:
+    """Let later clones of the same project in. The origin is kept, since the clone may go."""
+    known, own = _members(id), {clone.root: _origin(clone)}
+    if known | own != known:
+        state.save_cache(os.path.join(_folder(id), _CLONES), {"origins": known | own})
+
+
+def _folder(id: str) -> str:
+    return os.path.join(user_settings.journal_root(), "workspaces", id)
+
+
+def _members(id: str) -> dict[str, str]:
+    """Each clone's origin, by its folder."""
+    path = os.path.join(_folder(id), _CLONES)
+    origins: dict[str, str] = state.load_cache(path, origins=dict).get("origins") or {}
+    return origins
+
+
+def _is_same_project(clone: Repo, id: str) -> bool:
+    if not (origin := _origin(clone)):
+        return False
+    members = _members(id)
+    if origin in members.values() or (os.path.isabs(origin) and _user_at(origin, id)):
+        return True
+    users = filter(None, (_user_at(folder, id) for folder in members))
+    return any(_origin(user) == origin for user in users)  # it may have got its remote since
+
+
+def _user_at(folder: str, id: str) -> Repo | None:
+    found = repo.at(folder)
+    in_use = state.load_cache(found.clone_state(IN_USE)) if found else {}
+    return found if in_use.get("workspace") == id else None
+
+
+def _origin(clone: Repo) -> str:
+    return place(git.maybe(clone, "config", "--get", "remote.origin.url") or "", clone.root)
+
+
+def place(url: str, root: str) -> str:
+    """One spelling of a remote, whatever the protocol, and without its credentials."""
+    url = url.removeprefix("file://")
+    if not url:
+        return ""
+    if ":" not in url.partition("/")[0]:
+        return os.path.realpath(os.path.join(root, url)).removesuffix("/.git")
+    address = url.partition("://")[2] or url.replace(":", "/", 1)
+    host, _, path = address.partition("/")
+    return f"{host.rpartition('@')[2].lower()}/{path.strip('/').removesuffix('.git')}"
