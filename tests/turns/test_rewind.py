@@ -315,3 +315,32 @@ def test_erasing_the_store_in_a_turn_costs_only_that_turn(project):
 
     project.run("rewind", "last", "--yes")
     assert project.read("a") == "1"
+
+
+@pytest.mark.parametrize("wrecked", ["[oops", "workspace = 7\n"])
+def test_a_turn_that_wrecked_the_settings_is_taken_back(project, wrecked):
+    project.commit({"handrail.toml": 'workspace = "shop"\n'})
+    before = project.files()
+    turn(project, {"handrail.toml": wrecked}, ["README.md"])
+    assert len(turns(project)) == 1
+    assert "Rewound 2 files" in project.prompt("handrail rewind last --yes").block
+    assert project.files() == before
+
+
+def test_no_copy_of_an_untracked_secret_can_leave_by_git_or_a_report(project):
+    secret = "only-in-the-snapshot"
+    project.write({"key.txt": secret})
+    project.run("goal", "new", "mend it", "--check", "test -e b", "--start")
+    turn(project, {"b": ""}, ["key.txt"])
+    assert secret in project.run("rewind", "last", "--diff").out
+
+    project.commit()
+    # A push, a bundle, a clone and `git log --all` all draw on these objects alone.
+    objects = project.execute("sh", "-c", "git cat-file --batch-all-objects --batch | cat -v").out
+    assert "Shop" in objects and secret not in objects
+    assert not (project.root / ".git/objects/info/alternates").exists()
+    assert project.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    project.run("report", "--mine")
+    project.run("report")
+    assert secret not in project.run("pr-body").out
+    assert not any(secret.encode() in data for data in project.files().values())

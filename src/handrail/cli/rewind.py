@@ -9,6 +9,7 @@ import click
 from handrail.cli import common
 from handrail.core import clock, files, repo, settings, strings
 from handrail.core.repo import Repo
+from handrail.ledger.writer import Ledger
 from handrail.turns import history, taking_back
 from handrail.turns.history import Change, Turn
 
@@ -42,14 +43,14 @@ def rewind(
     Only what those turns changed is touched. Commits and the index stay as they are.
     """
     here = repo.require()
-    keep = settings.current(here).turns.keep
+    keep = settings.last_good(here)[0].turns.keep
     if turn is not None:
         return take_back(here, turn, paths, force=force, yes=yes, diff=diff)
     if force or yes or diff:
         raise click.UsageError("Name a turn, or `last`.")
     warnings = []
     try:
-        turns = taking_back.listed(here, common.ledger(here))
+        turns = taking_back.listed(here, _ledger(here))
     except OSError as error:
         if not files.is_forbidden(error):
             raise
@@ -71,7 +72,7 @@ def take_back(
     alone: bool = False,
 ) -> common.Reply:
     """With `alone`, the later turns stay."""
-    only, ledger = [taking_back.inside(here, path) for path in paths], common.ledger(here)
+    only, ledger = [taking_back.inside(here, path) for path in paths], _ledger(here)
     with common.outside_sandbox("Run it in your own terminal."), taking_back.planning(here):
         turns = taking_back.listed(here, ledger)
         first = taking_back.find(here, turns, name)
@@ -105,6 +106,11 @@ def take_back(
         "notes": plan.notes,
     }
     return common.Reply(data | shown, "\n".join([*lines, "", *notes]))
+
+
+def _ledger(here: Repo) -> Ledger:
+    """The settings may be among the files that the turn wrecked."""
+    return Ledger(settings.last_good(here)[0].workspace, common.actor(here), here)
 
 
 def _action(step: Change) -> str:
