@@ -276,3 +276,13 @@ def test_the_plugin_holds_what_init_writes():
     sources = ROOT / "src/handrail/assets/skills"
     assert linked == {path for name in skills.AT_INIT for path in (sources / name).iterdir()}
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == VERSION
+
+
+def test_one_agents_broken_settings_do_not_keep_the_others_from_being_served(project, home):
+    Project(home).write({".gemini/settings.json": "{oops"})
+    reply = project.json("init", "--global", "--harness", "gemini", "--harness", "claude", "--yes")
+    (skipped,) = reply["notWritten"]
+    assert skipped["path"].endswith(".gemini/settings.json")
+    assert "--harness gemini" in skipped["reason"]
+    assert (home / ".gemini/settings.json").read_text() == "{oops"
+    assert refusal(project, home / ".claude/settings.json")

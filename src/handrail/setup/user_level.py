@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from handrail.core import config, user_settings
+from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
 from handrail.harnesses import entries, presence
@@ -63,7 +64,15 @@ def plan_init(harnesses: Sequence[str]) -> Plan:
     config.of_user()  # refuses a file that the hooks could not read
     plan = _plan("init")
     for harness in harnesses:
-        entries.add(plan, *entries.user_places(harness))
+        (place,) = entries.user_places(harness)
+        try:
+            entries.add(plan, place)
+        except HandrailError as error:
+            if len(harnesses) == 1:
+                raise
+            again = f"Then run `handrail init --global --harness {harness} --yes`."
+            plan.skip(place.path, f"{error.message} {error.hint} {again}")
+            continue
         if file := controls.COMMAND_FILES.get(harness):
             controls.add_command(plan, file, _own_folder(harness))
     if harnesses and plan.read_bytes(user_settings.file()) is None:
