@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from handrail.core import files, user_settings
 from handrail.core.paths import (
@@ -92,6 +93,17 @@ def _is_below(path: str, folder: str) -> bool:
     return is_within(path.lower(), folder.lower())
 
 
+def _installation(repo: Repo) -> list[str]:
+    """What the hook cannot start without. Sources in the project are someone's work on Handrail."""
+    package = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    is_source = is_within(package, repo.root) and "-packages/" not in package
+    folders = {os.path.dirname(sys.argv[0]), os.path.dirname(sys.executable)}
+    folders.add(os.path.expanduser("~/.local/bin"))
+    homes = [os.path.realpath(folder) for folder in folders if os.path.isabs(folder)]
+    found = [f"{home}/{name}" for home in homes for name in ("handrail", "handrail-hook")]
+    return found if is_source else [*found, package]
+
+
 class EditJudge:
     """Holds what is needed to judge many paths of one tool call."""
 
@@ -111,6 +123,7 @@ class EditJudge:
         }
         users = (user_settings.folder(), user_settings.file(), user_settings.leave_out_file())
         self.own |= dict.fromkeys(map(os.path.realpath, users), config)
+        self.own |= dict.fromkeys(_installation(repo), ("Handrail's own program", _ASK_OWNER))
         if goal := self.goal:
             contract = ("the locked contract of the running goal", _AMEND)
             self.own |= {repo.path(store, goal.id): contract for store in CONTRACT_FOLDERS}

@@ -25,7 +25,7 @@ _REMEDIES = {
 _REWRITE_IT = "Write it as plain commands, one after the other."
 _LIFTING_VARIABLES = (*ALLOW_VARIABLES, "HANDRAIL_ROLE", "HANDRAIL_TYPED")
 _HOOK_PROGRAMS = ("handrail-hook", "handrail.hook.main")
-_INSTALLERS = ("pip", "pip3", "pipx", "uv", "brew")
+_INSTALLERS = ("pip", "pipx", "uv", "brew", "poetry", "pdm")
 # These only show, search or store their arguments. Any other program could be a coding agent.
 _TEXT_TOOLS = ("cat", "echo", "gh", "git", "grep", "printf", "rg", "sed", "tee", "ag", "ack")
 
@@ -53,6 +53,9 @@ def breaches(event: Event) -> list[Breach]:
         from handrail.guards import destroy
 
         found += [(False, breach) for breach in destroy.of_line(event, commands)]
+    if _changes_looked_up_program(commands):
+        what = "this changes Handrail's own program"
+        found.append((False, Breach("self", what, "That is for the owner to do.")))
     certain = {breach.policy for guessed, breach in found if not guessed}
     return [breach for guessed, breach in found if not (guessed and breach.policy in certain)]
 
@@ -103,7 +106,7 @@ def _self_breaches(event: Event, command: Command) -> Iterator[Breach]:
     elif ours and words[:1] == ["lease"] and _releases_anothers(event, command):
         what = "this releases another session's leases"
         yield Breach("self", what, "Wait until they expire.", owner_may_approve=True)
-    elif program in _INSTALLERS and {"uninstall", "handrail"} <= set(arguments):
+    elif _uninstalls(program, arguments):
         yield Breach("self", "this uninstalls Handrail", "That is for the owner to do.")
     elif program not in _TEXT_TOOLS and _removes_plugin(arguments):
         yield Breach("self", "this switches Handrail's plugin off", "That is for the owner to do.")
@@ -114,6 +117,23 @@ def _self_breaches(event: Event, command: Command) -> Iterator[Breach]:
 
                 if typed := agent_prompts.as_owner(text):
                     yield _owner_only(typed)
+
+
+def _uninstalls(program: str, arguments: list[str]) -> bool:
+    if program.rstrip("0123456789.") not in _INSTALLERS:
+        return False
+    words = {word.lower().partition("[")[0].partition("=")[0] for word in arguments}
+    if "uninstall-all" in words or {"tool", "uninstall", "--all"} <= words:
+        return True
+    return "handrail" in words and not words.isdisjoint(("uninstall", "remove", "rm"))
+
+
+def _changes_looked_up_program(commands: list[Command]) -> bool:
+    """As `rm "$(which handrail-hook)"` does. The parser gives the bare name for such a path."""
+    lookups = (c.words for c in commands if c.program in ("which", "command", "type"))
+    ours = {"handrail", "handrail-hook"} & {word for words in lookups for word in words}
+    changers = (*prefilter.DELETERS, "mv", "chmod", "truncate")
+    return any(c.program in changers and not ours.isdisjoint(c.words) for c in commands)
 
 
 def _removes_plugin(arguments: list[str]) -> bool:
