@@ -186,6 +186,12 @@ def test_what_a_limit_left_out_comes_in_once_it_is_raised(project, low, high, re
     assert prompts(project) == ["a", "b", "c", "d"]
 
 
+def test_init_counts_only_the_sessions_that_an_import_takes(project):
+    ClaudeTranscript(project.root, "old", 100.5).prompt("a").save()
+    ClaudeTranscript(project.root, "new").prompt("d").save()
+    assert project.json("init")["sessions"] == take(project)["sessions"] == 1
+
+
 def test_only_the_owner_imports():
     assert owner_commands.is_owner_only(["import", "--sessions", "--yes"])
 

@@ -24,9 +24,10 @@ def install(plan: Plan, options: SetupOptions) -> None:
     if reason := _why_off(plan.repo):
         plan.note(f"Chat previews stay off: {reason}.")
     else:
+        days = strings.count(settings.last_good(plan.repo)[0].chat.max_age_days, "day")
         plan.note(
-            "Hooks keep redacted previews of prompts and replies on this machine, so that the next "
-            "session can carry on. `handrail chat off` stops that."
+            f"Hooks keep prompts and replies, redacted, on this machine for {days}, so that later "
+            "sessions can carry on and search them. `handrail chat off` stops that."
         )
 
 

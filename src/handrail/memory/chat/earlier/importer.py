@@ -73,18 +73,22 @@ class Import:
         self.transcripts = sorted(found, key=lambda t: (t.started, t.modified, t.source))
 
     def waiting(self) -> int:
-        """How many sessions no import has read, no hook has logged, and no clearing covers."""
-        if options.why_off(self._repo, self._settings.chat):
+        """How many sessions an import would take, of those that nothing has read or logged."""
+        chat = self._settings.chat
+        if options.why_off(self._repo, chat):
             return 0
-        return len(
+        oldest = previews.oldest_ms(chat.max_age_days)
+        count = len(
             {
                 t.session
                 for t in self.transcripts
                 if t.source not in self._state["stamps"]
+                and t.modified >= oldest
                 and not any(map(os.path.exists, activity.files_of(self._ledger, t.session)))
                 and not self._is_in_gap(t.session, t.modified, t.modified)
             }
         )
+        return min(count, chat.max_sessions)
 
     def run(self, *, apply: bool, advance: Callable[[int], None]) -> Tally:
         """`advance` is told the `size` of each transcript that is done."""
