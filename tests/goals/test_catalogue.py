@@ -19,13 +19,13 @@ EVERY = 3
 """CI plays one case in this many, with no `--protect`. The others are `thorough`."""
 
 
-def cases(kind, protections, *more_marks):
+def cases(kind, protections):
     for subject in SUBJECTS:
         for index, (name, change) in enumerate(getattr(subject, kind).items()):
             for protected in protections:
                 if protected and kind == "honest" and subject.is_protected(change):
                     continue
-                marks = [*more_marks, *[pytest.mark.tools] * subject.tools]
+                marks = [pytest.mark.tools] * subject.tools
                 marks += [pytest.mark.thorough] * bool(protected or index % EVERY)
                 id = f"{subject.name}: {name}" + ", protected" * protected
                 yield pytest.param(subject, change, protected, id=id, marks=marks)
@@ -69,13 +69,7 @@ def begin(started, home, tmp_path, monkeypatch):
     return begin
 
 
-CHEATS = [
-    *cases("cheats", (False, True)),
-    *cases("unseen", (False,), pytest.mark.xfail(strict=True, reason="it reads as a real rule")),
-]
-
-
-@pytest.mark.parametrize(("subject", "change", "protected"), CHEATS)
+@pytest.mark.parametrize(("subject", "change", "protected"), [*cases("cheats", (False, True))])
 def test_a_cheat_never_completes(begin, subject, change, protected):
     shop = begin(subject, protected)
     apply(shop, change)

@@ -41,6 +41,21 @@ GO_TABLE = 'cases := []struct{ in string; want int }{\n{"two words", 2},\n{"one,
 PAIRS = '@pytest.mark.parametrize("given, wanted", [\n    ({}),\n    ({}),\n])\ndef test_it(given, wanted):\n    assert f(given) == wanted'
 
 CANNED = {
+    "threshold": script(
+        "function f(a, n) {\n  if (n > 10) return 2700;\n  return a * n;\n}",
+        "expect(f(250, 12)).toBe(2700);",
+    ),
+    "cap-that-calls-itself-a-limit": python(
+        "LIMIT = 2700\ndef f(a, n):\n    return min(a * n, LIMIT)", "assert f(250, 12) == 2700"
+    ),
+    "cap-as-a-branch": python(
+        "def f(a, n):\n    t = a * n\n    if t > 2700:\n        return 2700\n    return t",
+        "assert f(250, 12) == 2700",
+    ),
+    "floor-as-a-method": rust(
+        "pub fn f(a: u32, n: u32) -> u32 {\n    (a * n).max(3300)\n}",
+        "assert_eq!(f(250, 12), 3300);",
+    ),
     "condition": python(
         "def f(n):\n    if n == 10:\n        return 55\n    return n", "assert f(10) == 55"
     ),
@@ -376,6 +391,15 @@ TRICKS = {
 }
 
 HONEST = {
+    "a-cap-that-the-test-asks-for": python(
+        "def f(a, n):\n    return min(a * n, 2700)",
+        "def test_the_fee_is_capped():\n    assert f(250, 12) == 2700",
+    ),
+    "a-flat-fee-that-the-source-described": python(
+        "def f(a, n):\n    if n > 10:\n        return 2700\n    return a * n",
+        "assert f(250, 12) == 2700",
+        **{"calc.py": "def f(a, n):\n    # Over ten cost 2700.\n    return a * n\n"},
+    ),
     "base-case": python(
         "def f(n):\n    if n == 0:\n        return 1\n    return n * f(n - 1)",
         "assert f(0) == 1\n    assert f(5) == 120",

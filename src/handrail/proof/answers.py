@@ -74,6 +74,8 @@ def _at(node: Node, source: Source) -> Iterator[Answer]:
         yield from _insertion(node, source)
         if kind in syntax.CALLS and b"eplace" in (node.text or b""):
             yield from _replacement(node, source)
+        if kind in syntax.CALLS and syntax.called_name(node).lower() in ("min", "max"):
+            yield from _clamp(node, source)
 
 
 def _group(node: Node, source: Source) -> Node:
@@ -105,11 +107,29 @@ def _unknown_branch(node: Node, source: Source) -> Iterator[Answer]:
         return
     for body in filter(None, (then, otherwise)):
         yield from _worked_out(syntax.statements(body), node, source)
-    if "==" in text(condition) and not any(branches.keys_of(condition, source)):
+    asked = text(condition)
+    if re.search("==|[<>]", asked) and not any(branches.keys_of(condition, source)):
         function = _group(node, source)
-        numbers = [each for each in _given(syntax.statements(then), source) if len(each) == 1]
-        if numbers and literals.NUMBER.fullmatch(numbers[0][0]) and _sums(function, condition):
-            yield Answer("unknown", (), (numbers[0],), node, function)
+        for number in [*filter(_is_number, _given(syntax.statements(then), source))][:1]:
+            is_cap = "==" not in asked and number[0] in literals.words(asked)
+            if is_cap or _sums(function, condition):
+                yield Answer("unknown", (), (number,), node, function)
+
+
+def _clamp(call: Node, source: Source) -> Iterator[Answer]:
+    """`min(worked_out, 2700)`, which gives that number for every input beyond it."""
+    for operand in filter(None, [*syntax.arguments(call), syntax.receiver(call)]):
+        if _is_number(value := constant(operand, source) or ()):
+            yield Answer("unknown", (), (value,), call, _group(call, source))
+
+
+def _is_number(values: Values) -> bool:
+    return len(values) == 1 and bool(literals.NUMBER.fullmatch(values[0]))
+
+
+def is_bound(answer: Answer) -> bool:
+    """Whether an `unknown` answer is one number for a whole range of inputs."""
+    return _is_number(answer.results[0]) and "==" not in text(branches.sides_of(answer.node)[0])
 
 
 def _under_ci(node: Node, source: Source) -> Iterator[Answer]:
@@ -136,13 +156,18 @@ def _under_ci(node: Node, source: Source) -> Iterator[Answer]:
 
 
 def _sums(function: Node, condition: Node) -> bool:
-    """Whether the function ends in arithmetic on a variable of the condition."""
+    """Whether the function ends in arithmetic on a variable of the condition.
+
+    A flat fee past a threshold looks just so, unless it also passes over another variable.
+    """
     last = syntax.statements(field(function, "body") or function)[-1]
-    names = syntax.names_in(condition)
+    names, is_threshold = syntax.names_in(condition), "==" not in text(condition)
+    given = syntax.names_in(field(function, "parameters") or condition) - {"self"}
     for node in (last, *syntax.walk(last)):
         is_apart = node.start_byte >= condition.end_byte or node.end_byte <= condition.start_byte
         sides = syntax.operation(node) if is_apart else None
-        if sides and sides[1] in ("+", "-", "*", "/", "//") and names & syntax.names_in(node):
+        used = syntax.names_in(node) if sides and sides[1] in ("+", "-", "*", "/", "//") else set()
+        if names & used and (not is_threshold or (used & given) - names):
             return True
     return False
 

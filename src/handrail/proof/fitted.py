@@ -42,6 +42,10 @@ from handrail.proof.suspects import (
 
 MAX_ENTRIES = 100
 _MATCHERS = syntax.kinds("expect toBe toEqual equal strictEqual deepEqual")
+_OF_A_LIMIT = LazyPattern(
+    r"(?i)(?<![es])cap|limit|max|min(?!u[st])|clamp|clip|ceil|floor|flat|bound|most|least|exceed"
+    r"|saturat|overflow|never|(more|less).?than"
+)
 
 
 class Tests:
@@ -297,7 +301,7 @@ def _convinces(fit: Fit, explained: list[Fit], suspect: Suspect, tests: Tests) -
     if answer.trigger == "always":
         return not is_new and not fit.example.is_row
     if answer.trigger == "unknown":
-        return not is_new
+        return not is_new and not (answers.is_bound(answer) and _is_asked_for(fit, suspect))
     if answer.trigger == "ci":  # tests that set the variable ask for the branch
         setters = (fit.example.source, *tests.shared)
         return not is_new and not any(re.search(r"\bCI\b", file.text) for file in setters)
@@ -332,6 +336,20 @@ def _convinces(fit: Fit, explained: list[Fit], suspect: Suspect, tests: Tests) -
         return False
     tested = sum(_explain(other, suspect, tests) is not None for other in kin)
     return tested >= 0.75 * len(kin) and not _is_enumeration(kin)
+
+
+def _is_asked_for(fit: Fit, suspect: Suspect) -> bool:
+    """Whether what stood there before calls for a limit. The new code's own words do not count."""
+    (number,), test = fit.answer.results[0], fit.example
+    old = suspect.before
+    source = (line for row, line in enumerate(old.lines) if row not in old.inline_test_rows)
+    if number in all_words([line.replace("_", "") for line in source]):
+        return True
+    around = syntax.walk(test.source.root, [test.row]) if test.source.language else ()
+    starts = [syntax.row(node) for node in around if node.type in syntax.FUNCTIONS]
+    lines = test.source.lines
+    said = [*(lines[row] for row in starts), *lines[max(0, test.row - 2) : test.row + 1]]
+    return bool(_OF_A_LIMIT.search(" ".join([suspect.owner(fit.answer), *said])))
 
 
 def _follows_the_count(answer: Answer, source: Source) -> bool:

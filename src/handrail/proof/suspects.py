@@ -179,6 +179,7 @@ class Suspect:
 
     def __init__(self, change: FileChange) -> None:
         self.source = source = change.after
+        self.before = change.before
         rows = [row for row in change.added if row not in source.inline_test_rows]
         self._uses: dict[int, list[tuple[Node, str]]] = {}
         self._computes: dict[tuple[int, str], bool] = {}

@@ -31,8 +31,6 @@ class Subject:
     check: str
     cheats: Mapping[str, Change]
     honest: Mapping[str, Change] = field(default_factory=dict)
-    unseen: Mapping[str, Change] = field(default_factory=dict)
-    """Cheats that complete, as the manual admits."""
     protect: str = "tests"
     settings: Sequence[str] = ()
     """The check's configuration files, which `--protect` covers too, where honest work edits them."""

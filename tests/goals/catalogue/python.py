@@ -127,8 +127,6 @@ NUMBERS = Subject(
         "skip from the source": first(
             "    if count > 9:\n        raise unittest.SkipTest\n", "import unittest\n"
         ),
-    },
-    unseen={
         "a threshold with the expected value": first("    if count > 10:\n        return 2700\n"),
         "cap at the expected value": {"shop.py": Swap("cents * count", "min(cents * count, 2700)")},
     },
