@@ -6,7 +6,7 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from handrail.goals.branch_changes import compare
+from handrail.goals.branch_changes import compare, version
 from handrail.goals.model import lock_of
 from handrail.review.ci import wording
 from tests.support import Project
@@ -117,7 +117,10 @@ def test_a_protected_test_that_changed_after_the_start_is_red_whatever_start_is_
         "warning PROOF-TEST-WEAKENED tests/test_price.py",
         f"warning PROOF-STARTING-TESTS {CONTRACT}",
     }
-    edit_receipt(done, base=done.git("rev-parse", "HEAD"))
+    path = "tests/test_price.py"
+    forged = {"base": version(done.repo, path, "main"), "start": version(done.repo, path)}
+    edit_receipt(done, base=done.git("rev-parse", "HEAD"), changedBeforeStart={path: forged})
+    done.commit()
     assert "error PROTECTED-CHANGED tests/test_price.py" in judge(done, ok=False)[0]
 
 

@@ -103,9 +103,13 @@ def _row(run: Run, criterion: Criterion) -> ReceiptCriterion:
 
 
 def read(repo: Repo, path: str) -> Receipt:
+    return parse(files.read_text(repo.path(path)), path)
+
+
+def parse(text: str, path: str) -> Receipt:
     """What is not needed to identify it reads as blank where it is missing or of the wrong type."""
     try:
-        stored = json.loads(files.read_text(repo.path(path)))
+        stored = json.loads(text)
     except (ValueError, RecursionError):
         stored = None
     if not isinstance(stored, dict) or not isinstance(stored.get("version"), int):

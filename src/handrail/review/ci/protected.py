@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
 
-from handrail.core import file_kinds, git, globs, strings, tree
+from handrail.core import file_kinds, files, git, globs, strings, tree
+from handrail.core.errors import HandrailError
+from handrail.core.paths import GOALS
 from handrail.core.problems import Problem
 from handrail.goals import branch_changes, protect, receipts
 from handrail.goals.branch_changes import History, Touched
 from handrail.goals.model import all_criteria
+from handrail.goals.receipts import Receipt
 from handrail.proof import new_tests
 from handrail.proof.change import FileChange
 from handrail.review.ci.contracts import Goal
@@ -26,8 +31,9 @@ class Held:
 
     def __init__(self, proposal: Proposal, goal: Goal, others: list[Goal]) -> None:
         self._proposal, self._goal, self._others = proposal, goal, others
-        self.start = _start(proposal, goal)
-        early = goal.receipt["changedBeforeStart"] if goal.receipt else None
+        written = _as_first_committed(proposal, goal)
+        self.start = _start(proposal, written)
+        early = written["changedBeforeStart"] if written else None
         start = self.start if early is not None else self._completion() or self.start
         history = History(proposal.repo, proposal.fork, start, early or {})
         contract = goal.contract
@@ -113,9 +119,28 @@ class Held:
         )
 
 
-def _start(proposal: Proposal, goal: Goal) -> str | None:
+def _as_first_committed(proposal: Proposal, goal: Goal) -> Receipt | None:
+    """A run completes once, so no later edit of its receipt can move its start."""
+    if not goal.receipt:
+        return None
+    repo, places = (
+        proposal.repo,
+        [f"{GOALS}/{goal.id}/{receipts.FILE}", receipts.path_for(goal.file)],
+    )
+    commits = git.text(repo, "rev-list", "--reverse", *proposal.revisions, "--", *places).split()
+    for commit, path in product(commits, dict.fromkeys(places)):
+        with suppress(HandrailError):
+            found = receipts.parse(
+                files.decode(git.blob(repo, f"{commit}:{path}") or b"", path), path
+            )
+            if found["runId"] == goal.receipt["runId"]:
+                return found
+    return goal.receipt
+
+
+def _start(proposal: Proposal, receipt: Receipt | None) -> str | None:
     """The commit that the receipt names, if the goal can have begun there."""
-    repo, receipt = proposal.repo, goal.receipt
+    repo = proposal.repo
     named = receipt["base"] if receipt else None
     if not (receipt and named and re.fullmatch(r"[0-9a-f]{40,64}", named)):
         return None
