@@ -20,11 +20,11 @@ from tests.support import Project
 
 SOURCE = Path(__file__).parents[1]
 CASES = {
-    "before a shell command": ("pre", "shell", "pytest -q tests", 1.4),
-    "after a shell command": ("post", "shell", "ls -la", 1.4),
-    "before an edit": ("pre", "edit", "src/price.py", 1.4),
-    "after an edit": ("post", "edit", "src/price.py", 1.4),
-    "before a read": ("pre", "read", "src/price.py", 1.4),
+    "before a shell command": ("pre", "shell", "pytest -q tests", 1.3),
+    "after a shell command": ("post", "shell", "ls -la", 1.3),
+    "before an edit": ("pre", "edit", "src/price.py", 1.3),
+    "after an edit": ("post", "edit", "src/price.py", 1.3),
+    "before a read": ("pre", "read", "src/price.py", 1.3),
     "before a git command that needs the parser": ("pre", "shell", "git add -u && git rm x", 3.5),
 }
 

@@ -26,10 +26,35 @@ if TYPE_CHECKING:
 
 _ROOT = __file__.rsplit("/", 2)[0]
 _CACHE_ENDING = f".{sys.implementation.cache_tag}.pyc"
+_HOOK = "handrail.hook.main"
 _HEADER = 16
 _LARGEST = 65536
 
 gc.set_threshold(50_000)  # an ordinary call ends before a collection could pay
+
+
+def hook() -> None:
+    """Answer the hook call that `sys.argv` names."""
+    try:
+        if sys.flags.no_site and _sees_system_packages():
+            import site
+
+            site.main()
+        load(_HOOK)
+        __import__(_HOOK)
+    except Exception as error:  # a half-removed install must not block the agent
+        sys.stderr.write(f"Handrail is damaged ({error}), so its hooks are off. Reinstall it.\n")
+        if "session-start" in sys.argv or "prompt-submit" in sys.argv:
+            print('{"systemMessage":"Handrail is damaged, so its hooks are off. Reinstall it."}')
+        else:
+            print("{}")
+    else:
+        sys.modules[_HOOK].run()
+
+
+def _sees_system_packages() -> bool:
+    with open(_ROOT.rsplit("/", 3)[0] + "/pyvenv.cfg", "rb", buffering=0) as file:
+        return b"system-site-packages = false" not in file.read()
 
 
 def load(name: str) -> None:

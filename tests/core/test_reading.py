@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -127,3 +128,11 @@ def test_bad_yaml_is_blamed_on_its_true_cause(text, line, cause):
 def test_a_no_break_space_in_text_is_only_text():
     value = yamlio.load("a: 5\xa0km\nb: |\n  \xa0x\n", "f").value
     assert value == {"a": "5\xa0km", "b": "\xa0x\n"}
+
+
+def test_a_path_is_resolved_as_the_system_resolves_it(tmp_path):
+    (tmp_path / "real/inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/inner")
+    ends = ("real/inner", "link", "link/new/file", "link/..", "real//inner", "real/", "real/./x")
+    for path in ("/", "relative", f"/{tmp_path}", *(f"{tmp_path}/{end}" for end in ends)):
+        assert files.resolved(path) == os.path.realpath(path)

@@ -37,7 +37,7 @@ def test_a_made_up_harness_is_served_everywhere(project, tmp_path):
     line = 'HARNESSES = {\n    "wren": Signs("WREN_SESSION"),\n'
     listed.write_text(listed.read_text().replace("HARNESSES = {\n", line))
     hook = package.parent / "handrail-hook"  # the installed one ignores PYTHONPATH
-    hook.write_text(f'#!/bin/sh\nexec "{BIN}/python" -P "{BIN}/handrail-hook" "$@"\n')
+    hook.write_text(f'#!/bin/sh\nexec "{BIN}/handrail" agent-hook "$@"\n')
     hook.chmod(0o755)
     env = {"PYTHONPATH": str(package.parent), "PATH": f"{package.parent}:{os.environ['PATH']}"}
 

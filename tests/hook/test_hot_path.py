@@ -11,7 +11,6 @@ import pytest
 import handrail
 from handrail.harnesses.catalogue import HOOKS
 from tests.harnesses.calls import tool_call
-from tests.support import BIN
 
 ALLOWED = {"__future__", "_json", "errno", "fcntl", "gc", "time", "zlib"}
 LIGHT_FOR_OTHER_REASONS = {
@@ -21,7 +20,7 @@ LIGHT_FOR_OTHER_REASONS = {
 }
 OWN_MODULES = 50
 ORDINARY = {"shell": "ls -la src && pytest -q tests", "edit": "src/price.py", "read": "README.md"}
-HOOK = f"exec(open({str(BIN / 'handrail-hook')!r}).read())"
+HOOK = "from handrail.fast_import import hook; hook()"
 COMMAND = "from handrail.cli.entry import main; main()"
 SPY = """import os, sys
 before, end = set(sys.modules), os._exit

@@ -37,6 +37,16 @@ def names_in(folder: StrPath) -> list[str]:
     return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
 
+def resolved(path: str) -> str:
+    """`os.path.realpath`, sooner for the usual path, which is its own answer."""
+    if path[:1] != "/" or "//" in path or os.path.normpath(path) != path:
+        return os.path.realpath(path)
+    above = path
+    while above and not os.path.islink(above):
+        above = above.rpartition("/")[0]
+    return os.path.realpath(path) if above else path
+
+
 def stamp(status: os.stat_result) -> str:
     """Changes whenever the file does, even if its size and its modification time are kept."""
     return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"

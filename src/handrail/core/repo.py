@@ -34,18 +34,18 @@ class Repo:
 
     def clone_state(self, *parts: str) -> str:
         """A path in the state that all worktrees of this clone share."""
-        return os.path.join(self._state_in(self.common_dir), *parts)
+        return "/".join((self._state_in(self.common_dir), *parts))
 
     def worktree_state(self, *parts: str) -> str:
         """A path in this worktree's own state, which git deletes along with the worktree."""
-        return os.path.join(self._state_in(self.git_dir), "worktree", *parts)
+        return "/".join((self._state_in(self.git_dir), "worktree", *parts))
 
     def _state_in(self, git_dir: str) -> str:
-        return os.path.join(git_dir, "handrail") if git_dir else self.path(LOCAL, "state")
+        return f"{git_dir}/handrail" if git_dir else self.path(LOCAL, "state")
 
     def relative(self, path: str, cwd: str | None = None) -> str | None:
         """Where `path` really leads, from the root; None when that is outside the worktree."""
-        real = self.spelled(os.path.realpath(os.path.join(cwd or self.root, path)))
+        real = self.spelled(files.resolved(os.path.join(cwd or self.root, path)))
         if real == self.root:
             return "."
         prefix = self.root.rstrip("/") + "/"
@@ -152,13 +152,13 @@ def at(root: str) -> Repo | None:
         git_dir = os.path.join(root, _first_line(git_dir).removeprefix("gitdir: "))
     if not os.path.isfile(os.path.join(git_dir, "HEAD")):
         return None
-    git_dir = os.path.realpath(git_dir)
+    git_dir = files.resolved(git_dir)
     common = _first_line(os.path.join(git_dir, "commondir"))
     return Repo(root, git_dir, os.path.realpath(os.path.join(git_dir, common)) if common else "")
 
 
 def _upwards(start: str | None) -> list[str]:
-    folders = [os.path.realpath(start or os.getcwd())]
+    folders = [files.resolved(start or os.getcwd())]
     while folders[-1] != "/":
         folders.append(os.path.dirname(folders[-1]))
     return folders

@@ -28,6 +28,7 @@ from handrail.goals.events import RunEvent
 from handrail.goals.model import Run, Spending, Unattended
 from handrail.harnesses import events
 from handrail.harnesses.agent import Outcome, Task
+from handrail.harnesses.usage import Usage
 from handrail.ledger import outbox
 
 LineKind = Literal["activity", "step", "halt"]
@@ -295,7 +296,7 @@ class Loop:
                 signal.signal(number, handler)
 
 
-def _spent(usage: events.Usage) -> Spending:
+def _spent(usage: Usage) -> Spending:
     return {"tokens": usage.tokens, "cost": usage.cost}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from handrail.harnesses.events import Usage
+from handrail.harnesses.usage import Usage
 
 
 @dataclass(frozen=True)

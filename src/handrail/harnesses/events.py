@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
     from handrail.core.repo import Repo
     from handrail.core.settings import Settings
-    from handrail.core.snapshots import Difference
+    from handrail.harnesses.turn_summary import TurnSummary
+    from handrail.harnesses.usage import Usage
     from handrail.ledger.outbox import Request
     from handrail.ledger.writer import Ledger
 
@@ -63,38 +64,6 @@ class Edit:
         self.replacements = replacements or []
         """Pairs of old and new text, when it changes parts."""
         self.deletes = deletes
-
-
-class Usage:
-    """What a session has spent so far. None means not measured, which is never shown as zero."""
-
-    __slots__ = ("cost", "tokens")
-
-    def __init__(self, tokens: int | None = None, cost: float | None = None) -> None:
-        self.tokens = tokens
-        """Input, cache reads and writes, and output, each counted once."""
-        self.cost = cost
-        """In US dollars."""
-
-
-class TurnSummary:
-    """What has changed since the owner's prompt, less what a pull or another session did."""
-
-    def __init__(self, id: str, before: str, after: str, env: dict[str, str]) -> None:
-        self.id = id
-        """As `handrail rewind` knows it."""
-        self.before, self.after = before, after
-        """The snapshots at the prompt and now, which git reads under `env`."""
-        self.env = env
-        self.paths: list[str] = []
-        """Every file, however many."""
-        self.differences: list[Difference] = []
-        self.moved_head = False
-        self.deleted: list[str] = []
-        """A file that was moved unchanged is not among these."""
-        self.emptied: list[str] = []
-        self.unkept: list[str] = []
-        """Ignored files and folders that it changed or deleted, of which there is no copy."""
 
 
 class Event:

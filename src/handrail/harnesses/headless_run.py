@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from handrail.harnesses.adapter import describe_tool
 from handrail.harnesses.agent import Task
-from handrail.harnesses.events import Event, Usage
+from handrail.harnesses.events import Event
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
-from handrail.harnesses.events import Usage
 from handrail.harnesses.hook_config import HookConfig
 from handrail.harnesses.readers import DenyList, IgnoreFile, Reader
 from handrail.harnesses.trust import Trust
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

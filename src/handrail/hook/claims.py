@@ -34,15 +34,15 @@ def take(event: Event, entry: str, call: str) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         stored = os.read(descriptor, 16384)
-        notes = [line.split() for line in stored.decode(errors="replace").splitlines()]
-        taken = next((note for note in notes if note[:1] == [key] and entry not in note), None)
+        notes = stored.decode(errors="replace").rstrip().splitlines()
+        taken = [at for at, note in enumerate(notes) if key in note and entry not in note.split()]
         if taken:
-            taken.append(entry)
+            notes[taken[0]] += f" {entry}"
         else:
             # Each turn starts afresh, since an entry that fired in the last one may be gone.
             is_new_turn = event.kind in ("session_start", "prompt") and not event.subagent
-            notes = [*([] if is_new_turn else notes[-_KEPT:]), [key, entry]]
-        data = "\n".join(map(" ".join, notes)).encode()
+            notes = [*([] if is_new_turn else notes[-_KEPT:]), f"{key} {entry}"]
+        data = "\n".join(notes).encode()
         os.pwrite(descriptor, data.ljust(len(stored)), 0)  # truncating would wait for the disk
         if not stored:
             state.forget_old(os.path.dirname(path), days=7)
@@ -59,4 +59,4 @@ def _key(event: Event, call: str) -> str:
     where = (event.harness, event.subagent, event.project, event.cwd)
     what = (event.kind, event.source, event.prompt, event.command, event.read_path, event.sent)
     # A remainder is checksum enough, and spares loading a library.
-    return f"{int.from_bytes(ascii((call, where, what, edits)).encode()) % _PRIME:x}"
+    return f"{int.from_bytes(ascii((call, where, what, edits)).encode()) % _PRIME:016x}"

@@ -1,4 +1,4 @@
-"""The order of this machine's records, which holds even when its clock steps back. Hot path."""
+"""The order of this machine's records, which holds even when its clock steps back."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import os
 
 from handrail.core import clock, fastjson, files, settings
 from handrail.core.errors import HandrailError, Refused
-from handrail.ledger import governed, order
+from handrail.ledger import governed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -173,6 +173,8 @@ class Ledger:
         self, kind: str, data: Mapping[str, object], **fields: Unpack[EnvelopeFields]
     ) -> Record:
         """Redact and store one record, durably. `fields` are those of `envelope`."""
+        from handrail.ledger import order  # which a tool call's activity does not need
+
         event = redacted(self.envelope(kind, data, **fields))
         if kind in order.KINDS:
             now = clock.now_ms()

@@ -16,7 +16,8 @@ from handrail.testing import standing
 
 if TYPE_CHECKING:
     from handrail.core.repo import Repo
-    from handrail.harnesses.events import Event, TurnSummary
+    from handrail.harnesses.events import Event
+    from handrail.harnesses.turn_summary import TurnSummary
 
 _RUNS_READ = 20
 

@@ -12,7 +12,7 @@ from handrail.goals import open_goal
 from handrail.harnesses.events import Event, Verdict
 
 if TYPE_CHECKING:
-    from handrail.harnesses.events import TurnSummary
+    from handrail.harnesses.turn_summary import TurnSummary
     from handrail.testing.standing import Standing
 
 _FOLDER = "turn-ends"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from handrail.core import file_kinds, strings
 
 if TYPE_CHECKING:
-    from handrail.harnesses.events import TurnSummary
+    from handrail.harnesses.turn_summary import TurnSummary
     from handrail.proof.findings import Finding
     from handrail.testing.standing import Standing
 

@@ -13,7 +13,8 @@ from handrail.testing import checks, detection, failures, scratch, standing, too
 
 if TYPE_CHECKING:
     from handrail.core.repo import Repo
-    from handrail.harnesses.events import Event, TurnSummary
+    from handrail.harnesses.events import Event
+    from handrail.harnesses.turn_summary import TurnSummary
     from handrail.ledger.kinds.check_runs import CheckRun
 
 _MOST_BYTES = 256 * 1024 * 1024

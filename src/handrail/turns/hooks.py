@@ -11,7 +11,8 @@ from handrail.core.capture import Capture
 from handrail.core.errors import HandrailError
 from handrail.core.snapshots import Difference
 from handrail.goals import open_goal
-from handrail.harnesses.events import Event, TurnSummary
+from handrail.harnesses.events import Event
+from handrail.harnesses.turn_summary import TurnSummary
 from handrail.turns import changes, following, head_moves, store
 from handrail.turns.history import Turn
 from handrail.turns.store import TurnState

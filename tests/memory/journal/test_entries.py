@@ -254,7 +254,8 @@ def test_a_hook_loads_no_parser_when_nothing_has_changed(project, work, item, ev
         {"session_id": "s1", "cwd": str(project.root)} | {"last_assistant_message": made["marker"]}
     )
     done = project.execute(
-        *(BIN / "python", "-X", "importtime", BIN / "handrail-hook", event, "--harness", "claude"),
+        *(BIN / "python", "-X", "importtime", BIN / "handrail", "agent-hook", event),
+        *("--harness", "claude"),
         stdin=payload,
     )
     imports = set(done.err.split())

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from handrail.harnesses import transcripts
 from handrail.harnesses.adapter import part, text
-from handrail.harnesses.events import Usage
 from handrail.harnesses.headless_run import HeadlessRun, repeated
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

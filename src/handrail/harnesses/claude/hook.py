@@ -17,7 +17,8 @@ from handrail.harnesses.adapter import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload, Reply
-    from handrail.harnesses.events import Event, EventKind, Usage, Verdict
+    from handrail.harnesses.events import Event, EventKind, Verdict
+    from handrail.harnesses.usage import Usage
 
 _SYNTHETIC = ("<task-notification>", "<teammate-message", "<system-reminder>", "Stop hook feedback")
 _NOBODY_TO_ASK = ("bypassPermissions", "dontAsk")

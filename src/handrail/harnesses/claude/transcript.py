@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from handrail.harnesses import transcripts
 from handrail.harnesses.adapter import part, text
-from handrail.harnesses.events import Usage
 from handrail.harnesses.model import Content, blocks, user_content
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

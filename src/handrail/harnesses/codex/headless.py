@@ -9,8 +9,8 @@ from handrail.core import repo
 from handrail.harnesses import transcripts
 from handrail.harnesses.adapter import part, text
 from handrail.harnesses.codex import config, transcript
-from handrail.harnesses.events import Usage
 from handrail.harnesses.headless_run import HeadlessRun, repeated, spent_since
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

@@ -10,7 +10,8 @@ from handrail.harnesses.adapter import STANDARD_EVENTS, Adapter, part, standard_
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload
-    from handrail.harnesses.events import Event, EventKind, Usage
+    from handrail.harnesses.events import Event, EventKind
+    from handrail.harnesses.usage import Usage
 
 _SYNTHETIC = ("<hook_prompt", "<subagent_notification", "<turn_aborted")
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from handrail.harnesses.adapter import part, text
 from handrail.harnesses.copilot import transcript
-from handrail.harnesses.events import Usage
 from handrail.harnesses.headless_run import HeadlessRun, repeated, spent_since
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

@@ -22,7 +22,8 @@ from handrail.harnesses.events import Event
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload, Reply
-    from handrail.harnesses.events import EventKind, Usage, Verdict
+    from handrail.harnesses.events import EventKind, Verdict
+    from handrail.harnesses.usage import Usage
 
 # It wraps the text of a slash command in a prompt of its own.
 _INVOKED = 'The user explicitly invoked the "/handrail" skill.'

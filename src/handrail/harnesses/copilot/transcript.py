@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from handrail.harnesses import transcripts
 from handrail.harnesses.adapter import part, text
-from handrail.harnesses.events import Usage
 from handrail.harnesses.model import Content
+from handrail.harnesses.usage import Usage
 
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload

@@ -9,7 +9,8 @@ from handrail.harnesses.adapter import Adapter, number_after, part, standard_eve
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload, Reply
-    from handrail.harnesses.events import Event, EventKind, Usage, Verdict
+    from handrail.harnesses.events import Event, EventKind, Verdict
+    from handrail.harnesses.usage import Usage
 
 # Start context would be glued to the user's prompt, and `--resume` then drops both.
 _NAMES: dict[EventKind, str] = {"prompt": "BeforeAgent", "after_tool": "AfterTool"}

@@ -6,7 +6,7 @@ Hot path.
 from __future__ import annotations
 
 from handrail.harnesses.adapter import Adapter, describe_tool, part, standard_event, text
-from handrail.harnesses.events import Usage
+from handrail.harnesses.usage import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
