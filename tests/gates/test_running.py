@@ -203,3 +203,42 @@ def test_a_broken_configuration_blocks_only_where_it_declares_gates(shop, config
     shop.write({"handrail.toml": config})
 
     assert "handrail.toml" in shop.try_commit(code=code)
+
+
+PRICED = {
+    ".gitignore": "__pycache__\n",
+    "price.py": "CENTS = 1\n",
+    "test_price.py": "import price, unittest\n\n\nclass T(unittest.TestCase):\n"
+    "    def test_it(self):\n        self.assertEqual(price.CENTS, 1)\n",
+}
+
+
+def test_a_test_gate_fails_a_commit_that_needs_what_is_not_staged(shop):
+    shop.declare('pre_commit = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
+    shop.write({"rates.py": "CENTS = 1\n"})
+    shop.stage({"price.py": "from rates import CENTS\n"})
+    said = shop.try_commit(code=1)
+    assert "No module named 'rates'" in said and "fails on what is staged" in said
+
+    shop.git("add", "rates.py")
+    shop.write({"price.py": "from rates import CENTS  # unstaged\n"})
+    assert "working tree" not in shop.try_commit(message="Move it. Tests pass.")
+    assert shop.read("price.py").endswith("unstaged\n")
+
+
+def test_a_test_gate_judges_the_branch_that_is_pushed(shop):
+    shop.declare('pre_push = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
+    shop.add_remote()
+    shop.git("switch", "-qc", "broken")
+    shop.commit({"price.py": "CENTS = 2\n"})
+    shop.git("switch", "-q", "main")
+    done = shop.execute("git", "push", "origin", "broken", code=1)
+    assert "fails on what is pushed" in done.out + done.err
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_tests_that_cannot_run_in_a_copy_block_no_partial_commit(shop):
+    here = "ls ../marker && python -B -m unittest"
+    shop.declare(f'pre_commit = ["t"]\ncommands = {{t = "{here}"}}', PRICED)
+    shop.write({"../marker": "", "draft.py": ""})
+    assert "differs from what is staged" in shop.try_commit()

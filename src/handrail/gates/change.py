@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from handrail.core import files, git, git_diff
+from handrail.core import files, git, git_diff, snapshots, tree
+from handrail.core.paths import is_cache
 from handrail.core.repo import Repo
+from handrail.core.snapshots import File, Overrides
 from handrail.gates import message, new_text
 
 _OWN_REFS = "refs/handrail/local/"  # what `team push` sends: redacted entries, and no code
@@ -71,6 +73,22 @@ class StageInput:
             return set()
         return set(git_diff.names(self.repo, git_diff.unstaged()))
 
+    def as_committed(self) -> Overrides:
+        """What turns the working files into those of the commit, or of the first one pushed."""
+        repo, is_push = self.repo, self.stage == "pre-push"
+        index = git.index_env().get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index")
+        with tree.scratch_index(repo, index) as env:
+            if is_push:
+                git.run(repo, "read-tree", "--reset", "--end-of-options", self.pushed[0], env=env)
+            changed = git_diff.names(repo, git_diff.Comparison(("diff",), (), env))
+            changed = [path for path in changed if not os.path.isdir(repo.path(path))]
+            new = git.fields(repo, "ls-files", "-zo", "--exclude-standard", env=env)
+            found: Overrides = {p: None for p in new if not (is_cache(p) or p.endswith("/"))}
+            with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
+                command = ("checkout-index", f"--prefix={folder}/", "-z", "--stdin")
+                git.run(repo, *command, stdin=os.fsencode("\0".join(changed)), env=env)
+                return found | {path: _file(f"{folder}/{path}") for path in changed}
+
     @contextmanager
     def staged_copy(self, cwd: str) -> Iterator[str]:
         """The staged content in a folder of its own, which spares the user a stash."""
@@ -82,3 +100,10 @@ class StageInput:
                 if os.path.isdir(self.repo.path(tools)) and not os.path.lexists(link):
                     os.symlink(self.repo.path(tools), link)
             yield folder
+
+
+def _file(path: str) -> File:
+    if os.path.islink(path):
+        return File(snapshots.LINK, os.fsencode(os.readlink(path)))
+    mode = snapshots.EXECUTABLE if os.access(path, os.X_OK) else snapshots.PLAIN
+    return File(mode, files.read_bytes(path) or b"")

@@ -6,13 +6,13 @@ import os
 import shlex
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from handrail.core import consent, files, git, strings, tree
+from handrail.core import consent, file_kinds, files, git, strings, tree
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.gates import claims, declared, message, new_text, secret_scan, stages
@@ -218,17 +218,49 @@ class _Runner:
         self.starting(gate)
         result = self._shell(gate, line, self.repo.root)
         self.working_tree = tree.current(self.repo)
-        if result.passed and gate.stage != "commit-msg" and before != self.judged_tree:
-            what = "pushed" if gate.stage == "pre-push" else "staged"
-            self._note(f"Commands ran on the working tree, which differs from what is {what}.")
         # A run that changed the content vouches for neither the old content nor the new.
-        return replace(result, tree=before if self.working_tree == before else None)
+        result = replace(result, tree=before if self.working_tree == before else None)
+        if not result.passed or gate.stage == "commit-msg" or before == self.judged_tree:
+            return result
+        what = "pushed" if gate.stage == "pre-push" else "staged"
+        # Only tests are known to be safe to run twice.
+        if not (result.tests and (again := self._on_the_commit(gate, line))):
+            self._note(f"Commands ran on the working tree, which differs from what is {what}.")
+            return result
+        self._record(gate, result)
+        if not again.passed:
+            self._note(f"{gate.name} passes on the working tree, and fails on what is {what}.")
+        return again
+
+    def _on_the_commit(self, gate: Gate, line: str) -> checks.Result | None:
+        """The same run in a copy that has the commit's files. None if that can show nothing."""
+        from handrail.testing import scratch
+
+        try:
+            overrides = self.change.as_committed()
+            if not any(map(file_kinds.is_code, overrides)):
+                return None
+            with scratch.copy(self.repo, overrides, self._environment(gate)) as copy:
+                if copy.leak():
+                    return None
+                result = self._shell(gate, line, copy.root, copy.env)
+                if not result.passed:
+                    copy.apply({})  # the fault may be the copy's own
+                    if not self._shell(gate, line, copy.root, copy.env).passed:
+                        return None
+        except HandrailError:
+            return None
+        return replace(result, tree=self.judged_tree, output=copy.restore_paths(result.output))
 
     def _has_passed(self, gate: Gate, content: str) -> bool:
-        runs = evidence.latest_per_command(
-            evidence.runs_on(self.ledger, content), include_observed=False
-        )
-        return any(run.passed and run.key == (gate.command, gate.cwd) for run in runs)
+        """On the working content, and with no failure on that of the commit."""
+
+        def results(on: str) -> list[bool]:
+            runs = evidence.runs_on(self.ledger, on)
+            latest = evidence.latest_per_command(runs, include_observed=False)
+            return [run.passed for run in latest if run.key == (gate.command, gate.cwd)]
+
+        return any(results(content)) and all(results(self.judged_tree))
 
     def _on_files(self, gate: Gate) -> checks.Result | str:
         paths = [path for path in self.change.own_files if gate.covers(path)]
@@ -260,11 +292,16 @@ class _Runner:
             return replace(result, exit=result.exit or 1, output=output)
         return result
 
-    def _shell(self, gate: Gate, line: str, root: str) -> checks.Result:
-        left = self.deadline - time.monotonic() if self.deadline else gate.timeout
+    def _environment(self, gate: Gate) -> Mapping[str, str | None]:
         index = git.index_env().get("GIT_INDEX_FILE") or os.path.join(self.repo.git_dir, "index")
         env = {**tool_path.environment(self.repo, gate.cwd), "HANDRAIL_INDEX_FILE": index}
-        env |= _own_git_variables()
+        return env | _own_git_variables()
+
+    def _shell(
+        self, gate: Gate, line: str, root: str, env: Mapping[str, str | None] | None = None
+    ) -> checks.Result:
+        left = self.deadline - time.monotonic() if self.deadline else gate.timeout
+        env = env or self._environment(gate)
         timeout = min(gate.timeout, left)
         folder, tests = os.path.join(root, gate.cwd), gate.stage != "commit-msg"
         result = checks.run(line, folder, timeout=timeout, env=env, tests=tests)
