@@ -196,3 +196,17 @@ def test_a_private_item_outlives_its_worktree(project, tmp_path):
     assert {item["slug"] for item in project.json("work", "list")["items"]} == {first, second}
     assert project.read(f".journal/work/{first}/docs/by-hand.txt") == "kept"
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_private_item_comes_back_after_git_clean(project):
+    slug = project.json("work", "new", "Tax")["slug"]
+    project.run("work", "entry", "--title", "Rates", stdin="The rates are in.")
+    before = project.files()
+    project.git("clean", "-qfdx")
+    assert f"{slug} is gone" in project.run("doctor", code=None).out
+
+    project.run("work", "new", "Coupons")
+    project.run("doctor", "--fix", code=None)
+    assert before.items() <= project.files().items()
+    assert "is gone" not in project.run("doctor", code=None).out
+    assert project.git("status", "--porcelain") == ""

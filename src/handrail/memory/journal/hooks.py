@@ -74,7 +74,8 @@ def prompt(event: Event) -> Verdict | None:
 
 
 def stop(event: Event) -> Verdict | None:
-    keeping.copy_out(event.repo)
+    if keeping.is_linked(event.repo):  # it may be removed before the next `work` command
+        keeping.copy_out(event.repo)
     mode = event.settings.journal.closure
     if mode == "off" or event.after_block or event.subagent or not event.can_hold:
         return None

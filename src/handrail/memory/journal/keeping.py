@@ -1,7 +1,8 @@
-"""Private work items outlive the linked worktree in which they were written.
+"""Private work items outlive `git clean -x`, and the linked worktree in which they were written.
 
 Git deletes ignored files with a worktree, and asks nobody. So the clone keeps a copy of each
-linked worktree's, which the main checkout takes in once that worktree is gone. Hot path.
+worktree's. The main checkout takes in those of a worktree that is gone, and `doctor` offers back
+an item whose folder is. Hot path.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ _WORK = f"{JOURNAL}/work"
 
 def copy_out(repo: Repo) -> None:
     """Bring the copy up to date. Where a sandbox forbids that, the turn's stop hook does it."""
-    if repo.git_dir == repo.common_dir or not os.path.isdir(repo.path(_WORK)):
+    if not (repo.git_dir and os.path.isdir(repo.path(_WORK))):
         return
     try:
         with files.Lock(repo.clone_state(f"{_COPIES}.lock")):
@@ -38,17 +39,46 @@ def _copy_out(repo: Repo) -> None:
 
     from handrail.core import git
 
-    if not _name(repo):
+    if is_linked(repo) and not _name(repo):
         files.write_atomic(repo.worktree_state(_NAME_FILE), os.urandom(8).hex().encode())
-    copy, work = repo.clone_state(_COPIES, _name(repo)), repo.path(_WORK)
+    copy, work = _copy_of(repo), repo.path(_WORK)
     listed = git.fields(repo, "ls-files", "-zoi", "--exclude-standard", "--", _WORK)
     private = {path.removeprefix(f"{_WORK}/") for path in listed}.intersection(_files_in(work))
-    for key in private:
-        if _version(f"{work}/{key}") != _version(f"{copy}/{key}"):
-            files.make_private_dir(os.path.dirname(f"{copy}/{key}"))
-            shutil.copy2(f"{work}/{key}", f"{copy}/{key}")
-    for key in set(_files_in(copy)) - private:
-        files.remove(f"{copy}/{key}")
+    held, present = set(_files_in(copy)), set(files.names_in(work))
+    try:
+        for key in private:
+            if _version(f"{work}/{key}") != _version(f"{copy}/{key}"):
+                files.make_private_dir(os.path.dirname(f"{copy}/{key}"))
+                shutil.copy2(f"{work}/{key}", f"{copy}/{key}")
+    except OSError:  # the caller takes back what it made, which must not then look lost
+        for key in private - held:
+            files.remove(f"{copy}/{key}")
+        raise
+    for key in held - private:
+        if key.partition("/")[0] in present:
+            files.remove(f"{copy}/{key}")
+
+
+def is_linked(repo: Repo) -> bool:
+    return repo.git_dir != repo.common_dir
+
+
+def _copy_of(repo: Repo) -> str:
+    if is_linked(repo) and (name := _name(repo)):
+        return repo.clone_state(_COPIES, name)
+    return repo.worktree_state("journal")
+
+
+def lost(repo: Repo) -> list[str]:
+    """The copies of this worktree's items whose folders are gone."""
+    copy = _copy_of(repo)
+    gone = set(files.names_in(copy)) - set(files.names_in(repo.path(_WORK)))
+    return [f"{copy}/{slug}" for slug in sorted(gone) if _files_in(f"{copy}/{slug}")]
+
+
+def put_back(repo: Repo, copy: str) -> None:
+    """`copy` is one of `lost`."""
+    _restore(repo, os.path.dirname(copy), f"{os.path.basename(copy)}/")
 
 
 def take_in(repo: Repo) -> None:
@@ -70,15 +100,24 @@ def take_in(repo: Repo) -> None:
 def _adopt(repo: Repo, copy: str) -> None:
     import shutil
 
+    if _restore(repo, copy):
+        shutil.rmtree(copy)
+
+
+def _restore(repo: Repo, copy: str, below: str = "") -> bool:
+    import shutil
+
     for key in _files_in(copy):  # each item's .gitignore comes first
+        if not key.startswith(below):
+            continue
         if repo.relative(f"{_WORK}/{key}") != f"{_WORK}/{key}":
-            return  # a link leads out of the journal, so the copy stays where it is
+            return False  # a link leads out of the journal, so the copy stays where it is
         target, data = repo.path(_WORK, key), files.read_bytes(f"{copy}/{key}")
         if files.read_bytes(target) not in (None, data):
             target += f".from-{os.path.basename(copy)[:6]}"
         os.makedirs(os.path.dirname(target), exist_ok=True)
         shutil.copy2(f"{copy}/{key}", target)
-    shutil.rmtree(copy)
+    return True
 
 
 def _name(repo: Repo) -> str:

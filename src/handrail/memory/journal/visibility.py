@@ -75,6 +75,6 @@ def explain(store: Store, slug: str, visibility: str) -> str:
             f"It is {SHARED}: commit it with your work, and all who can read the repository see it."
         )
     return (
-        f"It is {visibility}: git ignores it, so it stays in this worktree and `git clean -x` "
-        f"would delete it.\nTo commit it, the owner runs `handrail work visibility {SHARED}`."
+        f"It is {visibility}: git ignores it, so it stays in this worktree.\n"
+        f"To commit it, the owner runs `handrail work visibility {SHARED}`."
     )

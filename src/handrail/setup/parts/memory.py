@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
 from handrail.core import settings, state, strings
 from handrail.core.errors import HandrailError
@@ -11,7 +12,7 @@ from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
 from handrail.memory.chat.cooperative.log import Log
 from handrail.memory.chat.options import AGENT_SETTINGS, agent_settings, why_off
-from handrail.memory.journal import selection, store
+from handrail.memory.journal import keeping, selection, store
 from handrail.memory.journal.search import WorkIndex
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions, StatusSections
 
@@ -45,6 +46,14 @@ def _journal(repo: Repo) -> Iterator[Diagnosis]:
             yield Fault.damaged(error, "Select the work item again afterwards.")
         except HandrailError as error:
             yield Fault.of("error", error, path)
+    for copy in keeping.lost(repo):
+        yield Fault.new(
+            "warning",
+            "work-item-lost",
+            f"The private work item {os.path.basename(copy)} is gone, as after `git clean -x`.",
+            f"Run `handrail doctor --fix` to put it back. If it was meant to go, delete {copy}.",
+            fix=partial(_put_back, copy),
+        )
     journal = store.open(repo)
     if journal.problem:
         yield Fault.of("error", journal.problem, store.POINTER)
@@ -59,6 +68,10 @@ def _journal(repo: Repo) -> Iterator[Diagnosis]:
     chosen = journal.selected() or "none"
     count = strings.count(len(slugs), "work item")
     yield Healthy("journal", f"The work journal has {count}; selected: {chosen}.")
+
+
+def _put_back(copy: str, plan: Plan) -> None:
+    plan.then(lambda: keeping.put_back(plan.repo, copy))
 
 
 def _previews(repo: Repo) -> Iterator[Diagnosis]:
