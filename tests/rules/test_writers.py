@@ -43,3 +43,8 @@ def test_ignore_refuses_settings_of_another_shape(project, settings):
     before = project.files()
     assert ".claude/settings.json" in project.run("ignore", ".env", "--yes", code=2).err
     assert project.files() == before
+
+
+def test_ignore_names_the_agents_that_it_does_not_reach(project):
+    project.write({"handrail.toml": 'harnesses = ["claude", "codex"]\n'})
+    assert "hides nothing from Codex," in project.run("ignore", ".env").out

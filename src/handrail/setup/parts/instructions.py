@@ -8,7 +8,7 @@ from handrail.core import clock, strings
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
-from handrail.harnesses.catalogue import DENY_LISTS, IGNORE_FILES, READERS
+from handrail.harnesses.catalogue import DENY_LISTS, HARNESSES, IGNORE_FILES, READERS
 from handrail.rules import (
     catalogue,
     drift,
@@ -51,7 +51,11 @@ def render_ignore(plan: Plan) -> list[str]:
         for f in IGNORE_FILES
         if f.always or f.reader in served or outputs.has_region(plan, f.path)
     ]
-    return ignore.render(plan, files, DENY_LISTS)
+    patterns = ignore.render(plan, files, DENY_LISTS)
+    reached = {one.reader for one in files} | {one.reader for one in DENY_LISTS}
+    if others := [HARNESSES[id].title for id in served if id in HARNESSES and id not in reached]:
+        plan.note(f"This hides nothing from {', '.join(others)}, for want of such a list.")
+    return patterns
 
 
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
