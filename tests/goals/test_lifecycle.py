@@ -176,3 +176,14 @@ def test_the_start_says_that_a_notify_command_which_a_clone_brought_will_not_run
     started = Project(tmp_path / "clone").run("goal", "new", "fix", "--check", "false", "--start")
 
     assert "The notify command is not accepted" in started.err
+
+
+def test_the_owner_stays_in_charge_when_the_settings_are_broken(project):
+    project.run("goal", "new", "mend it", "--check", "test -e b", "--start")
+    project.write({"handrail.toml": "[oops"})
+    project.run("allow", "self")
+    assert project.before_write("handrail.toml").deny == ""
+    project.run("goal", "pause")
+    project.run("goal", "abort")
+    assert project.json("goal", "status")["status"] == "aborted"
+    project.run("goal", "start", "mend-it", code=3)

@@ -21,7 +21,7 @@ def allow(policy: str | None, span: str, end: bool) -> common.Reply:
     """
     here = repo.require()
     names = policies.named(policy or "all")
-    modes = policies.configured(here, settings.current(here))
+    modes = policies.configured(here, settings.last_good(here)[0])
     until = clock.now_ms() + policies.duration_ms(span, "--for") if policy and not end else 0
     ended = [name for name in names if end and name in policies.allowed(here)]
     if until or ended:

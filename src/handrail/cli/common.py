@@ -197,3 +197,11 @@ def ledger(repo: Repo, session: str | None = None) -> Ledger:
     from handrail.ledger.writer import Ledger
 
     return Ledger.of(repo, actor(repo, session))
+
+
+def last_good_ledger(repo: Repo, session: str | None = None) -> Ledger:
+    """For the commands that get the owner out of trouble, such as settings that a turn broke."""
+    from handrail.core import settings
+    from handrail.ledger.writer import Ledger
+
+    return Ledger(settings.last_good(repo)[0].workspace, actor(repo, session), repo)

@@ -26,7 +26,7 @@ goal_option = click.option("--goal", "id", metavar="ID", help="Default: the open
 
 def context(session: str | None = None, *, repo: Repo | None = None) -> Context:
     repo = repo or require()
-    return Context(repo, common.ledger(repo, session))
+    return Context(repo, common.last_good_ledger(repo, session))
 
 
 def criterion_lines(
