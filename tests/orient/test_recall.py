@@ -160,12 +160,3 @@ def test_a_hook_takes_in_only_the_latest_sessions(project, say):
     assert search.best_matches(project.ledger(), "zebra") == []
     assert "okapi" in indexed(project)
     assert found(project, "zebra")
-
-
-def test_the_caches_of_the_first_release_go_when_the_index_is_made(project):
-    folder = Path(project.repo.worktree_state("index"))
-    folder.mkdir(parents=True)
-    for name in ("work", "documents"):
-        (folder / f"{name}.sqlite").write_text("old")
-    found(project, "anything")
-    assert {path.stem for path in folder.iterdir()}.isdisjoint({"work", "documents"})

@@ -193,7 +193,7 @@ def _as_expected(error: Exception) -> HandrailError:
 
 
 def _of_system(error: OSError) -> HandrailError:
-    from handrail.ledger.writer import journal_root
+    from handrail.core.user_settings import journal_root
 
     path = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else ""
     what = f"{error.strerror or error}: {path}".removesuffix(": ")

@@ -7,8 +7,7 @@ import sys
 import click
 
 from handrail.cli import brief_plain, common
-from handrail.code import progress
-from handrail.core import repo, strings
+from handrail.core import progress, repo, strings
 from handrail.orient import file_map
 from handrail.orient.brief import render
 from handrail.orient.file_map import DetailedFile, OutlinedFile

@@ -8,8 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from handrail.bench import advice
-from handrail.code import progress
-from handrail.core import repo
+from handrail.core import progress, repo
 from handrail.core.version import versioned
 
 if TYPE_CHECKING:

@@ -18,6 +18,7 @@ def answer(arguments: list[str]) -> int | None:
     sys.stderr.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         here = repo.require()
+        here.can_wait = False
         if _runs_elsewhere(here, stage, given):
             return 0
         has_work, notice = stages.triage(here, stage, given)

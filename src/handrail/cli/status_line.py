@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import last_seen, repo, state
-from handrail.core.errors import HandrailError
+from handrail.core.errors import HandrailError, NotReady
 
 _GAVE_WAY = "HANDRAIL_OWN_STATUS_LINE"
 _GOAL_STATES = {
@@ -62,11 +62,15 @@ def bar(here: repo.Repo) -> str:
     parts = ["Handrail"]
     if goal := open_goal.current(here):
         parts.append(f"goal {goal.id}: {_GOAL_STATES.get(goal.status, goal.status)}")
-    seen = last_seen.path(here)
-    if os.path.exists(seen):
-        parts += state.cached(here.worktree_state("status-bar.json"), [seen], lambda: _tests(here))
-    else:  # no hook has fired, so nothing would tell a cache of a change
-        parts += _tests(here)
+    seen, cache = last_seen.path(here), here.worktree_state("status-bar.json")
+    here.can_wait = False
+    try:
+        if os.path.exists(seen):
+            parts += state.cached(cache, [seen], lambda: _tests(here))
+        else:  # no hook has fired, so nothing would tell a cache of a change
+            parts += _tests(here)
+    except NotReady:
+        parts.append("indexing")
     return " · ".join(parts)
 
 

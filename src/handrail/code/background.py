@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
-import subprocess
-import sys
-
 from handrail.code import dirty_files, history, index
-from handrail.core import files, git, repo
+from handrail.core import background, git
 from handrail.core.repo import Repo
-
-_NICENESS = 10
 
 
 def build_soon(repo: Repo) -> None:
@@ -24,31 +17,11 @@ def build_soon(repo: Repo) -> None:
 
 def start(repo: Repo) -> None:
     """Does nothing if a build is running, or where the index could not be saved."""
-    try:
-        with open(files.open_private(_lock_path(repo), os.O_RDWR), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            quiet = subprocess.DEVNULL
-            subprocess.Popen(
-                # -P: a `handrail` folder in the project must not stand in for the installed one.
-                [sys.executable, "-P", "-m", __name__, repo.root],
-                stdin=quiet,
-                stdout=quiet,
-                stderr=quiet,
-                start_new_session=True,
-                pass_fds=[lock.fileno()],  # so it counts as running before Python has started
-            )
-    except OSError as error:
-        if not (isinstance(error, BlockingIOError) or files.is_forbidden(error)):
-            raise
+    background.start("handrail.code.background", repo, _lock_path(repo))
 
 
 def is_running(repo: Repo) -> bool:
-    try:
-        with open(_lock_path(repo), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+    return background.is_running(_lock_path(repo))
 
 
 def _lock_path(repo: Repo) -> str:
@@ -71,5 +44,4 @@ def _build(repo: Repo) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
-    _build(repo.require(sys.argv[1]))
+    _build(background.begin())

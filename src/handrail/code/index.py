@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from handrail.code import analysis, listing, search
 from handrail.code.analysis import Analysis
-from handrail.code.search import Behind, Cold, Progress
+from handrail.code.search import Behind, Cold
 from handrail.core import file_kinds, paths, search_terms
+from handrail.core.build_lock import Progress
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 
@@ -115,7 +116,7 @@ class CodeIndex(search.Searchable):
             while (found := self._analysis(path, version)) is None:
                 self.db.execute("INSERT INTO analyses VALUES (?, ?)", next(results))
                 self.read += 1
-                self._tell(self.read, len(unread))
+                self._lock.tell(self.read, len(unread))
             self._add(path, version, found)
         fresh.close()
         # Not a fact about the blob: such a file is tried again at the next refresh.

@@ -5,20 +5,16 @@ from __future__ import annotations
 import math
 import os
 import sqlite3
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from typing import Self
 
 from handrail.core import files
+from handrail.core.build_lock import BuildLock, Progress
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.core.sqlite_index import Index
 
-Progress = Callable[[int, int], None]
-"""Told how many files are read, out of how many."""
-
-_POLL_SECONDS = 0.05
 _MOST_COPIED_IN_PASSING = 32 * 1024 * 1024
 _MOST_TERMS = 40
 _MOST_POSTINGS = {"body": 6000, "names": 2500, "place": 2000, "messages": 3000}
@@ -56,12 +52,13 @@ class Searchable(Index):
         self, repo: Repo, name: str, *, build: bool = True, progress: Progress | None = None
     ) -> None:
         super().__init__(repo.worktree_state(), name)
-        self.repo, self._name, self.build, self.progress = repo, name, build, progress
+        self.repo, self._name, self.build = repo, name, build
+        self._lock = BuildLock(self.path, progress)
 
     def __enter__(self) -> Self:
         with ExitStack() as held:
             try:
-                self._lock(held)
+                held.enter_context(self._lock.held(shared=not self.build, wait=self.build))
                 self._seed()
             except BlockingIOError:
                 raise Building from None
@@ -73,34 +70,6 @@ class Searchable(Index):
             except Cold:
                 self.db.close()
                 raise
-
-    def _lock(self, held: ExitStack) -> None:
-        """Builders queue here, and show how far the one ahead has come. A hook never waits."""
-        total = 0
-        while True:
-            try:
-                held.enter_context(
-                    files.Lock(self.path + ".lock", shared=not self.build, wait=False)
-                )
-                break
-            except BlockingIOError:
-                if not self.build:
-                    raise
-            told = (files.read_bytes(self.path + ".lock") or b"").split()
-            if self.progress and len(told) == 2 and all(map(bytes.isdigit, told)):
-                done, total = map(int, told)
-                self.progress(done, total)
-            time.sleep(_POLL_SECONDS)
-        if self.progress and total:
-            self.progress(total, total)
-
-    def _tell(self, done: int, total: int) -> None:
-        """Report progress to the caller, and through the lock's file to those who wait for it."""
-        if self.progress:
-            self.progress(done, total)
-        if done % 25 == 0 or done == total:
-            with suppress(OSError), open(self.path + ".lock", "r+b") as lock:
-                lock.write((f"{done} {total}" if done < total else "").ljust(24).encode())
 
     def _seed(self) -> None:
         """Start a new worktree's index as a copy of another's."""

@@ -47,6 +47,17 @@ class BadConfig(HandrailError):
     exit_code = 3
 
 
+class NotReady(HandrailError):
+    """An index is being built, and the caller may not wait for it."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "index-building",
+            "Handrail is indexing this project's records, so its memory is incomplete for now.",
+            hint="`handrail resume` waits for the rest.",
+        )
+
+
 def explained(error: Exception) -> HandrailError:
     """Any failure, with a code and a next step. Under HANDRAIL_DEBUG a bug is raised instead."""
     if isinstance(error, HandrailError):

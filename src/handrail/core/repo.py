@@ -18,7 +18,15 @@ class Repo:
     A plain folder, for the commands that work without git, has an empty `git_dir`.
     """
 
-    __slots__ = ("_git_settings", "_listings", "common_dir", "git_dir", "planned_config", "root")
+    __slots__ = (
+        "_git_settings",
+        "_listings",
+        "can_wait",
+        "common_dir",
+        "git_dir",
+        "planned_config",
+        "root",
+    )
 
     def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
         self.root = root
@@ -26,6 +34,8 @@ class Repo:
         self.common_dir = common_dir or git_dir
         self.planned_config: dict[str, str] | None = None
         """Configuration texts, by file name, that stand in for those on disk while planning."""
+        self.can_wait = True
+        """False in a hook, which gets `NotReady` in place of waiting for an index to be built."""
         self._git_settings: dict[str, str] | None = None
         self._listings: dict[tuple[str, str], dict[str, str]] = {}
 

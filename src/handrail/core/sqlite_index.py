@@ -13,7 +13,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self
 
-from handrail.core import files
+from handrail.core import background, files, progress
+from handrail.core.build_lock import BuildLock, Progress
+from handrail.core.errors import NotReady
+from handrail.core.repo import Repo
 
 _BUSY_SECONDS = 30.0
 
@@ -26,8 +29,6 @@ class Index:
 
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[str]
-    REPLACES: ClassVar[tuple[str, ...]] = ()
-    """Parts of earlier releases, whose files are deleted when this one is made."""
 
     def __init__(self, home: str, name: str) -> None:
         self.path = os.path.join(home, "index", f"{name}.sqlite")
@@ -78,9 +79,6 @@ class Index:
                     for statement in _statements(self.SCHEMA):
                         db.execute(statement)
                     db.execute(f"PRAGMA user_version = {self.VERSION}")
-            for name in self.REPLACES:
-                with suppress(OSError):
-                    files.remove(os.path.join(os.path.dirname(self.path), f"{name}.sqlite"))
         self.refresh()
 
     def _version(self) -> int:
@@ -128,6 +126,52 @@ class Index:
             self.db.close()
             self._connect_private()
         self._build()
+
+
+class MemoryIndex(Index):
+    """A part that hooks read. What is more than a moment's work is done behind them.
+
+    Entering it in a hook then raises `NotReady`. Anyone else waits, and on a terminal sees a bar.
+    """
+
+    BUILDER: ClassVar[str]
+    """The module that builds it when run by `background.start`."""
+
+    def __init__(self, home: str, name: str, repo: Repo | None) -> None:
+        super().__init__(home, name)
+        self._hurried = repo if repo and not repo.can_wait else None
+        self._lock = BuildLock(self.path, progress.on_terminal)
+
+    def __enter__(self) -> Self:
+        if os.path.exists(self._lock.path):
+            try:
+                with self._lock.held(shared=True, wait=not self._hurried):
+                    pass
+            except BlockingIOError:
+                raise NotReady from None
+        try:
+            return super().__enter__()
+        except NotReady:
+            self.db.close()
+            raise
+
+    @contextmanager
+    def catching_up(self, *, is_much: bool) -> Iterator[Progress]:
+        """Around the work of `refresh`, which reports how far it is."""
+        if not is_much:
+            yield lambda done, total: None
+        elif self._hurried:
+            with suppress(OSError):  # a full disk must not keep a guard from its answer
+                background.start(self.BUILDER, self._hurried, self.path + ".builder")
+            raise NotReady
+        else:
+            with self._lock.held(shared=False, wait=True):
+                yield self._lock.tell
+
+
+def storable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, and SQLite cannot."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _statements(script: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from handrail.goals.constants import (
 from handrail.goals.model import Baseline, Run, RunBase, StartingPoint, Summary
 
 _RUN = ".run.json"
+_BASELINE = ".baseline.json"
 _POINT = "start.json"
 
 
@@ -75,7 +76,7 @@ def save(repo: Repo, run: Run) -> None:
 
 
 def _baseline_path(repo: Repo, run: RunBase) -> str:
-    return repo.worktree_state(RUNS_FOLDER, f"{run['runId']}.baseline.json")
+    return repo.worktree_state(RUNS_FOLDER, run["runId"] + _BASELINE)
 
 
 def baseline(repo: Repo, run: Run) -> Baseline:
@@ -114,6 +115,24 @@ def forget(repo: Repo, run: RunBase) -> None:
     files.remove(path(repo, run["slug"]))
     files.remove(_baseline_path(repo, run))
     drop_starting_point(repo, run)
+
+
+def drop_leftovers(repo: Repo, *, before_ms: int) -> None:
+    """The old copies that a killed start or ending left. A run keeps its own until archived."""
+    import shutil
+
+    with lock(repo):
+        runs, problems = read_all(repo)
+        if problems:  # one that cannot be read may own any of them
+            return
+        needed = {_baseline_path(repo, run) for run in runs}
+        needed |= {start_folder(repo, run) for run in runs if run["status"] not in TERMINAL}
+        for folder, ending in ((RUNS_FOLDER, _BASELINE), (STARTS_FOLDER, "")):
+            for name in files.names_in(repo.worktree_state(folder)):
+                copy = repo.worktree_state(folder, name)
+                is_spare = name.endswith(ending) and copy not in needed
+                if is_spare and os.lstat(copy).st_mtime * 1000 < before_ms:
+                    (shutil.rmtree if os.path.isdir(copy) else files.remove)(copy)
 
 
 def read_all(repo: Repo) -> tuple[list[Run], list[HandrailError]]:

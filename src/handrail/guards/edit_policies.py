@@ -17,9 +17,9 @@ from handrail.core.paths import (
     LOCK,
     is_within,
 )
+from handrail.core.user_settings import journal_root
 from handrail.goals import open_goal
 from handrail.guards.breach import Breach
-from handrail.ledger.writer import journal_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

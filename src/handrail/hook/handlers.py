@@ -120,11 +120,11 @@ def status_line() -> Handlers:
     }
 
 
-@_on("session_start")
+@_on("session_start", "prompt")
 def resume() -> Handlers:
     from handrail.orient import resume_hooks
 
-    return {"session_start": resume_hooks.session_start}
+    return {"session_start": resume_hooks.session_start, "prompt": resume_hooks.prompt}
 
 
 @_on("prompt", ("after_tool", "shell"), ("after_tool", "edit"), "compact", "stop")
@@ -169,6 +169,13 @@ def slices() -> Handlers:
     from handrail.slices import hooks
 
     return {"session_start": hooks.session_start}
+
+
+@_on("session_start")
+def housekeeping() -> Handlers:
+    from handrail.setup import housekeeping
+
+    return {"session_start": housekeeping.session_start}
 
 
 @_on("prompt")

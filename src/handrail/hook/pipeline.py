@@ -6,6 +6,7 @@ import os
 import sys
 
 from handrail.core import files, repo, settings, user_settings
+from handrail.core.errors import NotReady
 from handrail.core.paths import OUTBOX
 from handrail.harnesses import health, session_notes
 from handrail.harnesses.events import Event, Verdict
@@ -41,6 +42,7 @@ def _find_served(folder: str) -> repo.Repo | None:
 
 def run(event: Event, adapter: Adapter) -> Verdict:
     verdict, found = Verdict(), event.repo
+    found.can_wait = False
     event.settings, problem = settings.last_good(found)
     if problem and event.kind in ("session_start", "prompt"):
         verdict.notice = f"Handrail is using its last good settings. {problem} {problem.hint}"
@@ -154,6 +156,8 @@ def _dispatch(event: Event, features: list[handlers.Feature]) -> Verdict:
         try:
             if answer := feature()[event.kind](event):
                 verdict.merge(answer)
+        except NotReady:  # the session was told at its start, and no guard depends on this
+            pass
         except Exception as error:  # one feature's fault must not silence the others
             note_failure(event.repo, f"{feature.__name__} {event.kind}", error)
         if verdict.deny:

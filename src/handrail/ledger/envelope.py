@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
-from typing import cast
+from typing import Any, cast
 
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import ANCHOR_CLASSES, SCHEMA_VERSION
@@ -26,6 +27,7 @@ _CHOICES = {
     "author": ("agent", "human"),
     "provenance": ("hook", "cli", "http", "mcp", "transcript"),
 }
+_NOTHING_KNOWN = dict.fromkeys(ANCHOR_CLASSES, "unknown")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{3})?Z", re.ASCII)
 
 
@@ -49,22 +51,37 @@ def parse(line: bytes) -> Record:
         value = event.get(key)
         if not isinstance(value, str) or not value.strip():
             raise ValueError(f"{key} must be text that is not blank")
-        event[key] = value.strip()
     for key, choices in _CHOICES.items():
         if event.get(key) not in choices:
             raise ValueError(f"{key} must be one of {', '.join(choices)}")
-    if not _TIME.fullmatch(event["time"]):
+    if not _TIME.fullmatch(event["time"].strip()):
         raise ValueError("time must look like 2026-01-31T09:00:00.000Z")
     if type(sequence := event.get("sequence", 0)) is not int or not 0 <= sequence < 2**63:
         raise ValueError("sequence must be a whole number from 0 up")
-    if not isinstance(event.setdefault("data", {}), dict):
+    if not isinstance(event.get("data", {}), dict):
         raise ValueError("data must be an object")
+    return _filled(event)
+
+
+def parse_again(lines: list[bytes]) -> list[Record]:
+    """Lines that `parse` has accepted. ValueError if they have since become something else."""
+    # As one document, in which the records share their keys: quicker, and far smaller.
+    document = b",".join([line.removeprefix(codecs.BOM_UTF8) for line in lines])
+    try:
+        return [*map(_filled, json.loads(f"[{document.decode()}]"))]
+    except (AttributeError, KeyError, TypeError, RecursionError):
+        raise ValueError("not a record") from None
+
+
+def _filled(event: dict[str, Any]) -> Record:
+    for key in (*_REQUIRED, "subject") if "subject" in event else _REQUIRED:
+        event[key] = event[key].strip()
+    event.setdefault("data", {})
     if event.get("disclosure") not in DISCLOSURES:
         event["disclosure"] = "private"
-    stated = found if isinstance(found := event.get("capabilities"), dict) else {}
-    event["capabilities"] = {
-        name: "known" if stated.get(name) == "known" else "unknown" for name in ANCHOR_CLASSES
-    }
+    stated, event["capabilities"] = event.get("capabilities"), _NOTHING_KNOWN.copy()
+    if isinstance(stated, dict) and "known" in stated.values():
+        event["capabilities"] |= {n: "known" for n in ANCHOR_CLASSES if stated.get(n) == "known"}
     return cast(Record, event)
 
 

@@ -6,6 +6,7 @@ only when it has changed, which is what keeps a ledger of thousands of sessions 
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from collections.abc import Iterable
@@ -57,3 +58,24 @@ class Listing:
                     self._paths.add(entry.path)
             elif entry.path not in self.folders:
                 self._pending.add(entry.path)
+
+
+def growth(before: str, now: str) -> int:
+    """How many bytes are to be read of a file whose stamp has changed so."""
+    (old_inode, old_size), (inode, size) = map(_inode_and_size, (before, now))
+    return size - old_size if inode == old_inode and size > old_size else size
+
+
+def _inode_and_size(stamp: str) -> tuple[str, int]:
+    inode, size, *_ = [*stamp.split(":"), ""]
+    return inode, int(size or 0)
+
+
+def holding(paths: list[bytes], subject: str | None, session: str | None) -> list[bytes]:
+    """The segments that may hold what Handrail wrote in a session, or else about a subject."""
+    if session is not None:
+        folder = os.fsencode(f"/{files.safe_name(session)}/")
+        return [path for path in paths if folder in path]
+    written = json.dumps(subject).encode()
+    readable = (path for path in paths if os.access(path, os.R_OK))
+    return [path for path in readable if written in (files.read_bytes(os.fsdecode(path)) or b"")]

@@ -1,13 +1,16 @@
-"""Rewriting segment files, which only compaction and repair do."""
+"""Rewriting segment files, which only compaction, repair and housekeeping do."""
 
 from __future__ import annotations
 
+import json
 import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from handrail.core import files
+from handrail.ledger import envelope
+from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
 
 _ATTEMPTS = 3
@@ -26,6 +29,21 @@ def lines(data: bytes) -> list[bytes]:
     """Lines with their ends. Only a line feed ends one, as when they are read."""
     *whole, last = data.split(b"\n")
     return [line + b"\n" for line in whole] + ([last] if last else [])
+
+
+def edited(ids: set[str], change: Callable[[Record], Record | None], data: bytes) -> bytes:
+    """A segment with `change` applied to these events. All other lines keep their bytes."""
+    kept = []
+    for line in lines(data):
+        try:
+            is_wanted = envelope.parse(line)["id"] in ids
+        except ValueError:  # blank, or another tool's append in flight
+            is_wanted = False
+        if not is_wanted:
+            kept.append(line)
+        elif event := change(json.loads(line)):
+            kept.append(json.dumps(event, separators=(",", ":")).encode() + b"\n")
+    return b"".join(kept)
 
 
 def rewrite(path: str, change: Callable[[bytes], bytes]) -> bool:

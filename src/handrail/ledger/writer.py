@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import clock, fastjson, files, settings
+from handrail.core import clock, fastjson, files, settings, user_settings
 from handrail.core.errors import HandrailError, Refused
 from handrail.ledger import governed
 
@@ -49,11 +49,6 @@ class TooLarge(HandrailError):
         )
 
 
-def journal_root() -> str:
-    root = os.environ.get("AGENT_JOURNAL_ROOT") or "~/.agents/journal"
-    return os.path.abspath(os.path.expanduser(root))
-
-
 def workspace_dir(workspace: str) -> str:
     if workspace.strip() in ("", ".", "..") or "/" in workspace or not workspace.isprintable():
         raise Refused(
@@ -61,7 +56,7 @@ def workspace_dir(workspace: str) -> str:
             f"{workspace!r} cannot name a workspace.",
             hint="Use a plain name without slashes, such as `billing`.",
         )
-    return os.path.join(journal_root(), "workspaces", workspace)
+    return os.path.join(user_settings.journal_root(), "workspaces", workspace)
 
 
 class Actor:
@@ -186,7 +181,7 @@ class Ledger:
 
     def store(self, event: Record, *, durable: bool = True) -> None:
         """Append a finished event to its session's segment."""
-        line, self.settled = _line(event), None
+        line, self.settled = _line(event, brief=event["kind"] in HOST_KINDS), None
         names = (os.uname().nodename, event["session"], event["agent"])
         stem = os.path.join(self.folder, "segments", *map(files.safe_name, names))
         with self.lock(shared=True):
@@ -208,7 +203,7 @@ class Ledger:
         if redact:
             event = redacted(event)
         with self.lock(shared=True):
-            files.append_line(self.activity_file(self.actor.session), _line(event))
+            files.append_line(self.activity_file(self.actor.session), _line(event, brief=True))
         return event
 
 
@@ -232,8 +227,12 @@ def _nests_deeper(value: object, levels: int) -> bool:
     return not levels or any(_nests_deeper(item, levels - 1) for item in items)
 
 
-def _line(event: Record) -> str:
-    line = fastjson.dumps(event)
+def _line(event: Record, *, brief: bool = False) -> str:
+    """A `brief` line leaves out a third of the envelope, which every reader fills in again."""
+    stored: dict[str, object] = {**event}
+    if brief and "known" not in event["capabilities"].values():
+        del stored["capabilities"]
+    line = fastjson.dumps(stored)
     if len(line) > EVENT_BYTES:
         raise TooLarge(f"the record takes {len(line)} bytes, and the limit is {EVENT_BYTES}")
     return line

@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import files, globs, paths, state
+from handrail.core.errors import NotReady
 from handrail.ledger import governed
 
 TYPE_CHECKING = False
@@ -47,7 +48,10 @@ def current(repo: Repo, *, thorough: bool = False) -> Listed:
     listed["watched"], records = _watch(repo, thorough=thorough)
     sources = _checksum([(name, listed["watched"][name]) for name in records]) if records else 0
     if sources != listed["sources"]:
-        listed["globs"], listed["revision"] = _read(repo) if records else ({}, 0)
+        try:
+            listed["globs"], listed["revision"] = _read(repo) if records else ({}, 0)
+        except NotReady:  # the last list must do, and the next call tries again
+            return {**listed, "watched": {}}
         listed["sources"] = sources
     state.save_cache(repo.worktree_state(_FILE), listed)
     return listed

@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import json
 import os
-import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from handrail.core import files, globs, record_places
+from handrail.core import background, files, globs, record_places
 from handrail.core.paths import LESSONS
 from handrail.core.repo import Repo
 from handrail.core.search import tables
-from handrail.core.sqlite_index import Index
+from handrail.core.sqlite_index import MemoryIndex, storable
 from handrail.documents.standing import standing_of
 from handrail.ledger import governed
 from handrail.memory.journal import store
@@ -40,6 +39,8 @@ _NOTE_UNREAD = f"""
     INSERT INTO folders VALUES (?, ?, ?)
     ON CONFLICT (folder) DO UPDATE SET listed = excluded.listed WHERE stamp = {_UNREAD}
 """
+_FILES_IN_PASSING = 200
+_STAMPS_IN = "SELECT key, stamp FROM documents WHERE folder = ?"
 _UNDECIDING = tuple(f"/{name}" for name in store.FOLDERS if name != store.FOLDER_OF["decision"])
 
 
@@ -48,9 +49,9 @@ class _Stamp(NamedTuple):
     listed: int
 
 
-class NoteIndex(Index):
+class NoteIndex(MemoryIndex):
     VERSION = 4
-    REPLACES = ("work", "documents")
+    BUILDER = "handrail.memory.index"
     SCHEMA = f"""
         -- `stamp` covers each file in the folder; `listed` only the folder's own change time.
         CREATE TABLE folders (folder TEXT PRIMARY KEY, stamp INTEGER, listed INTEGER) WITHOUT ROWID;
@@ -86,7 +87,7 @@ class NoteIndex(Index):
 
     def __init__(self, repo: Repo, *, journal: bool = True, thorough: bool = True) -> None:
         """Unless `thorough`, a journal entry that is no decision may be missing or old."""
-        super().__init__(repo.worktree_state(), "notes")
+        super().__init__(repo.worktree_state(), "notes", repo)
         self.repo = repo
         self.store = store.open(repo)
         self._with_journal = journal
@@ -222,38 +223,68 @@ class NoteIndex(Index):
         return any(b"supersedes" in (files.read_bytes(path) or b"") for path in readable)
 
     def _follow(self, stamps: dict[str, _Stamp]) -> None:
-        """Folder by folder, so that a hook which is cut off in a first build leaves its work."""
+        """In steps, so that a build which is cut off leaves its work behind."""
         known = dict(self.db.execute("SELECT folder, stamp FROM folders"))
-        for folder, stamp in stamps.items():
-            if known.get(folder, 0) != stamp.files:  # 0 stands for a folder that is not there
+        # 0 stands for a folder that is not there.
+        stale = [folder for folder, stamp in stamps.items() if known.get(folder, 0) != stamp.files]
+        unread = {folder: self._unread(folder) if stamps[folder].files else [] for folder in stale}
+        done, total = 0, sum(map(len, unread.values()))
+        with self.catching_up(is_much=total > _FILES_IN_PASSING) as tell:
+            if new := [(folder, _UNREAD, 0) for folder in stale if folder not in known]:
+                with self.writing() as db:  # no document is ever without its folder
+                    db.executemany("INSERT OR IGNORE INTO folders VALUES (?, ?, ?)", new)
+            for folder, keys in unread.items():
+                for _ in self._take_in(folder, keys, is_there=bool(stamps[folder].files)):
+                    done += 1
+                    tell(min(done, total), total)
                 with self.writing() as db:
-                    self._take_in(db, folder, is_there=bool(stamp.files))
-                    db.execute("REPLACE INTO folders VALUES (?, ?, ?)", (folder, *stamp))
+                    db.execute("REPLACE INTO folders VALUES (?, ?, ?)", (folder, *stamps[folder]))
+            tell(total, total)
 
-    def _take_in(self, db: sqlite3.Connection, folder: str, *, is_there: bool) -> None:
+    def _unread(self, folder: str) -> list[str]:
+        """The files of a changed folder that must be read."""
+        if folder in (ADR_GROUP, LESSON_GROUP):
+            homes = record_places.adr_folders(self.repo) if folder == ADR_GROUP else [LESSONS]
+            return [name for home in homes for name in files.names_in(self.repo.path(home))]
+        known = dict(self.db.execute(_STAMPS_IN, (folder,)))
+        keys = self._keys(folder)
+        return sorted(key for key in keys if known.get(key) != _file_stamp(self.store.file(key)))
+
+    def _keys(self, folder: str) -> list[str]:
+        if "/" in folder:
+            return [f"{folder}/{entry.name}" for entry in self.store.markdown_in(folder)]
+        return [f"{folder}/{store.WORK_FILE}"]
+
+    def _take_in(self, folder: str, unread: list[str], *, is_there: bool) -> Iterator[None]:
+        """Yields after each file."""
         if not is_there:
-            db.execute("DELETE FROM documents WHERE folder = ?", (folder,))
+            with self.writing() as db:
+                db.execute("DELETE FROM documents WHERE folder = ?", (folder,))
             return
         from handrail.memory import indexing  # it loads YAML and Markdown
 
         if folder in (ADR_GROUP, LESSON_GROUP):
-            db.execute("DELETE FROM documents WHERE folder = ?", (folder,))
             read = indexing.read_adrs if folder == ADR_GROUP else indexing.read_lessons
-            for document in read(self.repo):
-                indexing.insert(db, folder, 0, document)
+            with self.writing() as db:
+                db.execute("DELETE FROM documents WHERE folder = ?", (folder,))
+                for document in read(self.repo):
+                    indexing.insert(db, folder, 0, document)
+                    yield
             return
-        if "/" in folder:
-            keys = [f"{folder}/{entry.name}" for entry in self.store.markdown_in(folder)]
-        else:
-            keys = [f"{folder}/{store.WORK_FILE}"]
-        on_disk = {key: _file_stamp(self.store.file(key)) for key in keys}
-        known = dict(db.execute("SELECT key, stamp FROM documents WHERE folder = ?", (folder,)))
-        stale = [(key,) for key, stamp in known.items() if on_disk.get(key) != stamp]
-        db.executemany("DELETE FROM documents WHERE key = ?", stale)
         reader = indexing.JournalReader(self.store)
-        for key, stamp in sorted(on_disk.items() - known.items()):
-            document = reader.entry(key) if "/" in folder else reader.item(folder)
-            indexing.insert(db, folder, stamp, document)
+        with self.writing() as db:
+            gone = dict(db.execute(_STAMPS_IN, (folder,))).keys() - self._keys(folder)
+            db.executemany("DELETE FROM documents WHERE key = ?", zip(gone))
+        for start in range(0, len(unread), _FILES_IN_PASSING):
+            with self.writing() as db:
+                for key in unread[start : start + _FILES_IN_PASSING]:
+                    stamp, row = _file_stamp(self.store.file(key)), (storable(key),)
+                    known = db.execute("SELECT stamp FROM documents WHERE key = ?", row).fetchone()
+                    if known != (stamp,):  # or another process was quicker
+                        db.execute("DELETE FROM documents WHERE key = ?", row)
+                        document = reader.entry(key) if "/" in folder else reader.item(folder)
+                        indexing.insert(db, folder, stamp, document)
+                    yield
 
     def _group_stamp(self, folders: list[str]) -> int:
         """0 when there is none of the folders. A link counts as the file that it leads to."""
@@ -298,3 +329,8 @@ def _file_stamp(path: str) -> int:
     except FileNotFoundError:
         return 0
     return hash((status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+if __name__ == "__main__":
+    with NoteIndex(background.begin()):
+        pass

@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from handrail.core import strings
 from handrail.core.repo import Repo
 from handrail.core.search import tables, words
+from handrail.core.sqlite_index import storable
 from handrail.documents import adr, lessons, markdown
-from handrail.ledger.records import storable
 from handrail.memory.journal import bodies, documents
 from handrail.memory.journal.decision_scope import NamedFiles
 from handrail.memory.journal.store import Store

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 
 
 def session_start(event: Event) -> Verdict | None:
+    from contextlib import suppress
+
+    from handrail.core.errors import NotReady
     from handrail.memory.decisions import reminders
 
     branch = event.repo.branch()
     _record(event, "session_start", {"harness": event.harness, "cwd": event.cwd, "branch": branch})
-    reminders.refresh(event.ledger, settle=True)
-    _expire_activity(event)
+    with suppress(NotReady):  # done again with the packet that the session is then owed
+        reminders.refresh(event.ledger, settle=True)
     return _check_workspace(event) if event.repo.is_initialised() else None
 
 
@@ -43,18 +46,6 @@ def _check_workspace(event: Event) -> Verdict | None:
                 "`handrail init --yes` joins them."
             )
     return None
-
-
-def _expire_activity(event: Event) -> None:
-    """Once a day, since it looks at every session's file."""
-    from handrail.core import clock, state
-
-    mark, today = os.path.join(event.ledger.folder, "activity-swept.json"), clock.iso()[:10]
-    if state.load_cache(mark).get("day") != today:
-        from handrail.memory.chat import retention
-
-        retention.expire(event.ledger)
-        state.save_cache(mark, {"day": today})
 
 
 def session_end(event: Event) -> None:

@@ -9,8 +9,8 @@ from typing import Final, NotRequired, TypedDict, TypeVar
 
 from handrail.code.ranking import rank, related
 from handrail.code.ranking.rank import Ranked
-from handrail.code.search import Progress
 from handrail.core import settings, strings
+from handrail.core.build_lock import Progress
 from handrail.core.repo import Repo
 from handrail.core.version import versioned
 from handrail.memory.note import DECISION_KINDS, Note

@@ -12,8 +12,8 @@ from handrail.code.ranking import rank, related
 from handrail.code.ranking.rank import Ranked
 from handrail.code.ranking.signals import Signals
 from handrail.code.ranking.task import LONGEST, Task
-from handrail.code.search import Progress
 from handrail.core import settings, strings
+from handrail.core.build_lock import Progress
 from handrail.core.errors import HandrailError, Refused
 from handrail.core.repo import Repo
 from handrail.ledger.writer import ENTRY_KINDS, Ledger

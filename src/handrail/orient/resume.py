@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypedDict, TypeVar
 
 from handrail.core import clock, strings
-from handrail.core.errors import HandrailError
+from handrail.core.errors import HandrailError, NotReady
 from handrail.core.repo import Repo
 from handrail.goals import open_goal
 from handrail.ledger.writer import Ledger
@@ -46,6 +46,9 @@ class Omitted(TypedDict):
     command: str
 
 
+UNINDEXED: Omitted = {"section": "what is not indexed yet", "command": "handrail resume"}
+
+
 class ActiveWork(TypedDict):
     slug: str
     title: str
@@ -83,10 +86,13 @@ def build(
     """The packet for the ledger's actor. With `own`, after a compaction, its own past counts."""
     session = "" if ledger.actor.session == "unknown" else ledger.actor.session
     problems: list[str] = []
+    unindexed: list[str] = []
 
     def read(source: Callable[[], T]) -> T | None:
         try:
             return source()
+        except NotReady as error:
+            unindexed[:] = [f"{error.message} Rules and decisions may be missing: {error.hint}"]
         except HandrailError as error:  # one damaged store must not cost the others their place
             problems.append(f"- {_line(error.message)} {error.hint}")
         except OSError as error:
@@ -129,16 +135,17 @@ def build(
     ]
     head, foot = (_HANDOFF_HEAD, _HANDOFF_FOOT) if handoff else (_HEAD, _FOOT)
     # These are to be acted on, so they stand before the record and take no part in its sharing out.
-    opening = [*filter(None, [rules, team_news.line(news)])]
+    opening = [*unindexed, *filter(None, [rules, team_news.line(news)])]
     text, cut = packet.fit("\n\n".join([*opening, head]), sections, foot, budget)
     if not any(section.lines for section in sections):
         text = "\n\n".join(opening)[:budget]
     cut += [Section("standing rules", "", [], "handrail remember")] if is_cut else []
+    omitted: list[Omitted] = [{"section": one.name, "command": one.more} for one in cut]
     return {
         "empty": not text,
         "text": text or NOTHING,
         "budget": budget,
-        "omitted": [{"section": section.name, "command": section.more} for section in cut],
+        "omitted": [*omitted, UNINDEXED] if unindexed else omitted,
         "work": _active_work(item) if item else None,
         "lastSession": last,
         "earlierSessions": earlier,

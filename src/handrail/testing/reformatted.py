@@ -9,6 +9,7 @@ import os
 from typing import TYPE_CHECKING
 
 from handrail.core import clock, git, snapshot_store, tree
+from handrail.core.errors import NotReady
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 from handrail.ledger import citations
@@ -46,7 +47,10 @@ def passes_before(repo: Repo, records: Records, revision: str) -> list[CheckRun]
     """The passes on content that differs from a commit's, or a tree's, in layout alone."""
     committed = git.maybe(repo, "log", "-1", "--format=%cI", f"{revision}^{{commit}}", "--")
     until = clock.iso((clock.parse_iso(committed) or 0) + 1000) if committed else None
-    runs = check_runs.find(records, until=until, limit=_RUNS_READ)
+    try:
+        runs = check_runs.find(records, until=until, limit=_RUNS_READ)
+    except NotReady:  # such a pass is only ever mentioned, and decides nothing
+        return []
     latest = {(run.tree, run.key): run for run in reversed(runs)}
     passes = [run for run in runs if run.passed and latest[run.tree, run.key] is run]
     with_files = {run.tree: run for run in passes if run.stored.get("uncommitted")}

@@ -11,10 +11,10 @@ from handrail.core import files, strings
 from handrail.core.errors import Refused
 from handrail.core.paths import PACKS, RULES
 from handrail.core.repo import Repo
+from handrail.core.user_settings import journal_root
 from handrail.edits import tomledit
 from handrail.edits.changes import Plan
 from handrail.harnesses.catalogue import READERS
-from handrail.ledger.writer import journal_root
 from handrail.rules import catalogue, user_level
 from handrail.rules.projection import Choice, Projection
 from handrail.workspace import batch, members, repeats

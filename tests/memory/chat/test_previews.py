@@ -8,6 +8,7 @@ from handrail.harnesses.events import Event
 from handrail.ledger import activity
 from handrail.ledger.records import Records
 from handrail.memory.chat import exchanges, hooks, previews, search, sessions
+from handrail.setup import housekeeping
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -180,7 +181,7 @@ def test_activity_expires_unless_previews_are_kept_longer(project, days, stays, 
     if by_compacting:
         project.run("ledger", "compact", "--apply")
     else:
-        project.start()
+        housekeeping.run(project.repo)
     assert os.path.exists(path) is stays
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 
 from handrail.code.index import CodeIndex
-from handrail.code.search import Progress
 from handrail.core import search_terms, settings, strings
+from handrail.core.build_lock import Progress
 from handrail.core.repo import Repo
 from handrail.llm import privacy, vectors
 from handrail.llm.models import Embedder

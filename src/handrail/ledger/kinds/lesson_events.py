@@ -39,3 +39,9 @@ def find(records: Records) -> list[LessonEvent]:
         )
         for record in records.find("lesson_event")
     ]
+
+
+def spare_ids(records: Records, before: str) -> set[str]:
+    """Those that only noticed a candidate, before that time. A dismissal is someone's word."""
+    found = records.spare("lesson_event", before)
+    return {record["id"] for record in found if text(record["data"], "type") == "noticed"}

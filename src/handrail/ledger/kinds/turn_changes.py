@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
+from handrail.ledger import turn_digest
 from handrail.ledger.citations import count, exact, objects, text, texts
 
 if TYPE_CHECKING:  # a hook that only writes is spared SQLite
@@ -110,24 +110,24 @@ def after(records: Records, time: str, limit: int) -> list[Turn]:
 
 def naming(records: Records, prefix: str, limit: int) -> list[Turn]:
     """The turns that may have a path which starts so. The caller looks at their `files`."""
-    return _containing(records, json.dumps(prefix).removesuffix('"'), limit)
+    return _containing(records, turn_digest.path(prefix), limit)
 
 
 def with_line(records: Records, line_hash: str, limit: int) -> list[Turn]:
-    return _containing(records, line_hash, limit)
+    return _containing(records, turn_digest.line(line_hash), limit)
 
 
 def without_lines(records: Records, limit: int) -> list[Turn]:
     """The turns with a file whose lines were not kept."""
-    return _containing(records, '"hunks":null', limit)
+    return _containing(records, turn_digest.LINES_NOT_KEPT, limit)
 
 
 def first_time(records: Records) -> str | None:
     return records.first_time("turn_change")
 
 
-def _containing(records: Records, fragment: str, limit: int) -> list[Turn]:
-    return [*map(_turn, records.find("turn_change", containing=fragment, limit=limit))]
+def _containing(records: Records, piece: bytes, limit: int) -> list[Turn]:
+    return [*map(_turn, records.find("turn_change", turn_with=piece, limit=limit))]
 
 
 def _turn(record: Record) -> Turn:

@@ -9,13 +9,12 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from handrail.core import clock
+from handrail.core import clock, progress
 from handrail.core.search import fts, tables, words
 from handrail.core.search.query import Query
 from handrail.core.search.ranking import Match
-from handrail.core.sqlite_index import Index
+from handrail.core.sqlite_index import Index, storable
 from handrail.ledger import activity, citations, envelope
-from handrail.ledger.records import storable
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews
@@ -119,8 +118,11 @@ class ChatIndex(Index):
         # Files are read between transactions, so that no hook waits long for the lock.
         batch: dict[bytes, list[_Document]] = {}
         read = committed = 0
-        for path in (path for path, stamp in stamps.items() if known.get(path) != stamp):
-            if self._most_bytes is not None and read >= self._most_bytes:
+        unread = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+        for done, path in enumerate(unread, 1):
+            if self._most_bytes is None:
+                progress.on_terminal(done, len(unread))
+            elif read >= self._most_bytes:
                 break
             batch[path] = self._documents(path)
             read += self.files[path].st_size

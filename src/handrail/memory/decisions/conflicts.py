@@ -29,7 +29,7 @@ def wording(text: str) -> str:
 
 def rivals(records: Records) -> dict[str, list[Record]]:
     """By the stored id of each decision in a conflict, those that it conflicts with."""
-    if not records.rows("SELECT 1 FROM events WHERE source = ? LIMIT 1", team_ids.SOURCE):
+    if not records.rows("SELECT 1 FROM writers WHERE source = ? LIMIT 1", team_ids.SOURCE):
         return {}
     # Two decisions are on one question if they ask the same, or replace the same entry.
     asked: dict[tuple[int, str], list[str]] = defaultdict(list)

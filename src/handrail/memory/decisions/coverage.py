@@ -30,7 +30,7 @@ _GAPS = """
     SELECT source, epoch, before, sequence FROM (
         SELECT source, epoch, sequence,
             lag(sequence) OVER (PARTITION BY source, epoch ORDER BY sequence) AS before
-        FROM records WHERE sequence IS NOT NULL
+        FROM records JOIN writers USING (writer) WHERE sequence IS NOT NULL
     ) WHERE sequence - before > 1 ORDER BY source, epoch, sequence
 """
 

@@ -13,9 +13,11 @@ from typing import NamedTuple
 
 from handrail.core import clock, files, strings
 from handrail.core.errors import Refused
+from handrail.core.user_settings import journal_root
 from handrail.ledger import citations, envelope
-from handrail.ledger.records import Records, gravity
-from handrail.ledger.writer import Ledger, journal_root
+from handrail.ledger.records import Records
+from handrail.ledger.weights import gravity
+from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import coverage, damage, entries
 from handrail.memory.decisions.entries import Entry
 from handrail.memory.decisions.outcomes import Outcomes

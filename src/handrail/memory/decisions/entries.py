@@ -14,8 +14,9 @@ from handrail.core import clock, strings
 from handrail.core.repo import Repo
 from handrail.documents.standing import Standing, standing_of
 from handrail.ledger import citations, envelope, governed
-from handrail.ledger.records import Records, weight
+from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
+from handrail.ledger.weights import weight
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
 from handrail.memory.decisions import conflicts, damage, team_ids
 from handrail.memory.decisions.outcomes import Outcomes

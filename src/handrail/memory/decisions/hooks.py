@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import files, state
+from handrail.core.errors import NotReady
 from handrail.ledger import governed
 from handrail.memory import governed_globs
 
@@ -32,7 +33,10 @@ def before_tool(event: Event) -> Verdict | None:
         from handrail.memory.decisions import reminders
 
         files.remove(moved)
-        reminders.refresh(event.ledger)
+        try:
+            reminders.refresh(event.ledger)
+        except NotReady:
+            os.close(files.open_private(moved, os.O_WRONLY))
         in_ledger = governed.read(event.ledger.folder)
     in_files = governed_globs.current(event.repo)
     governed_globs.expect_change(event.repo, in_files, event.paths)
@@ -52,4 +56,7 @@ def before_tool(event: Event) -> Verdict | None:
         return None
     from handrail.memory.decisions import reminders
 
-    return reminders.tell(event.repo, event.ledger, visits, memo)
+    try:
+        return reminders.tell(event.repo, event.ledger, visits, memo)
+    except NotReady:
+        return reminders.not_indexed(paths)

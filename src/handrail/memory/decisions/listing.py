@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
+from handrail.core.sqlite_index import storable
 from handrail.ledger import citations
-from handrail.ledger.records import VIA, Records, storable
+from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import HOST_KINDS
 from handrail.memory.decisions import entries, team_ids
@@ -159,15 +160,11 @@ class TraceStep(NamedTuple):
 
 def trace(records: Records, key: str) -> list[TraceStep]:
     """The matches in merge order, then the breadth-first walk from them."""
-    key = storable(team_ids.stored_id(records, key.strip()).lower())
-    how = dict(records.rows("SELECT id, via FROM keys JOIN records USING (n) WHERE key = ?", key))
-    matches = records.in_merge_order(records.select("JOIN keys USING (n) WHERE key = ?", key))
+    matches = records.named(team_ids.stored_id(records, key.strip()).lower())
     walk: list[tuple[Record, str, str | None]] = [
-        (event, VIA[how[storable(event["id"])]], None)
-        for event in matches
-        if not _is_erased(records, event["id"])
+        (event, via, None) for event, via in matches if not _is_erased(records, event["id"])
     ]
-    seen = {event["id"] for event in matches}
+    seen = {event["id"] for event, _ in matches}
     for event, _, _ in walk:  # grows as it goes
         for type, target in citations.links(event["data"]):
             if target not in seen:

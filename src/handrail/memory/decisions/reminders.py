@@ -16,7 +16,6 @@ from handrail.memory.notes import Notes, binding
 
 _SHOWN = 3
 _REMEMBERED_SHOWN = 10
-_MEMO_DAYS = 30
 
 
 def refresh(ledger: Ledger, *, settle: bool = False) -> None:
@@ -39,8 +38,6 @@ def tell(repo: Repo, ledger: Ledger, visits: dict[str, str], memo: str) -> Verdi
     lock = files.Lock(os.path.join(os.path.dirname(memo), ".lock"))
     with lock, Notes(repo, ledger, thorough=False) as notes:
         told: dict[str, list[str]] = state.load_shaped(memo, {"paths": [], "ids": []})
-        if not os.path.exists(memo):
-            state.forget_old(os.path.dirname(memo), days=_MEMO_DAYS)
         for visit, path in visits.items():
             if visit in told["paths"]:
                 continue
@@ -52,6 +49,14 @@ def tell(repo: Repo, ledger: Ledger, visits: dict[str, str], memo: str) -> Verdi
             told["ids"] += [note.reference for note in shown]
         state.save_cache(memo, told)
     return Verdict(context="\n".join(lines)) if lines else None
+
+
+def not_indexed(paths: list[str]) -> Verdict:
+    name = strings.one_line(paths[0])
+    return Verdict(
+        context=f"Handrail: something is on record for {name}, and is still being indexed."
+        f" `handrail why {name}` waits for it."
+    )
 
 
 def _most_pressing(found: list[Note]) -> list[Note]:

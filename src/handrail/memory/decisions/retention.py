@@ -1,4 +1,4 @@
-"""Compaction: the one thing that removes records. It changes no surviving entry's outcome."""
+"""Compaction: the one thing that removes entries. It changes no surviving entry's outcome."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from handrail.core import clock, files
-from handrail.ledger import activity, citations, envelope, governed, outbox, segments
+from handrail.ledger import activity, citations, governed, outbox, segments
 from handrail.ledger.records import Records
 from handrail.ledger.schema import CarriedLink, Record
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
@@ -129,7 +129,7 @@ def _apply(records: Records, report: Compaction) -> None:
 
     def each(ids: set[str], change: Callable[[Record], Record | None]) -> None:
         for path in records.files_holding(ids):
-            if not segments.rewrite(path, partial(_edited, ids, change)):
+            if not segments.rewrite(path, partial(segments.edited, ids, change)):
                 report.skipped = sorted({*report.skipped, path})
         records.refresh()
 
@@ -168,18 +168,3 @@ def _layers(outcomes: Outcomes, going: set[str]) -> list[set[str]]:
         if type == "influences" and target in outcomes.invalidated
     }
     return [going - retracting - passing_on, going & passing_on - retracting, going & retracting]
-
-
-def _edited(ids: set[str], change: Callable[[Record], Record | None], data: bytes) -> bytes:
-    """A segment with `change` applied to these events. All other lines keep their bytes."""
-    kept = []
-    for line in segments.lines(data):
-        try:
-            is_wanted = envelope.parse(line)["id"] in ids
-        except ValueError:  # blank, or another tool's append in flight
-            is_wanted = False
-        if not is_wanted:
-            kept.append(line)
-        elif event := change(json.loads(line)):
-            kept.append(json.dumps(event, separators=(",", ":")).encode() + b"\n")
-    return b"".join(kept)

@@ -15,8 +15,9 @@ from typing import Final
 
 from handrail.core import strings
 from handrail.core.repo import Repo
+from handrail.core.sqlite_index import storable
 from handrail.ledger import citations
-from handrail.ledger.records import Records, storable
+from handrail.ledger.records import Records
 from handrail.ledger.schema import Record
 from handrail.ledger.writer import ENTRY_KINDS
 
@@ -50,12 +51,15 @@ def plain(id: str) -> str:
 def contested(records: Records, ids: Iterable[str] | None = None) -> set[str]:
     """The ids, of these or of all, that a second entry was also given."""
     if ids is None:
-        sql = "SELECT id FROM events WHERE source = ? AND instr(id, '~')"
+        sql = (
+            "SELECT id FROM writers JOIN events USING (writer) WHERE source = ? AND instr(id, '~')"
+        )
         rows = records.rows(sql, SOURCE)
     else:
         sql = (
             "SELECT e.id FROM json_each(?) CROSS JOIN events e INDEXED BY events_id"
-            " ON e.id BETWEEN value || '~0' AND value || '~g' WHERE e.source = ?"
+            " ON e.id BETWEEN value || '~0' AND value || '~g'"
+            " CROSS JOIN writers USING (writer) WHERE source = ?"
         )
         rows = records.rows(sql, json.dumps([*map(storable, ids)]), SOURCE)
     return {plain(id) for (id,) in rows if plain(id) != id}

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from handrail.code import progress
-from handrail.core import strings
+from handrail.core import progress, strings
 from handrail.core.repo import Repo
 from handrail.edits.changes import Plan
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions
