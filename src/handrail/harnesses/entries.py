@@ -130,7 +130,10 @@ def whole_files(place: Place) -> dict[str, str]:
 
 
 def paths(place: Place) -> list[str]:
-    return list(whole_files(place)) or [place.path]
+    hooks = HOOKS[place.harness]  # `place.hooks` would look for the installed program
+    if hooks.form == "scripts":
+        return [f"{place.path}/{name}" for name in hooks.events]
+    return [place.path]
 
 
 def _is_signed(data: bytes | None) -> bool:
