@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import sys
 import tempfile
@@ -13,15 +14,32 @@ from functools import cache
 
 import handrail
 from handrail.cli import entry
+from handrail.core import git, grammars
+from handrail.core.lazy_pattern import LazyPattern
+from handrail.harnesses import versions
+from handrail.secrets import detector
+from handrail.testing.runners import table
 
 CRASHED = 99
+_LIBRARIES = ("encodings.utf_8_sig", "importlib.readers", "pathspec", "re2")
 
 
 @cache
 def _load_everything():
-    for module in pkgutil.walk_packages(handrail.__path__, "handrail."):
-        if module.name.split(".")[1] not in ("__main__", "bench", "mcp"):
-            importlib.import_module(module.name)
+    """Do once what each fork would otherwise import and compile for itself."""
+    re._MAXCACHE = 10_000
+    for name in _LIBRARIES:
+        importlib.import_module(name)
+    for found in pkgutil.walk_packages(handrail.__path__, "handrail."):
+        if found.name.split(".")[1] not in ("__main__", "mcp"):
+            for value in vars(importlib.import_module(found.name)).values():
+                if isinstance(value, LazyPattern):
+                    value.match("")
+    for language in ("bash", "python"):
+        grammars.parser(language)
+    table.steering([])
+    table.read_output("", table.TOOLS)
+    detector.scan("token = 1")
 
 
 def start(folder, argv, stdin="", prepare=None):
@@ -55,6 +73,8 @@ def _run_here(folder, argv, streams, prepare):
         sys.argv = list(map(str, argv))
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(120)
+        git.version.cache_clear()  # this test's PATH may lead to other programs
+        versions.of_program.cache_clear()
         if prepare:
             prepare()
         entry.main()

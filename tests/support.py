@@ -18,6 +18,8 @@ from handrail.ledger.writer import Actor, Ledger
 
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("HANDRAIL_TEST_CACHE", Path.home() / ".cache/handrail-dev"))
+READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ", "TMP")
+"""How the variables begin that a running Python no longer looks at."""
 
 
 def without_agents(folder):
@@ -129,7 +131,7 @@ class Project:
     def commit(self, files=None, message="Change"):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
+        self.git("-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", message)
 
     def execute(self, *argv, code=0, stdin="", env=None, cwd="."):
         """Run a program here, and require exit status `code` unless that is None."""
@@ -147,9 +149,7 @@ class Project:
         return Done(done.returncode, done.stdout, done.stderr)
 
     def _handrail(self, program, args, *, code=0, stdin="", env=None, cwd="."):
-        read_at_start = any(
-            name.startswith(("LANG", "LC_", "PYTHON", "TZ", "TMP")) for name in env or ()
-        )
+        read_at_start = any(name.startswith(READ_AT_START) for name in env or ())
         if not self.may_fork or read_at_start or threading.active_count() > 1:
             return self.execute(BIN / program, *args, code=code, stdin=stdin, env=env, cwd=cwd)
         from tests import forks
