@@ -1,10 +1,11 @@
-"""Writes the generated pages of docs/reference from the code. A test fails when they drift."""
+"""Writes the generated pages and tables of docs/reference. A test fails when they drift."""
 
 import ast
 import inspect
 import itertools
 import json
 import textwrap
+from importlib.resources import files
 from pathlib import Path
 
 import click
@@ -14,10 +15,13 @@ import msgspec.inspect as schema
 from handrail.cli import app
 from handrail.cli.commands import SECTIONS
 from handrail.core.config_schema import Config
+from handrail.harnesses import registry
 from handrail.rules.findings import Code
+from handrail.testing.runners.table import RUNNERS, TOOLS
 
 DOCS = Path(__file__).parent.parent / "docs/reference"
 NOTICE = "<!-- Written by `./dev docs`. -->"
+BEGIN, END = "<!-- The table is written by `./dev docs`. -->", "<!-- The table ends here. -->"
 COMMANDS_HEAD = """# Commands
 
 Every command takes `--json`, and then prints one JSON document on stdout, failures included:
@@ -33,13 +37,13 @@ Every command takes `--json`, and then prints one JSON document on stdout, failu
 `chat` has [further statuses](formats.md#chat-log-without-hooks).
 A command with `--yes` only previews without it, and
 `handrail undo` takes it back. The session is `--session`, else `HANDRAIL_SESSION`, else the calling
-agent's own.
+agent's own. `NO_COLOR` turns colour off.
 """
 CONFIGURATION_HEAD = """# Configuration
 
 Settings live in `handrail.toml` at the repository's root. Every key is optional, an empty file is
 valid, and a misspelt key is an error that names it. An untracked `handrail.local.toml` overrides it
-key by key, and both override [your own settings](../setup.md#set-up-once-for-every-repository).
+key by key, and both override [your own settings](../guides/setup.md#your-own-settings).
 
 An edit applies at the next call, except that a running goal keeps the policies that it started
 with. While the file has an error, commands exit 3 and hooks keep the last good settings.
@@ -116,25 +120,121 @@ def tables(struct, name):
         meaning = docs[field.name] + (f" One of {choices}." if choices else "")
         rows.append(f"| `{field.encode_name}` | {cell(shown)} | {cell(meaning)} |")
     heading = f"## `[{name}]`\n\n{inspect.getdoc(struct.cls)}\n" if name else "## Top level\n"
-    table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows, ""])
-    return [heading, *([table] if rows else []), *inner]
+    keys = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows, ""])
+    return [heading, *([keys] if rows else []), *inner]
 
 
 def configuration():
     return "\n".join([NOTICE, CONFIGURATION_HEAD, *tables(schema.type_info(Config), "")])
 
 
+def table(headers, rows):
+    lines = [" | ".join(map(cell, row)) for row in (headers, *rows)]
+    head, *body = [f"| {line} |" for line in lines]
+    return "\n".join([head, "|---" * len(headers) + "|", *body])
+
+
+def code(words):
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def filled(name, *contents):
+    """A written page as it stands, with one of `contents` between each pair of its markers."""
+    first, *rest = (DOCS / name).read_text("utf-8").split(BEGIN)
+    return first + "".join(
+        f"{BEGIN}\n\n{content}\n\n{END}{part.split(END)[1]}"
+        for content, part in zip(contents, rest, strict=True)
+    )
+
+
 def findings():
-    """The page as it stands, with what `explain` knows between its two markers."""
-    begin, end = "<!-- The table is written by `./dev docs`. -->", "<!-- The table ends here. -->"
-    before, rest = (DOCS / "findings.md").read_text("utf-8").split(begin)
-    _, after = rest.split(end)
-    rows = [f"| `{code.label}` | {cell(code.meaning)} | {cell(code.fix)} |" for code in Code]
-    table = ["| Code | Meaning | Fix |", "|---|---|---|", *rows]
-    return "\n".join([before + begin, "", *table, "", end + after])
+    rows = [(f"`{one.label}`", one.meaning, one.fix) for one in Code]
+    return filled("findings.md", table(("Code", "Meaning", "Fix"), rows))
 
 
-PAGES = {"commands.md": commands, "configuration.md": configuration, "findings.md": findings}
+def described_fields(node, prefix=""):
+    """Each field of a JSON Schema that has a description, and those inside one that has none."""
+    for name, field in node.get("properties", {}).items():
+        if "description" in field:
+            required = " (required)" if name in node.get("required", ()) else ""
+            yield f"`{prefix}{name}`{required}", field["description"]
+        else:
+            yield from described_fields(field, f"{prefix}{name}.")
+
+
+def goal_contract():
+    contract = json.loads((files("handrail") / "assets/goal.schema.json").read_text("utf-8"))
+    check = contract["$defs"]["check"]
+    kinds = [
+        (
+            f"`{rule['if']['properties']['kind']['const']}`",
+            code(rule["then"]["required"]),
+            rule["description"],
+        )
+        for rule in check["allOf"]
+    ]
+    keys = [(key, *text.split(": ", 1)) for key, text in described_fields(check)]
+    checks = [
+        table(("`kind`", "Needs", "Passes when"), kinds),
+        table(("Key", "For", "Meaning"), keys),
+    ]
+    fields = table(("Field", "Meaning"), described_fields(contract))
+    return filled("goal-contract.md", fields, "\n\n".join(checks))
+
+
+def agents():
+    rows = [
+        (
+            agent.title,
+            f"`{agent.id}`",
+            ", ".join(agent.tested_versions) or "not tested",
+            f"`{agent.hooks.file}`",
+            f"`~/{agent.user_hooks}`",
+            "yes" if agent.headless else "no",
+        )
+        for agent in registry.configs()
+        if agent.hooks
+    ]
+    headers = ("Agent", "`--harness`", "Tested", "Project's hooks", "User's hooks", "`goal run`")
+    return filled("agents.md", table(headers, rows))
+
+
+def what_is_read(runner):
+    if runner.probe:
+        return (
+            "Each test, from its JUnit XML" if runner.probe == "junit" else "Each test, as it runs"
+        )
+    return "The summary that it prints" if runner.read else "The exit status"
+
+
+def typed_forms(runner):
+    """Maven's and Gradle's goals are a regular expression. Each choice is shown as a glob."""
+    for command in runner.commands:
+        program, _, rest = command.partition(" ")
+        yield from (f"{program} {one}".strip() for one in rest.replace(r"\w+", "*").split("|"))
+
+
+def runners():
+    rows = [(runner.name, code(typed_forms(runner)), what_is_read(runner)) for runner in RUNNERS]
+    others = [
+        (title, ", ".join(tool.name for tool in TOOLS if tool.judges == subject))
+        for subject, title in (("lint", "Lint"), ("types", "Types"), ("coverage", "Coverage"))
+    ]
+    return filled(
+        "test-runners.md",
+        table(("Runner", "Commands", "What is read"), rows),
+        table(("For", "Tools"), others),
+    )
+
+
+PAGES = {
+    "commands.md": commands,
+    "configuration.md": configuration,
+    "findings.md": findings,
+    "goal-contract.md": goal_contract,
+    "agents.md": agents,
+    "test-runners.md": runners,
+}
 
 if __name__ == "__main__":
     for name, render in PAGES.items():

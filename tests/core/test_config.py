@@ -30,7 +30,7 @@ from handrail.edits.changes import Plan
         ),
         ('requires = "99.1"\nnew_key = 1\n', "requires Handrail 99.1", "Upgrade"),
         ("version = 2\n", "format version 2", "Upgrade"),
-        ('workspace = "../x"\n', "handrail.toml:1: workspace: ", "docs/configuration.md"),
+        ('workspace = "../x"\n', "handrail.toml:1: workspace: ", "delete the key"),
     ],
 )
 def test_a_mistake_is_named(text, message, hint):

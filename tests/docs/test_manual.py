@@ -13,6 +13,7 @@ from tests.support import Project
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+MANUAL = [str(page.relative_to(ROOT)) for page in PAGES if page.parent != ROOT]
 SOURCES = [path for path in ROOT.glob("src/**/*") if path.suffix in (".py", ".md", ".yml", ".js")]
 
 SHOP = {
@@ -47,7 +48,7 @@ def with_blocks(language):
         for page in PAGES
         if any("handrail" in block or language != "sh" for block in blocks(page, language))
     ]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
 @with_blocks("sh")
@@ -73,7 +74,7 @@ def test_the_settings_examples_are_valid(project, page):
 
 
 def test_the_contract_example_is_valid():
-    (text,) = blocks(ROOT / "docs/goal-contract.md", "yaml")
+    (text,) = blocks(ROOT / "docs/reference/goal-contract.md", "yaml")
     assert contracts.parse(text, "goal.yaml").problems == []
 
 
@@ -126,9 +127,16 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert [
-        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme
-    ] == []
+    assert [page for page in MANUAL if f"({page}" not in readme] == []
+
+
+def test_nothing_that_is_installed_points_into_the_source_tree():
+    """Whoever installed Handrail has neither its manual nor its scripts."""
+    own = [*MANUAL, "ARCHITECTURE.md", "CONTRIBUTING.md", "src/handrail/", "./dev "]
+    texts = {path: path.read_text("utf-8") for path in SOURCES}
+    assert [(path.name, name) for path in texts for name in own if name in texts[path]] == []
+    pages = {name for text in texts.values() for name in re.findall(r"docs/[\w-]+\.md", text)}
+    assert pages == set()
 
 
 @pytest.mark.parametrize("name", write_reference.PAGES)

@@ -86,12 +86,10 @@ def test_a_folder_holds_what_its_config_promises(id):
 
 
 @pytest.mark.parametrize("id", registry.HARNESSES)
-def test_the_tested_versions_are_those_that_the_rig_pins_and_the_manual_names(id):
+def test_the_tested_versions_are_those_that_the_rig_pins(id):
     harness = registry.config(id)
     pins = re.findall(rf" {id}\d?\) echo \S+@(\S+)", (HERE.parent / "rig/install.sh").read_text())
-    manual = (HERE.parents[1] / "docs/harnesses.md").read_text()
-    named = re.findall(rf"^\| {harness.title}[^|]*\| run: (\S+)", manual, re.MULTILINE)
-    assert list(harness.tested_versions) == pins == named
+    assert list(harness.tested_versions) == pins
 
 
 def test_no_other_module_imports_or_names_a_harness():

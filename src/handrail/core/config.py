@@ -162,7 +162,7 @@ def _explain(name: str, text: str, problem: str) -> BadConfig:
     problem, _, location = problem.partition(" - at `$")
     keys = re.findall(r"\.([\w-]+)|\[(?:\.\.\.|\d+)\]", location)
     expected = _type_at(keys)
-    hint = "See docs/configuration.md for the values that this key takes."
+    hint = "Correct the value, or delete the key to use its default."
     if unknown := re.search(r"unknown field `(.*)`", problem):
         known = [field.encode_name for field in getattr(expected, "fields", ())]
         close = difflib.get_close_matches(unknown[1], known, n=1)
