@@ -21,7 +21,6 @@ def knows(project):
 def ours(project):
     project.commit({"handrail.toml": 'workspace = "shop"\n'})
     project.run("remember", "the codename is bluebird")
-    project.start()
     return project
 
 

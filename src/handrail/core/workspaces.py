@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from handrail.core import consent, git, repo, state, user_settings
+from handrail.core import git, repo, state, user_settings
 from handrail.core.repo import Repo
 
 IN_USE = "workspace.json"
@@ -20,14 +20,19 @@ def admits(clone: Repo, id: str) -> bool:
     """Whether a clone may take up an id that it has not used before."""
     if not (clone.git_dir and os.path.isdir(_folder(id))):
         return True
+    from handrail.core import consent
+
     return _is_same_project(clone, id) or consent.is_owners(clone, consent.workspace(id))
 
 
 def note_member(clone: Repo, id: str) -> None:
     """Let later clones of the same project in. The origin is kept, since the clone may go."""
-    known, own = _members(id), {clone.root: _origin(clone)}
-    if known | own != known:
-        state.save_cache(os.path.join(_folder(id), _CLONES), {"origins": known | own})
+    if not (clone.git_dir and os.path.isdir(_folder(id))):
+        return
+    known = _members(id)
+    if not known.get(clone.root) and known.get(clone.root) != (origin := _origin(clone)):
+        origins = known | {clone.root: origin}
+        state.save_cache(os.path.join(_folder(id), _CLONES), {"origins": origins})
 
 
 def _folder(id: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple, Unpack
 
-from handrail.core import files
+from handrail.core import files, workspaces
 from handrail.core.errors import Refused
 from handrail.core.paths import OUTBOX
 from handrail.ledger import citations, outbox, writer
@@ -236,6 +236,8 @@ def _store(ledger: Ledger, plain: Record, *, is_chosen: bool = False) -> Written
             f"The ledger takes no writes from here, so this is queued in the outbox"
             f" ({OUTBOX}). Readers see it now, and the next hook moves it in."
         )
+    elif ledger.repo and len(set(ledger.names())) > 1:  # the workspace that its settings name
+        workspaces.note_member(ledger.repo, ledger.workspace)
     if event != plain:
         warnings.append("A secret, an e-mail address or a home folder in it was redacted.")
     return Written(event, queued, warnings, absent)
