@@ -300,7 +300,7 @@ def test_damage_is_named_by_rewind_and_by_doctor(project):
     found = project.run("doctor", "--json", code=None).out
     assert "snapshots-damaged" in found
     assert "torn.json" in found
-    reply = project.json("rewind", "last", "--yes")
+    reply = project.json("rewind", turns(project)[0]["id"], "--yes")
     assert (paths(reply["files"]), paths(reply["notRestored"])) == (["b"], ["a"])
     project.run("doctor", "--fix", code=None)
     assert "snapshots-damaged" not in project.run("doctor", "--json", code=None).out

@@ -56,6 +56,7 @@ def rewind(
             raise
         turns = [each for each in history.stored(here) if each.worktree == here.root]
         warnings = ["This shell cannot write to .git, so unfinished turns are left out."]
+    warnings += [f"{error.message} {error.hint}" for error in history.damaged(here)]
     turns.reverse()
     text = _table(here, turns) if turns else f"No turn has changed a file here in the last {keep}."
     return common.Reply({"ok": True, "turns": [*map(_listed, turns)]}, text, warnings=warnings)
@@ -76,7 +77,7 @@ def take_back(
     with common.outside_sandbox("Run it in your own terminal."), taking_back.planning(here):
         turns = taking_back.listed(here, ledger)
         first = taking_back.find(here, turns, name)
-        plan = taking_back.plan(here, [first] if alone else turns, first, only, force=force)
+        plan = taking_back.plan(here, turns, first, only, force=force, alone=alone)
         shown = {"diff": taking_back.diff(here, plan)} if diff else {}
         own = taking_back.apply(here, ledger, plan) if yes else None
     later = len(plan.turns) - 1
@@ -91,7 +92,7 @@ def take_back(
     lines += ["", shown["diff"].rstrip("\n")] if shown.get("diff") else []
     notes = ["--force takes back what was KEPT too."] * bool(plan.kept) + plan.notes
     if own:
-        count = strings.count(len(plan.steps), "file")
+        count = strings.count(len(own.changes), "file")
         notes.append(f"Rewound {count}. `handrail rewind {own.id} --yes` takes this back.")
     elif plan.steps:
         notes.append("This was a preview. Add --yes to make these changes.")
@@ -157,7 +158,7 @@ def _changed(here: Repo, turn: Turn) -> str:
     paths = turn.paths()
     counts = {"deleted": turn.deleted(), "emptied": turn.emptied(), "ignored": turn.unkept}
     facts = [f"{len(found)} {what}" for what, found in counts.items() if found]
-    facts += [] if turn.stopped else ["no stop"]
+    facts += [] if turn.stopped else ["interrupted" if turn.undoes else "no stop"]
     facts += [f"took back {turn.undoes}"] if turn.undoes else []
     facts += [] if turn.worktree == here.root else ["in a worktree that is gone"]
     text = strings.count(len(paths), "file") + (f" ({', '.join(facts)})" if facts else "")

@@ -5,11 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from handrail.core import files, snapshots
 from handrail.core.repo import Repo
 from handrail.turns.history import Change
+
+_STAGING = files.TEMPORARY.format("rewind")
+"""One rewind runs at a time, so the next one knows what a killed one may have left."""
 
 
 def obstacle(repo: Repo, path: str, leaving: Collection[str]) -> str:
@@ -73,13 +76,21 @@ def write(repo: Repo, step: Change, data: bytes, permissions: int) -> None:
     if stat.S_ISDIR(_kind(repo, step.path)):
         for folder, _, _ in os.walk(full, topdown=False):
             os.rmdir(folder)
+    staging = os.path.join(os.path.dirname(full), _STAGING)
     if mode == snapshots.LINK:
-        name = files.TEMPORARY.format(os.urandom(6).hex())
-        os.symlink(os.fsdecode(data), temporary := os.path.join(os.path.dirname(full), name))
-        os.replace(temporary, full)
+        files.remove(staging)
+        os.symlink(os.fsdecode(data), staging)
+        os.replace(staging, full)
         return
     if not permissions:
         os.umask(mask := os.umask(0o077))
         plain = step.permissions & 0o666 or 0o666 & ~mask
         permissions = plain | (plain & 0o444) >> 2 if mode == snapshots.EXECUTABLE else plain
-    files.write_atomic(full, data, mode=permissions, durable=False)
+    files.write_atomic(full, data, mode=permissions, durable=False, staging=staging)
+
+
+def clear_leftovers(repo: Repo, paths: Iterable[str]) -> None:
+    """What `write` left beside these paths when it was killed."""
+    for staging in {os.path.join(os.path.dirname(path), _STAGING) for path in paths}:
+        if stamp(repo, staging):
+            delete(repo, staging)

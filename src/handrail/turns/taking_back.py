@@ -1,8 +1,12 @@
-"""Taking turns back. A rewind is stored as a turn before it acts, so it can be taken back too."""
+"""Taking turns back. A rewind is stored as a turn before it acts, so it can be taken back too.
+
+It counts as stopped only once it is done. Until then, the same command again finishes it.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -54,6 +58,8 @@ class Plan:
     stamps: dict[str, str] = field(default_factory=dict)
     smudged: list[str] = field(default_factory=list)
     """The paths whose content came from LFS."""
+    interrupted: Turn | None = None
+    """The rewind just before this one, if it never got to its end."""
 
 
 def listed(repo: Repo, ledger: Ledger) -> list[Turn]:
@@ -78,9 +84,20 @@ def listed(repo: Repo, ledger: Ledger) -> list[Turn]:
     return sorted(shown, key=lambda turn: turn.started)
 
 
+def interrupted(repo: Repo, turns: list[Turn]) -> Turn | None:
+    """The last turn here, if it is a rewind that was killed or ran out of room."""
+    last = next((turn for turn in reversed(turns) if turn.worktree == repo.root), None)
+    return last if last and last.harness == REWIND and not last.stopped else None
+
+
 def find(repo: Repo, turns: list[Turn], name: str) -> Turn:
     if name == "last":
         matches = [turn for turn in turns if turn.worktree == repo.root][-1:]
+        for error in history.damaged(repo):  # it may be the one that is meant
+            if not matches or os.stat(error.path).st_mtime * 1000 > matches[0].ended:
+                raise error
+        if begun := interrupted(repo, turns):
+            matches = [turn for turn in turns if turn.id == begun.undoes] or matches
     else:
         matches = [turn for turn in turns if len(name) >= 4 and turn.id.startswith(name)]
     if len(matches) != 1:
@@ -94,7 +111,7 @@ def awaiting_undo(repo: Repo) -> Turn | None:
     """The latest rewind here that has not been taken back, and took back no other rewind."""
     turns = history.stored(repo, history.oldest_kept(repo))
     rewinds = {t.id: t for t in turns if t.harness == REWIND and t.worktree == repo.root}
-    undone = {turn.undoes for turn in rewinds.values()}
+    undone = {turn.undoes for turn in rewinds.values() if turn.stopped}
     left = [t for t in rewinds.values() if t.id not in undone and t.undoes not in rewinds]
     return left[-1] if left else None
 
@@ -120,10 +137,21 @@ def planning(repo: Repo) -> Iterator[None]:
         yield
 
 
-def plan(repo: Repo, turns: list[Turn], first: Turn, only: Sequence[str], *, force: bool) -> Plan:
-    """Take back `first` and its session's later turns; with `force`, every session's."""
+def plan(
+    repo: Repo,
+    turns: list[Turn],
+    first: Turn,
+    only: Sequence[str],
+    *,
+    force: bool,
+    alone: bool = False,
+) -> Plan:
+    """Take back `first` and, unless `alone`, its session's later turns; with `force`, anyone's."""
+    begun = interrupted(repo, turns)
     later = [turn for turn in turns[turns.index(first) :] if turn.worktree == first.worktree]
+    later = [first] if alone else [t for t in later if t != begun or t.undoes != first.id]
     made = Plan([turn for turn in later if force or turn.session == first.session])
+    made.interrupted = begun
     chains: dict[str, list[Change]] = {}
     for turn in made.turns:
         for change in turn.changes:
@@ -159,6 +187,11 @@ def plan(repo: Repo, turns: list[Turn], first: Turn, only: Sequence[str], *, for
         if earlier:
             made.notes.append(f"The last turn before it that changed files is {earlier[-1].id}.")
     return made
+
+
+def _resumed(made: Plan) -> Turn | None:
+    begun = made.interrupted
+    return begun if begun and begun.undoes == made.turns[0].id else None
 
 
 def _left_behind(repo: Repo, last: Turn) -> str:
@@ -210,6 +243,8 @@ def _one_file_twice(made: Plan) -> set[str]:
 
 def _notes(repo: Repo, made: Plan, others: list[Turn]) -> list[str]:
     notes = []
+    if begun := _resumed(made):
+        notes.append(f"This finishes the rewind {begun.id}, which was interrupted.")
     if others:
         ids = strings.some([turn.id for turn in others], 3)
         notes.append(f"Later turns of other sessions stay ({ids}). --force takes them back too.")
@@ -234,45 +269,74 @@ def diff(repo: Repo, made: Plan) -> str:
 
 def apply(repo: Repo, ledger: Ledger, made: Plan) -> Turn | None:
     """The rewind's own turn. A step that fails moves to `impossible`, and the rest go on."""
-    if not made.steps:
+    if made.interrupted:
+        restoring.clear_leftovers(repo, made.interrupted.paths())
+    begun, own = _resumed(made), None
+    if not (made.steps or begun):
         return None
-    with following.interrupting(repo, ledger):
-        first, now = made.turns[0], clock.now_ms()
-        own = Turn(
-            id=history.new_id(),
-            session=first.session,
-            harness=REWIND,
-            worktree=repo.root,
-            started=now,
-            ended=now,
-            changes=made.steps,
-            unkept=[],
-            stopped=True,
-            branch=repo.branch() or "",
-            head=git.commit(repo) or "",
-            undoes=first.id,
-        )
-        snapshot_store.hold(repo, own.blobs())
-        history.save(repo, own)
-        contents = snapshot_store.read(repo, [step.new[1] for step in made.steps if step.new])
-        for step in made.steps:
-            try:
-                why = _carry_out(repo, made, step, next(contents) if step.new else None)
-            except (OSError, HandrailError) as error:
-                why = error.message if isinstance(error, HandrailError) else str(error.strerror)
-            if why:
-                made.impossible[step.path] = why
-        made.steps = [step for step in made.steps if step.path not in made.impossible]
-        if not made.steps:
+    planned = {step.path for step in made.steps}
+    earlier = [change for change in begun.changes if change.path not in planned] if begun else []
+    try:
+        with following.interrupting(repo, ledger):
+            own = _announce(repo, made, [*earlier, *made.steps])
+            _carry_out_all(repo, made)
+            last_seen.note(repo)  # or the status line would tell of the files that were
+        if not (earlier or made.steps):
             files.remove(history.file_of(repo, own.id))
             return None
-        if made.smudged:  # what is on disk is the file, not LFS's pointer to it
-            now_there = snapshots.on_disk(repo, snapshot_store.env(repo), made.smudged).entries
-            made.steps = [s._replace(new=now_there.get(s.path, s.new)) for s in made.steps]
-        last_seen.note(repo)  # or the status line would tell of the files that were
-        if made.steps != own.changes:
-            history.save(repo, own := own._replace(changes=made.steps))
+        history.save(repo, own := own._replace(changes=[*earlier, *made.steps], stopped=True))
+    except (OSError, HandrailError) as error:
+        if own is None:
+            raise
+        raise HandrailError(
+            "rewind-interrupted",
+            f"The rewind stopped after it had begun to change files: {_reason(error)}",
+            hint="Nothing is lost. Mend that, then run the same command again to finish it.",
+        ) from error
     return own
+
+
+def _announce(repo: Repo, made: Plan, changes: list[Change]) -> Turn:
+    first, begun, now = made.turns[0], _resumed(made), clock.now_ms()
+    own = Turn(
+        id=begun.id if begun else history.new_id(),
+        session=first.session,
+        harness=REWIND,
+        worktree=repo.root,
+        started=now,
+        ended=now,
+        changes=changes,
+        unkept=[],
+        stopped=False,
+        branch=repo.branch() or "",
+        head=git.commit(repo) or "",
+        undoes=first.id,
+    )
+    snapshot_store.hold(repo, own.blobs())
+    history.save(repo, own)
+    return own
+
+
+def _carry_out_all(repo: Repo, made: Plan) -> None:
+    """It leaves in `steps` what was done."""
+    contents = snapshot_store.read(repo, [step.new[1] for step in made.steps if step.new])
+    for step in made.steps:
+        try:
+            why = _carry_out(repo, made, step, next(contents) if step.new else None)
+        except (OSError, HandrailError) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            why = _reason(error)
+        if why:
+            made.impossible[step.path] = why
+    made.steps = [step for step in made.steps if step.path not in made.impossible]
+    if made.smudged:  # what is on disk is the file, not LFS's pointer to it
+        now_there = snapshots.on_disk(repo, snapshot_store.env(repo), made.smudged).entries
+        made.steps = [s._replace(new=now_there.get(s.path, s.new)) for s in made.steps]
+
+
+def _reason(error: OSError | HandrailError) -> str:
+    return error.message if isinstance(error, HandrailError) else str(error.strerror)
 
 
 def _carry_out(repo: Repo, made: Plan, step: Change, data: bytes | None) -> str:

@@ -20,6 +20,7 @@ _COPIES = "journals"
 _NAME_FILE = "journal-copy"
 """Holds the name of a worktree's copy. Git may give the worktree's own name to a later one."""
 _WORK = f"{JOURNAL}/work"
+_STAGING = files.TEMPORARY.format("copy")
 
 
 def copy_out(repo: Repo) -> None:
@@ -35,8 +36,6 @@ def copy_out(repo: Repo) -> None:
 
 
 def _copy_out(repo: Repo) -> None:
-    import shutil
-
     from handrail.core import git
 
     if is_linked(repo) and not _name(repo):
@@ -46,10 +45,9 @@ def _copy_out(repo: Repo) -> None:
     private = {path.removeprefix(f"{_WORK}/") for path in listed}.intersection(_files_in(work))
     held, present = set(_files_in(copy)), set(files.names_in(work))
     try:
-        for key in private:
+        for key in sorted(private):  # each item's .gitignore comes first
             if _version(f"{work}/{key}") != _version(f"{copy}/{key}"):
-                files.make_private_dir(os.path.dirname(f"{copy}/{key}"))
-                shutil.copy2(f"{work}/{key}", f"{copy}/{key}")
+                _copy(f"{work}/{key}", f"{copy}/{key}")
     except OSError:  # the caller takes back what it made, which must not then look lost
         for key in private - held:
             files.remove(f"{copy}/{key}")
@@ -105,8 +103,6 @@ def _adopt(repo: Repo, copy: str) -> None:
 
 
 def _restore(repo: Repo, copy: str, below: str = "") -> bool:
-    import shutil
-
     for key in _files_in(copy):  # each item's .gitignore comes first
         if not key.startswith(below):
             continue
@@ -116,16 +112,26 @@ def _restore(repo: Repo, copy: str, below: str = "") -> bool:
         if files.read_bytes(target) not in (None, data):
             target += f".from-{os.path.basename(copy)[:6]}"
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        shutil.copy2(f"{copy}/{key}", target)
+        _copy(f"{copy}/{key}", target)
     return True
 
 
+def _copy(source: str, target: str) -> None:
+    """Whole or not at all, since either side may soon be the only one."""
+    status, staging = os.stat(source), os.path.join(os.path.dirname(target), _STAGING)
+    data = files.read_bytes(source) or b""
+    files.write_atomic(target, data, mode=status.st_mode & 0o700, durable=False, staging=staging)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def _name(repo: Repo) -> str:
-    return os.fsdecode(files.read_bytes(repo.worktree_state(_NAME_FILE)) or b"")
+    """Empty when there is none, or it is damaged."""
+    name = files.read_bytes(repo.worktree_state(_NAME_FILE)) or b""
+    return name.decode() if name.isalnum() and len(name) == 16 else ""
 
 
 def _files_in(folder: str) -> list[str]:
-    found = (f"{at}/{name}" for at, _, names in os.walk(folder) for name in names)
+    found = (f"{at}/{name}" for at, _, names in os.walk(folder) for name in {*names} - {_STAGING})
     plain = (path for path in found if not os.path.islink(path))
     return sorted(path.removeprefix(f"{folder}/") for path in plain)
 

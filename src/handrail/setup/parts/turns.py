@@ -9,7 +9,7 @@ from functools import partial
 from handrail.core import snapshot_store, strings
 from handrail.core.repo import Repo
 from handrail.setup.model import Diagnosis, Fault
-from handrail.turns import history
+from handrail.turns import history, taking_back
 
 
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
@@ -18,6 +18,13 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
     for error in history.damaged(repo):
         yield Fault.damaged(error, "`rewind` cannot take that turn back.")
     turns = history.stored(repo, history.oldest_kept(repo))
+    if begun := taking_back.interrupted(repo, turns):
+        yield Fault.new(
+            "error",
+            "rewind-interrupted",
+            f"A rewind of {begun.undoes} was stopped before it had finished.",
+            f"Run the same command again, or take it back: `handrail rewind {begun.id} --yes`.",
+        )
     ids = list(set[str]().union(*(turn.blobs() for turn in turns)))
     read = zip(ids, snapshot_store.read(repo, ids), strict=True)
     if lost := {name for name, data in read if data is None}:
