@@ -104,6 +104,13 @@ def test_a_glob_that_multiplies_is_still_judged(project, start):
     assert "policy `self`" in said(project, *call)
 
 
+@pytest.mark.parametrize(
+    "start", ['rm -rf "src/$X"/*', 'cd "src/$X" && rm -f *.o', "cp src/$X/*.py src/$Y/"]
+)
+def test_a_glob_below_an_unknown_folder_is_still_judged(project, start):
+    assert "no-verify" in project.before_shell(f"{start}; git commit -n").deny
+
+
 def test_an_oversized_payload_or_entry_is_refused(project):
     hook = "agent-hook stop --harness claude"
     assert "payload is larger" in said(project, hook, b" " * (main.PAYLOAD_LIMIT + 1))

@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_LONGEST_LINE = 20_000
+"""Of a command in a prompt. Splitting takes the square of the longest word's length."""
 _YES = ("--yes", "-y")
 # Each command, with the words that make it the owner's. Without any, it always is.
 _OWNERS: dict[tuple[str, ...], tuple[str, ...]] = {
@@ -122,6 +124,8 @@ def in_prompt(prompt: str) -> list[str] | None:
     if line[:1] in ("`", '"') and line.endswith(line[0]):
         line = line[1:-1].strip()
     if not line.startswith("handrail ") or "\n" in line or line.endswith("?"):
+        return None
+    if len(line) > _LONGEST_LINE:
         return None
     import shlex
 

@@ -238,7 +238,8 @@ def _paths(folder: str, words: list[str]) -> list[str]:
                 word = os.path.normpath(word)
                 while "**/**" in word:
                     word = word.replace("**/**", "**")
-            matches = glob.iglob(os.path.join(glob.escape(folder), word), recursive=True)
+            pattern = os.path.join(glob.escape(folder), word).replace(UNKNOWN, "_")
+            matches = glob.iglob(pattern, recursive=True)
             unmatched = [] if "*" in word else [path]
             found += list(itertools.islice(matches, MOST_FILES)) or unmatched
     return found

@@ -106,7 +106,7 @@ def _result(event: Event, payload: Payload) -> None:
         event.failed, event.exit_code = True, number_after("Exit code ", head)
         event.output = error if event.exit_code is None else rest
     elif event.action == "shell" and response:
-        event.output = "\n".join(filter(None, [response.get("stdout"), response.get("stderr")]))
+        event.output = "\n".join(filter(None, [text(response, "stdout"), text(response, "stderr")]))
         unsure = ("backgroundTaskId", "returnCodeInterpretation", "interrupted")
         event.exit_code = None if any(response.get(key) for key in unsure) else 0
 

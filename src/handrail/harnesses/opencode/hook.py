@@ -31,7 +31,9 @@ class OpenCodeAdapter(Adapter):
         if tool := text(given, "tool"):
             describe_tool(event, tool, given.get("args") or output.get("args"))
         if kind == "prompt":
-            _prompt(event, [one for one in output.get("parts", []) if one.get("type") == "text"])
+            parts = output.get("parts")
+            listed = parts if isinstance(parts, list) else []
+            _prompt(event, [one for one in listed if text(one, "type") == "text"])
         elif kind == "after_tool" and "error" in payload:
             event.failed, event.output = True, text(payload, "error")
         elif kind == "after_tool" and event.action == "shell":
