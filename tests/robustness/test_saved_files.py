@@ -1,7 +1,12 @@
 """Files as editors and other systems save them."""
 
+import unicodedata
+
 import pytest
 
+from handrail.core import globs
+from handrail.documents import document
+from handrail.llm.privacy import Hidden
 from tests.robustness import forked, story
 from tests.support import Project
 
@@ -50,6 +55,57 @@ def test_what_cannot_be_read_is_refused_by_its_cause(project, name, content, sai
 
     assert name in done.err and said in done.err
     assert project.git("status", "--porcelain") == ""
+
+
+def test_init_takes_settings_with_bare_carriage_returns(project):
+    project.commit({"handrail.toml": TYPED["handrail.toml"].replace("\n", "\r")})
+
+    story.play(project.root, story.WRITERS[:1])
+
+    assert project.json("status")["policies"]["push"] == "deny"
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_an_accent_matches_however_it_was_saved(project, forms):
+    typed, on_disk = (unicodedata.normalize(form, "café") for form in forms)
+    project.write({".handrail/ignore": f"{typed}/\n"})
+
+    assert globs.matches(f"{typed}/*.py", f"{on_disk}/a.py")
+    assert globs.may_match_below(f"{typed}/*.py", on_disk)
+    assert Hidden(project.repo).reason(f"{on_disk}/a.py") == "listed in .handrail/ignore"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("```\n---\nscope: [src]\n---\n# Money\n```\n", "code fence"),
+        ("```markdown\r\nUse cents.\r\n```", "code fence"),
+        ("```\n# Plan\n\n| ID | Title | State |\n```\n", "code fence"),
+        ("---\nscope: [src]\n---\u00a0\n# Money\n", "no-break space"),
+        ("```\n# Before each commit\nmake test\n```\n", None),
+        ("```sh\nmake\n```\n\nThen:\n\n```sh\nmake test\n```\n", None),
+    ],
+)
+def test_a_pasted_document_is_refused_by_its_cause(text, said):
+    problem = document.parse(text, "a.md").problem
+
+    assert said in problem.remedy if said else problem is None
+
+
+def test_a_command_from_a_word_processor_is_named(project):
+    project.commit({"handrail.toml": 'test = "make\u00a0test"\n'})
+    project.run("goal", "new", "tax", "--id", "tax", "--check", "grep -q “tax” a")
+
+    done = project.run("goal", "validate", "tax")
+
+    assert "left double quotation mark" in done.out + done.err
+    assert "no-break space" in story.troubles(project.root)["test-unrunnable"]
+
+
+def test_a_skill_that_cannot_be_read_is_not_only_called_missing(project):
+    project.write({".handrail/skills/pay/SKILL.md": "---\nname: pay\n".encode("utf-16")})
+
+    assert "Save the file as UTF-8" in project.run("skills", "show", "pay", code=2).err
 
 
 def test_init_changes_no_files_line_ends_in_git(project):

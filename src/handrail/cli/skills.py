@@ -40,7 +40,12 @@ def _answer(
 ) -> common.Reply:
     here = repo.find_or_folder()
     warnings: list[str] = []
-    data = view(here, catalogue.load(here, warnings=warnings))
+    try:
+        data = view(here, catalogue.load(here, warnings=warnings))
+    except Refused as error:
+        if error.code == "no-such-skill":  # it may be one that could not be read
+            error.hint = "\n".join([*warnings, error.hint])
+        raise
     return common.Reply(data, render(data), warnings=warnings)
 
 

@@ -2,14 +2,14 @@
 
 A pattern is matched against the whole path from the repository's root. `*`, `?` and `[a-z]` stay
 within one name, `**` spans folders, `{a,b}` is either, and a pattern that matches a folder covers
-all below it.
+all below it. An accent matches whether it was saved with its letter or after it.
 
 Hot path.
 """
 
 from __future__ import annotations
 
-from handrail.core.paths import folded
+from handrail.core.paths import composed, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,8 +58,7 @@ def is_literal(pattern: str) -> bool:
 
 def matches(pattern: str, path: str, *, any_case: bool = False) -> bool:
     """`any_case` is for a repository that `ignores_case`."""
-    if any_case:
-        pattern, path = folded(pattern), folded(path)
+    pattern, path = map(folded if any_case else composed, (pattern, path))
     return any(_walk(parts(reading), parts(path))[0] for reading in _readings(pattern))
 
 
@@ -84,8 +83,7 @@ def unmatched(patterns: list[str] | tuple[str, ...], paths: list[str]) -> list[s
 
 def may_match_below(pattern: str, folder: str, *, any_case: bool = False) -> bool:
     """Whether something inside `folder` could match."""
-    if any_case:
-        pattern, folder = folded(pattern), folded(folder)
+    pattern, folder = map(folded if any_case else composed, (pattern, folder))
     return any(any(_walk(parts(reading), parts(folder))) for reading in _readings(pattern))
 
 

@@ -25,6 +25,12 @@ def stumbling_block(rest: str) -> str:
     return ""
 
 
+def typeset(command: str) -> str:
+    """A hint if a command has a space or a quote from a word processor, which no shell knows."""
+    odd = (char for char in command if char in "\xa0\u202f\u2018\u2019\u201c\u201d")
+    return stumbling_block(next(odd, ""))
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

@@ -156,7 +156,11 @@ def split_front_matter(text: str, name: str) -> tuple[Document | None, str]:
     """A Markdown file's front matter, if it has any, and the text after it."""
     if not (found := FRONT_MATTER.match(text)):
         if text.lstrip().partition("\n")[0].rstrip() == "---":
-            raise BadYaml(name, 1, "the front matter is never closed", "End it with a `---` line.")
+            odd = re.search(r"^---[ \t]*([^\S \t\r\n])", text, re.M)
+            hint = strings.stumbling_block(odd[1]) if odd else ""
+            line = text.count("\n", 0, odd.start()) + 1 if odd else 1
+            hint = hint or "End it with a `---` line."
+            raise BadYaml(name, line, "the front matter is never closed", hint)
         return None, text
     document = load(found[1], name, first_line=text.count("\n", 0, found.start(1)) + 1)
     if document.value is None:

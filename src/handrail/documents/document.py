@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from handrail.core import files, paths
+from handrail.core import files, paths, strings
 from handrail.core.errors import Refused
 from handrail.core.problems import Problem
 from handrail.core.repo import Repo
@@ -101,6 +101,9 @@ def from_bytes(data: bytes, name: str, limit: int = MAX_BYTES) -> Document:
 
 def parse(text: str, name: str) -> Document:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if _is_pasted_with_its_fence(text):
+        detail = "the whole document is inside a code block"
+        return _refused("fenced", name, 1, detail, strings.stumbling_block("```"))
     if not text.lstrip().startswith("---"):
         return Document(name, text, body=text)
     from handrail.core import yamlio  # a hook that meets no front matter never loads YAML
@@ -113,6 +116,16 @@ def parse(text: str, name: str) -> Document:
     if front is None:
         return Document(name, text, body=text)
     return Document(name, text, front.value, {key: front.line((key,)) for key in front.value}, body)
+
+
+def _is_pasted_with_its_fence(text: str) -> bool:
+    """As a chat shows a document. Its front matter and its headings would all be read as code."""
+    if not (text.startswith("```") and text.rstrip().endswith("```")):
+        return False
+    fence, first, second, *_ = [*map(str.rstrip, text.split("\n", 3)), "", ""]
+    language = fence.lstrip("` ")
+    has_title = not language and first.startswith("# ") and not second
+    return language in ("markdown", "md") or first == "---" or has_title
 
 
 def listed(repo: Repo, folder: str) -> tuple[list[str], list[Problem]]:

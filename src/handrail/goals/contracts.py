@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
-from handrail.core import clock, globs, yamlio
+from handrail.core import clock, globs, strings, yamlio
 from handrail.core.errors import Refused
 from handrail.core.problems import Level, Problem
 from handrail.goals import check_kinds, credentials
@@ -315,6 +315,8 @@ def _criteria_faults(contract: Contract) -> Iterator[_Fault]:
             if check["kind"] == "command" and "\n" in check["run"]:
                 hint = "Only the last line's status counts; join the lines with &&."
                 yield _Fault("warning", (key, n, "check", "run"), "spans several lines", hint)
+            if check["kind"] == "command" and (hint := strings.typeset(check["run"])):
+                yield _Fault("warning", (key, n, "check", "run"), "may not run as it reads", hint)
             if check["kind"] == "diff" or check["kind"] == "absent":
                 for glob in check["paths"]:
                     yield from _brace_faults((key, n, "check", "paths"), glob)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import files
-from handrail.core.paths import IGNORE_LIST
+from handrail.core.paths import IGNORE_LIST, composed
 from handrail.core.repo import Repo
 from handrail.documents import ignore_list
 from handrail.secrets import detector
@@ -18,13 +18,13 @@ class Hidden:
 
         path = repo.path(IGNORE_LIST)
         text = files.read_text(path) if os.path.isfile(path) else ""
-        self._listed = GitIgnoreSpec.from_lines(ignore_list.patterns_in(text))
+        self._listed = GitIgnoreSpec.from_lines(ignore_list.patterns_in(composed(text)))
 
     def reason(self, path: str) -> str:
         """Why a file is kept from models; empty if it is not."""
         if detector.is_sensitive_path(path):
             return "a file of this name holds secrets"
-        return f"listed in {IGNORE_LIST}" if self._listed.match_file(path) else ""
+        return f"listed in {IGNORE_LIST}" if self._listed.match_file(composed(path)) else ""
 
 
 def safe_lines(text: str) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import tomllib
 from collections.abc import Iterator, Mapping
 
 from handrail.core import (
@@ -18,7 +17,7 @@ from handrail.core import (
     user_settings,
     workspaces,
 )
-from handrail.core.errors import HandrailError
+from handrail.core.errors import BadConfig, HandrailError
 from handrail.core.paths import CONFIG, LOCAL_CONFIG
 from handrail.core.repo import Repo
 from handrail.edits import tomledit, undo
@@ -99,8 +98,8 @@ def _template(values: Mapping[str, _Value]) -> str:
 def _is_template(data: bytes) -> bool:
     text = data.decode(errors="replace").replace("\r\n", "\n")
     try:
-        values = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+        values = config.table_of(CONFIG, text)
+    except BadConfig:
         return False
     return set(values) <= set(_KEYS) and text.split() == _template(values).split()
 
@@ -109,12 +108,13 @@ def test_program_lack(repo: Repo) -> HandrailError | None:
     """The test command's program, if it is not to be found. The command itself is not run."""
     test = detection.test_command(repo) or ""
     gate = declared.Gate("test", "", "command", test, "", (), 0)
-    if not (program := declared.missing_program(repo, gate)):
+    typo = strings.typeset(first := test.partition(" ")[0])
+    if not (program := first if typo else declared.missing_program(repo, gate)):
         return None
     return HandrailError(
         "test-unrunnable",
         f"The test command `{strings.one_line(test, 120)}` cannot run: `{program}` is not found.",
-        hint=f"Install it, or set `test` in {CONFIG}.",
+        hint=typo or f"Install it, or set `test` in {CONFIG}.",
     )
 
 
@@ -124,6 +124,7 @@ def _user_settings(repo: Repo) -> Iterator[Diagnosis]:
             path = user_settings.leave_out_file()
             detail = f"`{strings.one_line(line, 120)}` in {path} leaves nothing out."
             remedy = "Name one folder, starting with `/` or `~/`. All below it is left out too."
+            remedy = "Save the file as UTF-8." if "\0" in line else remedy
             yield Fault.new("warning", "leave-out-unread", detail, remedy, path)
     if user_settings.leaves_out(repo):
         yield Healthy("left-out", "Your user-level hooks leave this repository out.")
