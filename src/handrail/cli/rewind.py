@@ -9,7 +9,6 @@ import click
 from handrail.cli import common
 from handrail.core import clock, files, repo, settings, strings
 from handrail.core.repo import Repo
-from handrail.ledger.writer import Ledger
 from handrail.turns import history, taking_back
 from handrail.turns.history import Change, Turn
 
@@ -50,7 +49,7 @@ def rewind(
         raise click.UsageError("Name a turn, or `last`.")
     warnings = []
     try:
-        turns = taking_back.listed(here, _ledger(here))
+        turns = taking_back.listed(here, common.last_good_ledger(here))
     except OSError as error:
         if not files.is_forbidden(error):
             raise
@@ -73,7 +72,7 @@ def take_back(
     alone: bool = False,
 ) -> common.Reply:
     """With `alone`, the later turns stay."""
-    only, ledger = [taking_back.inside(here, path) for path in paths], _ledger(here)
+    only, ledger = [taking_back.inside(here, path) for path in paths], common.last_good_ledger(here)
     with common.outside_sandbox("Run it in your own terminal."), taking_back.planning(here):
         turns = taking_back.listed(here, ledger)
         first = taking_back.find(here, turns, name)
@@ -107,11 +106,6 @@ def take_back(
         "notes": plan.notes,
     }
     return common.Reply(data | shown, "\n".join([*lines, "", *notes]))
-
-
-def _ledger(here: Repo) -> Ledger:
-    """The settings may be among the files that the turn wrecked."""
-    return Ledger(settings.last_good(here)[0].workspace, common.actor(here), here)
 
 
 def _action(step: Change) -> str:
