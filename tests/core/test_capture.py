@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from handrail.core import capture, git, snapshot_store, tree
+from handrail.core import capture, git, snapshot_store, snapshots, tree
 
 CRLF = "one\r\ntwo\r\n"
 
@@ -46,3 +48,44 @@ def test_past_its_room_a_snapshot_copies_the_smallest_files(project, monkeypatch
 
     now = taken(project)
     assert (now.read.large, now.tree) == (["a"], tree.current(project.repo))
+
+
+def rewrite(path):
+    """Other bytes, with the same size and the same time."""
+    before = path.stat()
+    path.write_text(path.read_text().swapcase())
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda root: rewrite(root / "edited"), id="edited-again"),
+        pytest.param(lambda root: rewrite(root / "new"), id="new-edited"),
+        pytest.param(lambda root: rewrite(root / "assumed"), id="assumed-unchanged"),
+        pytest.param(lambda root: (root / "clean").write_text("B"), id="clean-edited"),
+        pytest.param(lambda root: (root / "new").chmod(0o755), id="mode"),
+        pytest.param(lambda root: (root / "new").rename(root / "other"), id="renamed"),
+        pytest.param(lambda root: (root / "clean").unlink(), id="deleted"),
+    ],
+)
+def test_a_second_look_writes_no_tree_and_misses_no_change(project, monkeypatch, change):
+    project.commit({"clean": "a", "edited": "a", "assumed": "a"})
+    project.git("update-index", "--assume-unchanged", "assumed")
+    project.write({"edited": "b", "new": "c"})
+    first = taken(project)
+    with monkeypatch.context() as patch:
+        patch.delattr(snapshots, "write")
+        assert capture.tree_now(project.repo, first) == first.tree
+
+    change(project.root)
+    assert first.tree != capture.tree_now(project.repo, first) == tree.current(project.repo)
+
+
+def test_a_mark_set_between_two_looks_hides_no_change(project):
+    project.commit({"a": "a"})
+    first = taken(project)
+    project.git("update-index", "--skip-worktree", "a")
+    project.write({"a": "b"})
+
+    assert first.tree != capture.tree_now(project.repo, first) == tree.current(project.repo)

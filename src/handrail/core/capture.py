@@ -1,18 +1,16 @@
 """Snapshotting the working files into the clone's store and hashing their tree, in one look.
 
-Every prompt and every stop pays for this, so what depends only on the index is worked out once.
+Every prompt and every stop pays for this, and a goal looks once more when its checks have run.
 """
-
-from __future__ import annotations
 
 import contextlib
 import os
 import re
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple
 
 from handrail.core import files, git, snapshot_store, snapshots, state, tree
 from handrail.core.errors import HandrailError
-from handrail.core.paths import ADR_POINTER, CONFIG, LOCAL, LOCAL_CONFIG
+from handrail.core.paths import LOCAL
 from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 
@@ -31,72 +29,66 @@ class Capture(NamedTuple):
     """What `tree.current` gives for the same files."""
     read: snapshots.OnDisk
     """The files that differ from the index."""
-    nested: list[str]
-    """The untracked folders that are repositories of their own, and so are left out."""
+    listing: tree.Listing
 
 
-class _Tracked(TypedDict):
-    stamp: str
-    converted: list[str]
-    """Those whose bytes on disk may not be their blobs', though git calls them unchanged."""
-    leftOut: list[str]
-    """Those that are no part of the tree."""
+def take(repo: Repo, earlier: Capture | None = None) -> Capture:
+    """Call it under `snapshot_store.in_use`. An unchanged file of LFS stays git's pointer.
 
-
-def take(repo: Repo) -> Capture:
-    """Call it under `snapshot_store.in_use`. An unchanged file of LFS stays git's pointer."""
+    With an `earlier` one, no tree is written unless a file has changed since.
+    """
     for _ in range(_ATTEMPTS - 1):
         with contextlib.suppress(HandrailError, FileNotFoundError):  # a file went while it was read
-            return _take(repo)
-    return _take(repo)
+            return _take(repo, earlier)
+    return _take(repo, earlier)
 
 
-def _take(repo: Repo) -> Capture:
-    index, left_out = os.path.join(repo.git_dir, "index"), LeftOut(repo)
-    sources = (index, *map(repo.path, (CONFIG, LOCAL_CONFIG, ADR_POINTER)))
-    stamp = " ".join(map(files.stamp_of, sources))
+def tree_now(repo: Repo, earlier: Capture) -> str:
+    """`tree.current`, sooner when the files are still as they were."""
+    with snapshot_store.in_use(repo):
+        return take(repo, earlier).tree
+
+
+def _take(repo: Repo, earlier: Capture | None) -> Capture:
+    index = os.path.join(repo.git_dir, "index")
     with tree.scratch_index(repo, index, snapshot_store.objects(repo)) as env:
         listing = tree.list_files(repo, env, (LOCAL,))
-        rows = {_path(row): row for row in tree.NOT_PLAINLY_TRACKED.findall(f"\0{listing}")}
-        nested = [path for path in rows if path.endswith("/")]
-        paths = [
-            path
-            for path, row in rows.items()
-            if not path.endswith("/") and (row[0] not in "Ss" or os.path.lexists(repo.path(path)))
-        ]
+        absent = {p for p in listing.indexed.skipped if not os.path.lexists(repo.path(p))}
+        paths = listing.changed + listing.new + [p for p in listing.unwatched() if p not in absent]
         conversion, rules = _conversion(repo, listing)
-        cache = repo.worktree_state("tracked.json")
-        tracked = state.load_shaped(cache, _Tracked(stamp="", converted=[], leftOut=[]))
-        if tracked["stamp"] != stamp + rules:
-            tracked = _Tracked(stamp=stamp + rules, converted=[], leftOut=[])
-            if conversion != "none":
-                changed = [path for path in paths if rows[path][0] == "C"]
-                tracked["converted"] = changed + snapshots.converted(repo, env, lfs=False)
-            if left_out.may_be_in(listing):
-                names = (row.partition("\t")[2] for row in listing.split("\0") if row[:1] != "?")
-                tracked["leftOut"] = [path for path in names if path in left_out]
-            state.save_cache(cache, tracked)
-        read = snapshots.on_disk(repo, env, paths + tracked["converted"], snapshot_store.ROOM)
+        converted = [] if conversion == "none" else _converted(repo, env, listing, rules)
+        read = snapshots.on_disk(repo, env, paths + converted, snapshot_store.ROOM)
+        is_whole = _stands_for_content(repo, read) and not listing.indexed.submodules
+        if earlier and is_whole and (earlier.listing, earlier.read) == (listing, read):
+            return earlier
         snapshot = content = snapshots.write(repo, env, read.entries)
-        is_ordinary = all(row[0] in "?C" and row[2:8] != tree.GITLINK for row in rows.values())
-        if not (is_ordinary and _git_would_store(repo, read, conversion)):
+        left_out = LeftOut(repo)
+        if not is_whole or listing.unwatched() or _is_converted(repo, read, conversion):
             content = tree.of_listing(repo, listing)
-        elif records := tracked["leftOut"] + [path for path in paths if path in left_out]:
+        elif records := listing.indexed.left_out + [path for path in paths if path in left_out]:
             content = snapshots.write(repo, env, dict.fromkeys(records))
-    return Capture(snapshot, content, read, nested)
+    return Capture(snapshot, content, read, listing)
 
 
-def _path(row: str) -> str:
-    return row[2:] if row[0] == "?" else row.partition("\t")[2]
+def _converted(repo: Repo, env: dict[str, str], listing: tree.Listing, rules: str) -> list[str]:
+    """The files whose bytes on disk may not be their blobs', though git calls them unchanged."""
+    cache, stamp = repo.worktree_state("converted.json"), f"{listing.indexed.stamp} {rules}"
+    known = state.load_cache(cache, stamp=str, paths=list)
+    if known.get("stamp") != stamp:
+        paths = listing.changed + snapshots.converted(repo, env, lfs=False)
+        known = {"stamp": stamp, "paths": paths}
+        state.save_cache(cache, known)
+    found: list[str] = known.get("paths") or []
+    return found
 
 
-def _conversion(repo: Repo, listing: str) -> tuple[Conversion, str]:
+def _conversion(repo: Repo, listing: tree.Listing) -> tuple[Conversion, str]:
     """Also a stamp of the settings and attributes that say so."""
     config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     places = [f"{repo.common_dir}/info/attributes", f"{config_home}/git/attributes"]
     places = [*filter(os.path.exists, places)]
-    for before in listing.split(".gitattributes\0")[:-1]:
-        places.append(repo.path(_path(before.rpartition("\0")[2] + ".gitattributes")))
+    new = [path for path in listing.new if path.endswith(tree.ATTRIBUTES)]
+    places += map(repo.path, listing.indexed.attributes + new)
     chosen = (git.maybe(repo, "config", "--get-regexp", _SETTINGS) or "").splitlines()
     unusual = [line for line in chosen if line not in _USUAL]
     stamp = " ".join([*unusual, *map(files.stamp_of, places)])
@@ -108,12 +100,15 @@ def _conversion(repo: Repo, listing: str) -> tuple[Conversion, str]:
     return "line-ends" if unusual or re.search(r"\s(text|eol|crlf)\b", text) else "none", stamp
 
 
-def _git_would_store(repo: Repo, read: snapshots.OnDisk, conversion: Conversion) -> bool:
-    """Whether the tree has the same entries for these files as the snapshot."""
-    if not all(tree.stand_in(repo.path(path)) for path in read.large):
-        return False
+def _stands_for_content(repo: Repo, read: snapshots.OnDisk) -> bool:
+    """False where the tree reads what the snapshot does not: a file past its room, a submodule."""
     if any(entry and entry[0] == tree.GITLINK for entry in read.entries.values()):
         return False
+    return all(tree.stand_in(repo.path(path)) for path in read.large)
+
+
+def _is_converted(repo: Repo, read: snapshots.OnDisk, conversion: Conversion) -> bool:
+    """Whether git may store other bytes or modes for these files than the snapshot holds."""
     if conversion == "line-ends" and read.size <= _SEARCHED_BYTES:
-        return not any(b"\r" in (files.read_bytes(repo.path(p)) or b"") for p in read.permissions)
-    return conversion == "none"
+        return any(b"\r" in (files.read_bytes(repo.path(p)) or b"") for p in read.permissions)
+    return conversion != "none"

@@ -39,6 +39,8 @@ _TEST_NAME = LazyPattern(
 _TEST_FOLDER = LazyPattern(
     r"(^|/)(\w+[-_])?(tests?|__tests__|testdata|testFixtures|e2e)/|^(spec|testing)/"
 )
+TEST_PATHSPECS = (":(icase)*test*", "*spec*", "*e2e/*", "*IT.java")
+"""For git: every path whose `role` is `test` matches one."""
 _EXAMPLE = LazyPattern(
     r"(^|/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|jmh|fixtures)/"
 )

@@ -126,6 +126,6 @@ class LeftOut:
             listed = [p for p in listed if p.startswith(paths.RECORDS) or p.endswith(".md")]
         return [path for path in listed if path in self]
 
-    def may_be_in(self, listing: str) -> bool:
-        """A quick test of a text that names many paths."""
-        return any(name in listing for name in (*paths.RECORDS, *paths.CACHES, *self._starts))
+    def stamp(self) -> str:
+        """Changes whenever other paths are left out."""
+        return ascii((self._starts, self._records, paths.CACHES))

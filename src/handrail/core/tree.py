@@ -2,20 +2,19 @@
 
 It is a git tree id over tracked and untracked files, less Handrail's own records and tool caches.
 Staging or committing the same bytes keeps it, except for a large file, which is known by its
-status until git has it. Nothing is written to the repository.
+status until git has it. No object is written to the repository.
 """
 
-from __future__ import annotations
-
+import hashlib
 import os
-import re
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from handrail.core import git
+from handrail.core import files, git, state
 from handrail.core.paths import CACHES, DECISIONS, LESSONS, PLANS, RECORDS, REVIEWS, is_within
 from handrail.core.record_places import LeftOut, adr_folders
 from handrail.core.repo import Repo, at
@@ -24,9 +23,9 @@ LARGE_BYTES = 32 * 1024 * 1024
 """A new or changed file over this size is neither read nor copied."""
 STAND_IN = b"A large file, of which Handrail keeps no copy: "
 GITLINK = "160000"
+ATTRIBUTES = ".gitattributes"
 LOGS = tuple(path for path in RECORDS if path not in (DECISIONS, LESSONS, PLANS, REVIEWS))
 """The records that Handrail writes by itself as work goes on."""
-NOT_PLAINLY_TRACKED = re.compile(r"\0(?!H 1[02])([^\0]+)")
 # Each of these settings would let git believe that a changed file is unchanged.
 DISTRUST = [
     word
@@ -44,6 +43,37 @@ DISTRUST = [
 _UNCOMPRESSED = ("-c", "core.looseCompression=0")
 
 
+class Indexed(NamedTuple):
+    """The tracked paths that need care. They follow from the index, and are cached with it."""
+
+    stamp: str
+    assumed: list[str]
+    """Marked as unchanged, so that git does not look at them."""
+    skipped: list[str]
+    """Marked as outside the checkout, so that it does not either."""
+    submodules: list[str]
+    unmerged: list[str]
+    left_out: list[str]
+    """Those that are no part of the tree."""
+    attributes: list[str]
+    """The `.gitattributes` files."""
+
+
+class Listing(NamedTuple):
+    """One look at every working file: those whose content the index may not hold."""
+
+    indexed: Indexed
+    changed: list[str]
+    new: list[str]
+    nested: list[str]
+    """The untracked folders that are repositories of their own, such as a nested worktree."""
+
+    def unwatched(self) -> list[str]:
+        """Those of which git does not say whether they have changed."""
+        known = self.indexed
+        return known.assumed + known.skipped + known.submodules + known.unmerged
+
+
 def current(repo: Repo, keep_in: str | None = None) -> str:
     """The tree of the working content.
 
@@ -53,7 +83,7 @@ def current(repo: Repo, keep_in: str | None = None) -> str:
     return _working(repo, LeftOut(repo), keep_in)
 
 
-def of_listing(repo: Repo, listing: str) -> str:
+def of_listing(repo: Repo, listing: Listing) -> str:
     """`current`, for a caller that has just had `list_files` look at every file."""
     return _working(repo, LeftOut(repo), None, listing=listing)
 
@@ -64,10 +94,10 @@ def content(repo: Repo, known: str = "") -> str:
     `known` is what `current` gave just now, which is the answer in most projects.
     """
     ours = _Ours(repo)
-    if known and not any(
-        p in ours.left_out and p not in ours for p in git.tracked(repo, *ours.near)
-    ):
-        return known
+    if known:
+        with scratch_index(repo, os.path.join(repo.git_dir, "index")) as env:
+            if all(path in ours for path in _indexed(repo, env, ours.left_out).left_out):
+                return known
     return _working(repo, ours, None)
 
 
@@ -75,7 +105,7 @@ def staged(repo: Repo) -> str:
     """The tree of what a commit would hold now."""
     index = git.index_env().get("GIT_INDEX_FILE", os.path.join(repo.git_dir, "index"))
     with scratch_index(repo, index) as env:
-        return _write(repo, env, git.text(repo, "ls-files", "-z", "-s", env=env), LeftOut(repo))
+        return _write(repo, env, LeftOut(repo).among(git.fields(repo, "ls-files", "-z", env=env)))
 
 
 def of_commit(
@@ -96,8 +126,6 @@ class _Ours:
     def __init__(self, repo: Repo) -> None:
         self.left_out = LeftOut(repo)
         self._folders = (DECISIONS, LESSONS, *adr_folders(repo))
-        self.near = ["*.md", *RECORDS, *(f"*{name}*" for name in CACHES)]
-        """Pathspecs that cover all of `left_out`."""
 
     def __contains__(self, path: str) -> bool:
         if path not in self.left_out:
@@ -107,15 +135,14 @@ class _Ours:
     def among(self, listed: list[str]) -> list[str]:
         return [path for path in self.left_out.among(listed) if path in self]
 
-    def may_be_in(self, listing: str) -> bool:
-        return self.left_out.may_be_in(listing)
 
-
-def _working(repo: Repo, left_out: LeftOut | _Ours, keep_in: str | None, listing: str = "") -> str:
+def _working(
+    repo: Repo, left_out: LeftOut | _Ours, keep_in: str | None, listing: Listing | None = None
+) -> str:
     with scratch_index(repo, os.path.join(repo.git_dir, "index"), keep_in) as env:
         listing = listing or list_files(repo, env, RECORDS)
         _stage(repo, env, listing, left_out, hash_only=not keep_in)
-        return _write(repo, env, listing, left_out)
+        return _write(repo, env, left_out.among(listing.indexed.left_out))
 
 
 def stage_all(repo: Repo, env: dict[str, str]) -> None:
@@ -126,13 +153,13 @@ def stage_all(repo: Repo, env: dict[str, str]) -> None:
 def _stage(
     repo: Repo,
     env: dict[str, str],
-    listing: str,
+    listing: Listing,
     left_out: LeftOut | _Ours,
     *,
     hash_only: bool = False,
     settings: tuple[str, ...] = (),
 ) -> None:
-    stale, new, submodules = _stale_paths(repo, listing, env)
+    stale, new = _stale_paths(repo, listing, env), listing.new
     records = left_out.left_out if isinstance(left_out, _Ours) else left_out
     paths = [p for p in stale if p not in left_out] + [p for p in new if p not in records]
     large = {path: text for path in paths if (text := stand_in(repo.path(path)))}
@@ -140,7 +167,7 @@ def _stage(
     flags = ["--info-only"] if hash_only else []
     update(repo, env, small, "--add", "--remove", "--replace", *flags, settings=settings)
     entries = {path: ("100644", store(repo, env, text)) for path, text in large.items()}
-    for path in submodules:
+    for path in listing.indexed.submodules:
         if (inner := at(repo.path(path))) and (inside := current(inner)) != of_commit(inner):
             entries[path] = (GITLINK, inside)
     set_entries(repo, env, entries)
@@ -152,7 +179,7 @@ def _committed(
     with scratch_index(repo, None) as env:
         git.run(repo, *DISTRUST, "read-tree", "--end-of-options", revision, env=env)
         set_entries(repo, env, but)
-        return _write(repo, env, git.text(repo, "ls-files", "-z", "-s", env=env), left_out)
+        return _write(repo, env, left_out.among(git.fields(repo, "ls-files", "-z", env=env)))
 
 
 def stand_in(path: str) -> bytes:
@@ -216,31 +243,53 @@ def scratch_index(
         yield objects_env(repo, objects) | storage | {"GIT_INDEX_FILE": copy}
 
 
-def list_files(repo: Repo, env: dict[str, str], without: tuple[str, ...]) -> str:
-    """Entries as `TAG MODE BLOB STAGE<tab>PATH`, changed ones again, and new files as `? PATH`."""
+def list_files(repo: Repo, env: dict[str, str], without: tuple[str, ...]) -> Listing:
+    """Against a scratch index that nothing has changed yet."""
     excludes = [f"--exclude={name}" for name in (*CACHES, *(f"/{path}" for path in without))]
-    flags = ["-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]
-    return git.text(repo, *DISTRUST, "ls-files", *flags, *excludes, env=env)
+    flags = ["-z", "-t", "--modified", "--others", "--exclude-standard"]
+    rows = git.fields(repo, *DISTRUST, "ls-files", *flags, *excludes, env=env)
+    others = [row[2:] for row in rows if row[0] == "?"]
+    return Listing(
+        _indexed(repo, env, LeftOut(repo)),
+        changed=[row[2:] for row in rows if row[0] != "?"],
+        new=[path for path in others if not path.endswith("/")],
+        nested=[path for path in others if path.endswith("/")],
+    )
 
 
-def _stale_paths(
-    repo: Repo, listing: str, env: dict[str, str]
-) -> tuple[list[str], list[str], list[str]]:
-    """The tracked paths whose content the index may not hold, new paths, and submodules."""
-    new, stale, assumed, skipped, submodules = [], [], [], [], []
-    for entry in NOT_PLAINLY_TRACKED.findall(f"\0{listing}"):
-        if entry[0] == "?":
-            if not entry.endswith("/"):  # a repository of its own, such as a nested worktree
-                new.append(entry[2:])
+def _indexed(repo: Repo, env: dict[str, str], left_out: LeftOut) -> Indexed:
+    """Cached by the index's bytes, so that no change to it can pass unseen."""
+    index = files.read_bytes(env["GIT_INDEX_FILE"]) or b""
+    stamp = f"{hashlib.sha1(index, usedforsecurity=False).hexdigest()} {left_out.stamp()}"
+    cache, found = repo.worktree_state("indexed.json"), Indexed(stamp, [], [], [], [], [], [])
+    cached = state.load_shaped(cache, found._asdict() | {"stamp": ""})
+    if cached["stamp"] == stamp:
+        return Indexed._make(cached[field] for field in Indexed._fields)
+    # Or git would hide the mark of a skipped file that is on disk just now.
+    marks = ("-c", "sparse.expectFilesOutsideOfPatterns=true")
+    rows = git.fields(repo, *DISTRUST, *marks, "ls-files", "-z", "-v", "--stage", env=env)
+    paths = [row.partition("\t")[2] for row in rows]  # after `TAG MODE BLOB STAGE`
+    for row, path in zip(rows, paths, strict=True):
+        if row.startswith(("H 10", "H 12")):
             continue
-        path = entry.partition("\t")[2]
-        stale.append(path)
-        if entry[2:].startswith(GITLINK):
-            submodules.append(path)
-        if entry[0].islower():
-            assumed.append(path)
-        if entry[0] in "Ss":
-            skipped.append(path)
+        if row[0].islower():
+            found.assumed.append(path)
+        if row[0] in "Ss":
+            found.skipped.append(path)
+        if row[0] in "Mm":
+            found.unmerged.append(path)
+        if row[2:].startswith(GITLINK):
+            found.submodules.append(path)
+    found.left_out.extend(left_out.among(paths))
+    found.attributes.extend(path for path in paths if path.endswith(ATTRIBUTES))
+    state.save_cache(cache, found._asdict())
+    return found
+
+
+def _stale_paths(repo: Repo, listing: Listing, env: dict[str, str]) -> list[str]:
+    """The tracked paths whose content the index may not hold."""
+    stale, submodules = listing.changed + listing.unwatched(), listing.indexed.submodules
+    assumed, skipped = listing.indexed.assumed, listing.indexed.skipped
     if skipped and git.maybe(repo, "config", "--bool", "core.sparseCheckout") == "true":
         absent = {path for path in skipped if not os.path.lexists(repo.path(path))}
         stale, skipped = ([p for p in paths if p not in absent] for paths in (stale, skipped))
@@ -248,8 +297,7 @@ def _stale_paths(
     update(repo, env, skipped, "--no-skip-worktree")
     displaced = {path for path in stale if path not in submodules and is_displaced(repo, path)}
     update(repo, env, sorted(displaced), "--force-remove")
-    kept = [path for path in stale if path not in displaced]
-    return kept, new, submodules
+    return [path for path in stale if path not in displaced]
 
 
 def is_displaced(repo: Repo, path: str) -> bool:
@@ -268,8 +316,6 @@ def update(
         git.run(repo, *DISTRUST, *settings, *command, stdin=stdin, env=env)
 
 
-def _write(repo: Repo, env: dict[str, str], listing: str, left_out: LeftOut | _Ours) -> str:
-    if left_out.may_be_in(listing):
-        tracked = [entry.partition("\t")[2] for entry in listing.split("\0")]
-        update(repo, env, left_out.among(tracked), "--force-remove")
+def _write(repo: Repo, env: dict[str, str], without: list[str]) -> str:
+    update(repo, env, without, "--force-remove")
     return git.text(repo, *DISTRUST, "write-tree", "--missing-ok", env=env)

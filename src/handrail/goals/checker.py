@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from handrail.core import patterns
+from handrail.core import patterns, tree
 from handrail.core.repo import Repo
 from handrail.goals import environment
 from handrail.goals.model import CommandCheck
@@ -25,17 +25,24 @@ class CheckResult:
     unstable: bool = False
 
 
-@dataclass
 class Checker:
-    repo: Repo
-    tree: str
-    """The present tree, kept up to date as commands change it."""
-    changed: Callable[[], list[str]]
-    """The watched paths that differ from the start."""
-    on_run: Callable[[str, checks.Result, bool], object] = lambda *_: None
-    """Given the criterion's id, each run of its command, and whether that was as expected."""
-    reports: dict[str, TestReport | None] = field(default_factory=dict)
-    """By criterion, what its command's runners last reported."""
+    def __init__(
+        self,
+        repo: Repo,
+        present: str,
+        changed: Callable[[], list[str]],
+        on_run: Callable[[str, checks.Result, bool], object] = lambda *_: None,
+    ) -> None:
+        self.repo = repo
+        self.tree = present
+        """Kept up to date as commands change it."""
+        self.tree_now: Callable[[], str] = lambda: tree.current(repo)
+        self.changed = changed
+        """The watched paths that differ from the start."""
+        self.on_run = on_run
+        """Given the criterion's id, each run of its command, and whether that was as expected."""
+        self.reports: dict[str, TestReport | None] = {}
+        """By criterion, what its command's runners last reported."""
 
     def run_command(self, id: str, check: CommandCheck) -> CheckResult:
         env = environment.for_checks(self.repo)
@@ -48,6 +55,7 @@ class Checker:
                 env=env,
                 login=True,
                 before=self.tree,
+                tree_now=self.tree_now,
                 tests=True,
             )
             self.reports[id] = result.tests

@@ -1,5 +1,6 @@
 """The events that change a run. `state_machine.step` says what each one does."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from handrail.goals.model import (
@@ -57,6 +58,8 @@ class Occasion(NamedTuple):
     """False when the agent asked for them, so that they inform and prove nothing."""
     message: str = ""
     """The agent's last words."""
+    tree_now: Callable[[], str] | None = None
+    """A quicker way to `tree.current`, from whoever hashed `tree`."""
 
 
 class Verified(TypedDict):

@@ -18,10 +18,12 @@ def _only_looks(event: Event) -> bool:
     """Whether a call can change nothing that a check sees, as when the agent waits for one."""
     if event.action != "shell":
         return event.action == "read"
-    line = event.command.strip().replace("2>&1", "").replace("&&", ";").replace("|", ";")
+    from handrail.shell import prefilter
+
+    line = event.command.strip().replace("2>&1", "").replace("&&", ";")
     if any(char in line for char in "<>$`(&\n"):
         return False
-    for words in (part.split() for part in line.split(";") if part.strip()):
+    for words in prefilter.commands(line):
         is_status = words[0].rpartition("/")[2] == "handrail" and words[1:3] == ["goal", "status"]
         if not (is_status or words[0] in _HARMLESS):
             return False

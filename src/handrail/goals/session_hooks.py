@@ -214,6 +214,7 @@ def _judge(event: Event, run: Run) -> Verdict | None:
         run,
         present=present,
         content=content,
+        tree_now=event.tree_now,
         deadline=deadline,
         meter=meter,
         message=event.message or "",

@@ -1,7 +1,7 @@
 """The end of an agent's turn: verify, then send it back or let it go."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from handrail.core import clock, tree
@@ -43,13 +43,14 @@ def finish(
     *,
     present: str = "",
     content: str = "",
+    tree_now: Callable[[], str] | None = None,
     deadline: float | None = None,
     meter: Meter | None = None,
     detach: bool = True,
     message: str = "",
     background: Sequence[str] = (),
 ) -> Ending:
-    """`present` and `content` save hashing. `meter` is the session's totals, if they were read.
+    """`present`, `content` and `tree_now` save hashing. `meter` is the session's totals, if read.
 
     `message` is the agent's last, for the verifier. `background` names its running tasks.
     """
@@ -63,7 +64,8 @@ def finish(
     present = present or tree.current(repo)
     content, violations = content or tree.content(repo, present), integrity.violations(repo, run)
     if run["status"] in ACTIVE and not _is_verdict_current(repo, run, content, violations):
-        lock, occasion = run["lock"], Occasion(present, content, hosted=True, message=message)
+        lock = run["lock"]
+        occasion = Occasion(present, content, hosted=True, message=message, tree_now=tree_now)
         ended = check_process.verify(context, run, occasion, deadline, detach=detach)
         run = store.require(repo, run["slug"])
         if run["status"] in ACTIVE and not ended:

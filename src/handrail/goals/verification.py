@@ -44,6 +44,7 @@ def verify(context: Context, run: Run, occasion: Occasion, calls: int) -> Verifi
     if event["integrity"]:
         return event
     checker = checker_for(context, run, occasion.tree)
+    checker.tree_now = occasion.tree_now or checker.tree_now
     results = event["results"] = _host_results(run, checker, occasion.content)
     if checker.tree != occasion.tree:
         event["tree"], event["content"] = checker.tree, tree.content(repo, checker.tree)
@@ -52,7 +53,7 @@ def verify(context: Context, run: Run, occasion: Occasion, calls: int) -> Verifi
     if _all_pass(run, results):
         event["spent"] = _add_verifier_results(context, run, event, occasion.message)
         # Minutes may have passed since the checks ended.
-        event["tree"] = tree.current(repo)
+        event["tree"] = checker.tree_now()
     event["integrity"] = integrity.violations(repo, run)
     return event
 

@@ -121,6 +121,8 @@ class Event:
     measure_usage: Callable[[], Usage] | None = None
     tree: str = ""
     """At a prompt or a stop: the tree's hash, once a handler has computed it in this call."""
+    tree_now: Callable[[], str] | None = None
+    """Set with `tree`: hashes it again, which costs less while no file has changed."""
     changed: list[str] | None = None
     """At a stop: the paths that changed since the owner's prompt; None when that is not known."""
 

@@ -19,7 +19,6 @@ from handrail.proof.findings import Unread
 MAX_FILE_BYTES = 1_000_000
 MAX_FILES = 1000
 MAX_TEST_FILES = 300
-_TEST_PATHS = (":(icase)*test*", "*spec*", "*e2e/*", "*IT.java", "*.rs")
 _TEST_DATA = ("json", "csv", "tsv", "txt")
 
 
@@ -88,7 +87,8 @@ class Contents:
             "-",
             self.now or "--cached",
             "--",
-            *_TEST_PATHS,
+            *file_kinds.TEST_PATHSPECS,
+            "*.rs",  # its tests are beside its source
         ]
         done = git.call(self.repo, *search, stdin=patterns, env=self.env)
         if done.returncode > 1:

@@ -170,7 +170,9 @@ def _tracks_tests(repo: Repo) -> bool:
     cache, stamp = repo.worktree_state("tracks-tests.json"), files.stamp_of(f"{repo.git_dir}/index")
     known = state.load_cache(cache, stamp=str, answer=bool)
     if known.get("stamp") != stamp:
-        likely = git.tracked(repo, ":(icase)*test*", "*spec*", "*e2e/*")
+        from handrail.core import file_kinds
+
+        likely = git.tracked(repo, *file_kinds.TEST_PATHSPECS)
         known = {"stamp": stamp, "answer": any(map(_is_test, likely))}
         state.save_cache(cache, known)
     return bool(known.get("answer"))

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from handrail.core import git, git_diff, tree
+from handrail.core import git, git_diff
 from handrail.core.errors import Refused
 from handrail.core.git_diff import BINARY_PROBE
 from handrail.core.repo import Repo
 
 # With one of these settings, git may take a changed file for an unchanged one.
+_NOT_PLAINLY_TRACKED = re.compile(r"\0(?!H 1[02])[^\0]")
 _TRUSTING = r"^core\.(checkstat|fsmonitor|ignorestat|trustctime|untrackedcache)$"
 _ENTRY = re.compile(r". \d+ ([^ ]+) \d\t([^\0]+)\0")
 
@@ -81,7 +82,7 @@ class Change:
     @property
     def edited(self) -> list[str] | None:
         """At least the files whose content is not the index's. None if git may have missed one."""
-        is_unusual = tree.NOT_PLAINLY_TRACKED.search(f"\0{self._index}")
+        is_unusual = _NOT_PLAINLY_TRACKED.search(f"\0{self._index}")
         if is_unusual or git.maybe(self.repo, "config", "--get-regexp", _TRUSTING):
             return None
         changed = self.tracked.keys() & {*self.unsettled, *self.origins.values()}

@@ -40,6 +40,11 @@ def words(text: str) -> list[str]:
     return [word.rpartition("/")[2] for word in flat.split()]
 
 
+def commands(text: str) -> list[list[str]]:
+    """The words of each command, taking every operator for one, even in quotes."""
+    return [part.split() for part in text.translate(_BREAKS).split("\n") if part.strip()]
+
+
 def mentions(text: str, *wanted: str) -> bool:
     """Whether a parse of the line could hold all of these words, which are in lower case."""
     return "$'" in text or set(wanted) <= set(words(text.lower()))
@@ -77,8 +82,8 @@ def may_run_tests(command: str, configured: str) -> bool:
     """`tests/` and `test_price.py` are paths, and most commands that say `test` only name one."""
     if configured and configured in command:
         return True
-    for part in command.translate(_BREAKS).split("\n"):
-        found = [word.partition(":")[0].removesuffix(".sh") for word in part.split()]
-        if found and found[0] not in _READERS and any(w.endswith(_TEST_WORDS) for w in found):
+    for part in commands(command):
+        found = [word.partition(":")[0].removesuffix(".sh") for word in part]
+        if found[0] not in _READERS and any(w.endswith(_TEST_WORDS) for w in found):
             return True
     return False

@@ -209,16 +209,18 @@ def run_on_tree(
     env: Mapping[str, str | None] | None = None,
     login: bool = False,
     before: str | None = None,
+    tree_now: Callable[[], str] | None = None,
     tests: bool = False,
 ) -> Result:
     """Run a check and name its tree. A check that changed the tree is run once more.
 
-    `before` saves a hash when the caller already knows the present tree.
+    `before` saves a hash when the caller already knows the present tree, and `tree_now` is its
+    quicker way to `tree.current`.
     """
     before = before or tree.current(repo)
     for last_try in (False, True):
         result = run(cmd, cwd or repo.root, timeout=timeout, env=env, login=login, tests=tests)
-        after = tree.current(repo)
+        after = tree_now() if tree_now else tree.current(repo)
         if after == before or result.timed_out or last_try:
             break
         before = after

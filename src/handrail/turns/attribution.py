@@ -12,7 +12,7 @@ from handrail.ledger.kinds.turn_changes import ChangedFileData
 from handrail.ledger.writer import Ledger
 from handrail.secrets import detector
 from handrail.turns import head_moves, line_hashes
-from handrail.turns.changes import calls_since
+from handrail.turns.changes import calls_since, differences
 from handrail.turns.head_moves import Move
 from handrail.turns.line_hashes import FileChange
 from handrail.turns.store import TurnState
@@ -50,9 +50,8 @@ def files_of(span: Span, others: list[str], doubt: str) -> tuple[list[ChangedFil
 
     `others` are the sessions that overlapped it. `doubt` applies to what no edit tool named.
     """
-    paths = git_diff.names(span.repo, span.comparison(span.before, span.after))
-    left_out = LeftOut(span.repo)
-    paths = [path for path in paths if path not in left_out]
+    left_out, found = LeftOut(span.repo), differences(span.repo, span.before, span.after)
+    paths = [each.path for each in found if each.path not in left_out]
     needs_tools = bool(others or doubt or paths[MOST_FILES:])
     own = span.edited_by(span.ledger.actor.session) if needs_tools else set()
     theirs = {path for session in others for path in span.edited_by(session)}

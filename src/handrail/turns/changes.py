@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from handrail.core import clock, git, snapshot_store, snapshots, tree
@@ -73,7 +74,8 @@ def overlapping(repo: Repo, ledger: Ledger, state: TurnState) -> list[str]:
     )
 
 
-def differences(repo: Repo, old: str, new: str) -> list[Difference]:
+@lru_cache(maxsize=1)  # a stop asks twice: for `rewind`, and for the ledger
+def differences(repo: Repo, old: str, new: str) -> Sequence[Difference]:
     folder = snapshot_store.folder(repo)
     return snapshots.differences(repo, Snapshot(old, folder), Snapshot(new, folder))
 

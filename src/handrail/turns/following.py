@@ -29,7 +29,7 @@ def begin(repo: Repo, state: TurnState, now: Capture, *, is_new: bool) -> None:
     """Count changes from here. Unless `is_new`, they are added to the session's last turn."""
     if is_new or not state["id"]:
         state["id"], state["first"] = history.new_id(), now.snapshot
-    state["ignored"] = ignored.stamps(repo, now.nested)
+    state["ignored"] = ignored.stamps(repo, now.listing.nested)
     mark(repo, state, now, is_open=True)
     snapshot_store.secure(repo, now.snapshot)
     upkeep.start_if_due(repo, now.read.size)

@@ -74,7 +74,7 @@ def _is_followed(event: Event) -> bool:
 def _capture(event: Event) -> Capture:
     """Later handlers of this event need not hash the tree again."""
     now = capture.take(event.repo)
-    event.tree = now.tree
+    event.tree, event.tree_now = now.tree, lambda: capture.tree_now(event.repo, now)
     return now
 
 
