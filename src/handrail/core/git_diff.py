@@ -1,7 +1,5 @@
 """The one reader of git's diffs. No setting, attribute or variable changes what it sees."""
 
-from __future__ import annotations
-
 import codecs
 import os
 from collections.abc import Iterator, Mapping, Sequence

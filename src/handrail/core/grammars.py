@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
 from functools import cache
 
 from tree_sitter import Language, Parser
+
+from handrail.core import bindings
 
 
 @cache
 def parser(language: str) -> Parser:
     """The parser for a language that `file_kinds.language` names."""
     if language in ("typescript", "tsx"):
-        load = getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")
+        load = getattr(bindings.load("tree_sitter_typescript"), f"language_{language}")
     else:
-        load = importlib.import_module(f"tree_sitter_{language}").language
+        load = bindings.load(f"tree_sitter_{language}").language
     return Parser(Language(load()))

@@ -4,8 +4,6 @@ A snapshot is a git tree. What HEAD holds is borrowed from the repository, and t
 a private folder, which many snapshots may share. No filter runs and the repository gains nothing.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import stat

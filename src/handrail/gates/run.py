@@ -219,7 +219,7 @@ class _Runner:
         result = self._shell(gate, line, self.repo.root)
         self.working_tree = tree.current(self.repo)
         # A run that changed the content vouches for neither the old content nor the new.
-        result = replace(result, tree=before if self.working_tree == before else None)
+        result = result._replace(tree=before if self.working_tree == before else None)
         if not result.passed or gate.stage == "commit-msg" or before == self.judged_tree:
             return result
         what = "pushed" if gate.stage == "pre-push" else "staged"
@@ -250,7 +250,7 @@ class _Runner:
                         return None
         except HandrailError:
             return None
-        return replace(result, tree=self.judged_tree, output=copy.restore_paths(result.output))
+        return result._replace(tree=self.judged_tree, output=copy.restore_paths(result.output))
 
     def _has_passed(self, gate: Gate, content: str) -> bool:
         """On the working content, and with no failure on that of the commit."""
@@ -282,14 +282,14 @@ class _Runner:
         result = next((result for result in results if result.exit), results[-1])
         tests = merge([result.tests for result in results if result.tests])
         ms = sum(result.ms for result in results)
-        result = replace(result, ms=ms, tree=self.judged_tree, tests=tests)
+        result = result._replace(ms=ms, tree=self.judged_tree, tests=tests)
         if changed:
             self.working_tree = ""
             done = "would change" if partly_staged else "changed"
             output = (
                 f"{result.output}It {done} {strings.some(changed)}. Stage the corrected content."
             )
-            return replace(result, exit=result.exit or 1, output=output)
+            return result._replace(exit=result.exit or 1, output=output)
         return result
 
     def _environment(self, gate: Gate) -> Mapping[str, str | None]:
@@ -305,7 +305,7 @@ class _Runner:
         timeout = min(gate.timeout, left)
         folder, tests = os.path.join(root, gate.cwd), gate.stage != "commit-msg"
         result = checks.run(line, folder, timeout=timeout, env=env, tests=tests)
-        return replace(result, cmd=gate.command)
+        return result._replace(cmd=gate.command)
 
     def _record(self, gate: Gate, result: checks.Result) -> None:
         about = RunDetails(gate=gate.name, gateKind=gate.kind, stage=gate.stage, cwd=gate.cwd)

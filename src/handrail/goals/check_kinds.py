@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from handrail.core import file_search, git, globs, patterns, strings
 from handrail.core.paths import GOAL_FOLDERS, is_cache, is_within
@@ -34,8 +33,7 @@ _C = TypeVar("_C", bound=Check)
 _ASK = "Give the question to be answered."
 
 
-@dataclass(frozen=True)
-class CheckKind(Generic[_C]):
+class CheckKind(NamedTuple, Generic[_C]):
     read: Callable[[Field], _C]
     subject: Callable[[_C], str]
     """What the check is about: its command, its path or its question."""

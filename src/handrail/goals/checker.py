@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handrail.core import patterns, tree
 from handrail.core.repo import Repo
@@ -15,8 +15,7 @@ from handrail.testing.report import TestReport
 _CANNOT_RUN = re.compile(r"(?m)^\S*sh: .*[Ss]yntax error|^\S*python[\d.]*: No module named ")
 
 
-@dataclass(frozen=True)
-class CheckResult:
+class CheckResult(NamedTuple):
     passed: bool
     detail: str
     tree: str

@@ -2,32 +2,34 @@
 
 import re
 
+from handrail.core.lazy_pattern import LazyPattern
+
 _CLOSING_CHARS = 1200
 _TRAILING_LINES = 8
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|^ *>.*?$", re.DOTALL | re.MULTILINE)
-_QUESTION = re.compile(r"(?:[^.!?\uff1f\n]|\.(?=\w))*[?\uff1f](?=[\s*_\")]|$)")
-_OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
+_CODE = LazyPattern(r"```.*?(?:```|\Z)|`[^`\n]*`|^ *>.*?$", re.DOTALL | re.MULTILINE)
+_QUESTION = LazyPattern(r"(?:[^.!?\uff1f\n]|\.(?=\w))*[?\uff1f](?=[\s*_\")]|$)")
+_OPTION = LazyPattern(r"\s*(?:[-*•]|\(?\w[.)])\s")
 _LEAVE = r"(?:i|we|me to) (?:continue|proceed|go on|go ahead|carry on|keep going)"
-_COURTESY = re.compile(
+_COURTESY = LazyPattern(
     r"\b(?:any(?:thing)? (?:else|more|other|further|questions)|what(?:'s| is)? next"
     rf"|{_LEAVE}"
     r"|makes? sense|(?:looks?|sounds?) (?:good|right|ok)|(?:that|this) help)"
     r"|^\W*(?:ok(?:ay)?|right|continue|proceed)\W*$",
     re.IGNORECASE,
 )
-_OFFER = re.compile(r"\b(?:(?:want|like) me to|shall i|should i also)\b", re.IGNORECASE)
-_DONE = re.compile(
+_OFFER = LazyPattern(r"\b(?:(?:want|like) me to|shall i|should i also)\b", re.IGNORECASE)
+_DONE = LazyPattern(
     r"(?:^|[.!] )\W*(?:all )?(?:done|fixed|finished)[.!]"
     r"|(?:^|[.!,;] |and )\W*(?:all |the )+(?:\d+ )?(?:tests|checks) (?:now |are )*(?:pass|green)"
     r"|\bgoal is (?:now )?(?:met|complete|done)",
     re.IGNORECASE | re.MULTILINE,
 )
-_WAITS = re.compile(
+_WAITS = LazyPattern(
     r"\b(?:wait(?:ing)?|still (?:running|going)|(?:once|when|until) [^.\n]{1,60} "
     r"(?:finish|complete|end|is done|are done))",
     re.IGNORECASE,
 )
-_NO_EDITS = re.compile(
+_NO_EDITS = LazyPattern(
     r"\b(?:(?:edit|change|modify|touch) nothing(?! (?:else|but|in|under|outside|except))"
     r"|(?:do not|don['\u2019]t|without) (?:edit|chang|modify|touch|implement|writ)\w* "
     r"(?:(?:anything|any (?:files?|code))(?: yet)?|(?:it )?yet)\s*(?:[.,;!]|$)"
@@ -56,6 +58,8 @@ def awaits_answer(message: str) -> bool:
 
 def _open_questions(message: str) -> list[str]:
     """Those that close a reply which does not say that the work is done."""
+    if "?" not in message and "\uff1f" not in message:
+        return []
     prose = _CODE.sub("code", message)
     lines = [line for line in prose[-_CLOSING_CHARS:].splitlines() if line.strip()]
     lines = lines[-_TRAILING_LINES:]

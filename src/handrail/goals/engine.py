@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.core import clock, strings
 from handrail.core.repo import Repo
@@ -35,8 +34,7 @@ _UNRECORDED = (
 _NOTIFIED = ("complete", "blocked", "needs_review", "budget_limited")
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What a front door hands to the goal feature."""
 
     repo: Repo

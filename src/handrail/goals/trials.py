@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from handrail.core.errors import HandrailError
@@ -69,6 +69,6 @@ class Trials(ExitStack):
             login=True,
             tests=True,
         )
-        result = replace(result, stdout=copy.restore_paths(result.stdout))
+        result = result._replace(stdout=copy.restore_paths(result.stdout))
         error = failures.error_line(copy.restore_paths(result.output))
         return Trial(checker.unmet(check, result), result.tests, error)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from handrail.core import clock, tree
 from handrail.core.repo import Repo
@@ -28,8 +28,7 @@ STILL_VERIFYING = (
 )
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     run: Run
     send_back: str = ""
     """What to tell the agent. Empty when it may stop."""

@@ -1,7 +1,6 @@
 """The processes that a session lives in, by which its death is known when no hook says so."""
 
 import os
-import socket
 from contextlib import suppress
 from typing import TypedDict
 
@@ -14,8 +13,8 @@ class Processes(TypedDict):
 
 def _place() -> str:
     with suppress(OSError):
-        return f"{socket.gethostname()} {os.readlink('/proc/self/ns/pid')}"
-    return socket.gethostname()
+        return f"{os.uname().nodename} {os.readlink('/proc/self/ns/pid')}"
+    return os.uname().nodename
 
 
 def here(ids: list[int]) -> Processes | None:

@@ -1,7 +1,5 @@
 """How a harness finds its instructions, and the files that it hides from its model."""
 
-from __future__ import annotations
-
 import os
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether a harness will run a repository's hooks, and helpers to read that from its settings."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import NamedTuple

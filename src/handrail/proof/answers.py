@@ -3,8 +3,6 @@
 Most are honest. `fitted` decides which, by comparing them with the tests.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The examples that tests hold: literal inputs with the values expected for them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

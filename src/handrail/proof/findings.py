@@ -1,7 +1,5 @@
 """What reading a change can find, and the honest way out of each."""
 
-from __future__ import annotations
-
 import hashlib
 from enum import StrEnum
 from typing import Literal, NamedTuple

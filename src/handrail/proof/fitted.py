@@ -5,8 +5,6 @@ message. An answer is fitted when a test's input selects it, it is that test's e
 the input is an arbitrary example, not a boundary or a word of the domain.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """Following each test through a change, which may rename it or move it to another file."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence

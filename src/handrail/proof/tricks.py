@@ -1,7 +1,5 @@
 """Source that acts on the tests themselves: it looks for them, stops them or disarms them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
+from handrail.core import bindings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from tree_sitter import Node
 
 UNKNOWN = "\0"
@@ -18,29 +16,9 @@ _UNMARK = str.maketrans(_OPEN + _COMMA + _CLOSE, "{,}")
 _MOST_ALTERNATIVES = 256
 
 
-def _binding(package: str) -> Any:
-    """A package's extension module alone.
-
-    The two packages' own `__init__` files import `typing` and `importlib.resources` for features
-    that parsing does not use, which would more than double the time of a hook call.
-    """
-    name = f"{package}._binding"
-    if name not in sys.modules:
-        from importlib.machinery import ExtensionFileLoader, PathFinder
-
-        home = PathFinder.find_spec(package)
-        spec = home and PathFinder.find_spec(name, home.submodule_search_locations)
-        if spec and isinstance(spec.loader, ExtensionFileLoader):
-            sys.modules[name] = spec.loader.create_module(spec)
-            spec.loader.exec_module(sys.modules[name])
-        else:
-            __import__(name)
-    return sys.modules[name]
-
-
 def parse(source: bytes) -> Node:
-    binding = _binding("tree_sitter")
-    language = binding.Language(_binding("tree_sitter_bash").language())
+    binding = bindings.load("tree_sitter")
+    language = binding.Language(bindings.load("tree_sitter_bash").language())
     root: Node = binding.Parser(language).parse(source).root_node
     return root
 

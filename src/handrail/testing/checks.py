@@ -1,7 +1,5 @@
 """The one way to run a check: bounded in time and output, and tied to the tree it ran on."""
 
-from __future__ import annotations
-
 import os
 import selectors
 import signal
@@ -9,8 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from handrail.core import files, tree
 from handrail.core.repo import Repo
@@ -27,8 +24,7 @@ SHELL = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
 _REAPER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "harnesses", "process_reaper.py")
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     cmd: str
     exit: int
     ms: int
@@ -117,7 +113,7 @@ def run(
 
     with collector.collecting(cmd, cwd, environment) as collecting:
         result = _run(collecting.line, cwd, environment, login, timeout, stop, show)
-        return replace(result, cmd=cmd, tests=collecting.report(result.output, result.exit))
+        return result._replace(cmd=cmd, tests=collecting.report(result.output, result.exit))
 
 
 def _run(
@@ -224,7 +220,7 @@ def run_on_tree(
         if after == before or result.timed_out or last_try:
             break
         before = after
-    return replace(result, tree=after, unstable=after != before and not result.timed_out)
+    return result._replace(tree=after, unstable=after != before and not result.timed_out)
 
 
 def record(

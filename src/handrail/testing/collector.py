@@ -14,7 +14,6 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from handrail.shell import syntax
@@ -141,7 +140,7 @@ class Collector:
         silent = [tool.name for tool in self._tools if tool.name not in reported]
         unseen = [f"{name} gave no report" for name in silent if "junit" not in reported]
         unseen += [] if merged.named else ["not every test's name is known"]
-        return replace(merged, unseen=(*merged.unseen, *unseen))
+        return merged._replace(unseen=(*merged.unseen, *unseen))
 
     def _journals(self) -> tuple[list[TestReport], dict[str, int]]:
         if not os.listdir(self._reports):

@@ -5,19 +5,21 @@ from __future__ import annotations
 import hashlib
 import re
 
-_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_ERROR = re.compile(
+from handrail.core.lazy_pattern import LazyPattern
+
+_COLOUR = LazyPattern(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_ERROR = LazyPattern(
     r"^E {2,}\S|^(?:--- )?FAIL\b|^FAILED\b|^not ok\b|\bpanic(?:ked)?\b|[✗✕✖●]"
     r"|\b\w*(?:Error|Exception)\b:|(?i:\b(?:error|fatal)\b(?:\[\w+\]| TS\d+)?:)"
 )
-_ASSERTION = re.compile(r"^(?:E +)?(?:assert\b|AssertionError\b)")
-_NAMES_TEST = re.compile(r"^(?:--- )?FAIL(?:ED)?:? +[^\s(]|^not ok\b")
-_TALLY = re.compile(
+_ASSERTION = LazyPattern(r"^(?:E +)?(?:assert\b|AssertionError\b)")
+_NAMES_TEST = LazyPattern(r"^(?:--- )?FAIL(?:ED)?:? +[^\s(]|^not ok\b")
+_TALLY = LazyPattern(
     r"\b\d+ (?:passed|failed|passing|failing|failures?)\b|^[#\u2139] (?:pass \d|fail [1-9])"
 )
 _LINE_LIMIT = 300
 # What differs from one run of the same failure to the next, most particular first.
-_CHANGING = re.compile(
+_CHANGING = LazyPattern(
     r"(?<![\w.])(?:/private)?/(?:tmp|var/tmp|var/folders|run/user)/[^\s'\":,)]*"
     r"|(?<![\w.])/(?:[\w.@+-]+/)+"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -44,7 +44,7 @@ def read(folder: str, root: str) -> Found:
     """Everything in `folder`. Paths in ids are made relative to `root`."""
     paths = sorted(Path(folder).iterdir(), key=lambda path: path.stat().st_mtime_ns)
     if sum(path.stat().st_size for path in paths) > report.SIZE_LIMIT:
-        return Found([replace(model.unfinished("the runner"), unseen=(report.TOO_LARGE,))])
+        return Found([model.unfinished("the runner")._replace(unseen=(report.TOO_LARGE,))])
     found = Found([_journal(path, root) for path in paths if path.suffix == ".jsonl"])
     for path in (path for path in paths if path.suffix == ".status"):
         try:

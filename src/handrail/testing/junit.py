@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from handrail.core import files
 from handrail.testing import report
@@ -50,7 +49,7 @@ def _xml_files(root: str) -> Iterator[str]:
 def read(paths: list[str], root: str, runner: str, known: Iterable[str] = ()) -> list[TestReport]:
     """A report for each file, but for those written by the runners that are `known` already."""
     if sum(map(os.path.getsize, paths)) > report.SIZE_LIMIT:
-        return [replace(model.unfinished(runner), unseen=(report.TOO_LARGE,))]
+        return [model.unfinished(runner)._replace(unseen=(report.TOO_LARGE,))]
     found = (_read(path, root, runner, {*known}) for path in paths)
     return [one for one in found if one]
 
@@ -69,9 +68,9 @@ def _read(path: str, root: str, runner: str, known: set[str]) -> TestReport | No
         admitted = any(suite.failures or suite.errors for suite in suites)
     except (SyntaxError, ValueError, LookupError, RecursionError, JUnitXmlError):
         unseen = f"{os.path.relpath(path, root)} is not valid JUnit XML"
-        return replace(model.unfinished(runner), unseen=(unseen,))
+        return model.unfinished(runner)._replace(unseen=(unseen,))
     titles = [getattr(one, "name", None) or "" for one in (document, *suites)]
     if known & {title.partition(" ")[0] for title in titles}:
         return None
     found = report.of_cases(runner, cases)
-    return replace(found, failed=1, counted=False) if admitted and not found.failed else found
+    return found._replace(failed=1, counted=False) if admitted and not found.failed else found

@@ -3,12 +3,10 @@
 Conditions are not evaluated: every branch counts.
 """
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from handrail.shell.syntax import UNKNOWN
 
@@ -20,11 +18,10 @@ _LONGEST_LINE = 20_000
 _MOST_RULES = 200
 
 
-@dataclass
-class _Rule:
-    needs: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
-    parameters: list[str] = field(default_factory=list)
+class _Rule(NamedTuple):
+    needs: list[str]
+    lines: list[str]
+    parameters: list[str]
 
 
 def make(text: str, arguments: list[str], include: Callable[[str], str]) -> list[str] | None:
@@ -47,10 +44,12 @@ def make(text: str, arguments: list[str], include: Callable[[str], str]) -> list
                 before = f"{variables.get(name, '')} " if how == "+" else ""
                 variables[name] = UNKNOWN if how == "!" else before + value
         elif (found := re.fullmatch(_MAKE_RULE, line)) and "=" not in found[2]:
-            current = [rules.setdefault(n, _Rule()) for n in _expand(found[1], variables).split()]
+            current = [
+                rules.setdefault(n, _Rule([], [], [])) for n in _expand(found[1], variables).split()
+            ]
             for rule in current:
-                rule.needs += _expand(found[2], variables).split()
-                rule.lines += filter(None, [found[3]])
+                rule.needs.extend(_expand(found[2], variables).split())
+                rule.lines.extend(filter(None, [found[3]]))
     default = variables.get(".DEFAULT_GOAL") or next((n for n in rules if n[0] not in ".%"), "")
     targets = [word for word in arguments if "=" not in word] or [default]
     if not all(target in rules for target in targets):
@@ -80,12 +79,12 @@ def just(text: str, arguments: list[str]) -> list[str] | None:
     """`arguments` are recipes, or one recipe and its values. None when it is not in the file."""
     variables: dict[str, str] = {}
     rules: dict[str, _Rule] = {}
-    current = _Rule()
+    current = _Rule([], [], [])
     for line in _joined(text):
         if line[:1] in " \t":
             current.lines.append(line.strip())
         elif found := re.fullmatch(r"alias +([\w-]+) *:= *([\w-]+)", line):
-            rules[found[1]] = _Rule(needs=[found[2]])
+            rules[found[1]] = _Rule([found[2]], [], [])
         elif found := re.fullmatch(r"(?:export +)?([\w-]+) *:= *(['\"])(.*)\2", line):
             variables[found[1]] = found[3]
         elif found := re.fullmatch(_JUST_RULE, line):

@@ -3,13 +3,11 @@
 Nothing is run, and every branch of a script counts.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
 import re
 import shlex
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from handrail.shell import parser, wrappers
 from handrail.shell.options import Options
@@ -47,8 +45,7 @@ _SUITE_TASKS = ("test", "tests", "check", "ci", "test:all", "test-all", "test:ci
 _SCRIPT_SIGNS = {"pytest.main(": "pytest", "unittest.main(": "unittest", "node:test": "node:test"}
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     tool: Tool
     arguments: tuple[str, ...]
     folder: str
@@ -66,17 +63,17 @@ class Invocation:
     """It runs a part of its folder's suite. What a plain `test` task runs is the whole."""
 
 
-@dataclass
 class Reach:
-    invocations: list[Invocation] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
-    """Programs and tasks of which Handrail cannot tell what they run or what configures them."""
-    config: list[str] = field(default_factory=list)
-    """The task files, scripts and named settings on the way: absolute, perhaps with `#SECTION`."""
-    test_tasks: list[tuple[str, ...]] = field(default_factory=list)
-    """The line's commands that ask for a task or a script with `test` in its name."""
-    text: str = ""
-    """The line, and every script and task that was followed."""
+    def __init__(self) -> None:
+        self.invocations: list[Invocation] = []
+        self.unknown: list[str] = []
+        """Programs and tasks of which Handrail cannot tell what they run or what sets them up."""
+        self.config: list[str] = []
+        """The task files, scripts and named settings on the way: absolute, or `FILE#SECTION`."""
+        self.test_tasks: list[tuple[str, ...]] = []
+        """The line's commands that ask for a task or a script with `test` in its name."""
+        self.text = ""
+        """The line, and every script and task that was followed."""
 
     @property
     def test_runs(self) -> list[Invocation]:
@@ -87,8 +84,7 @@ class Reach:
         return {one.tool.judges for one in self.invocations if not one.idle}
 
 
-@dataclass(frozen=True)
-class _Route:
+class _Route(NamedTuple):
     origin: tuple[str, ...] = ()
     folder: str = ""
     depth: int = 0
@@ -124,7 +120,7 @@ class _Follower:
             return
         self.reach.text += text + "\n"
         if route.depth and re.search(_BRANCHES, text):
-            route = replace(route, certain=False)
+            route = route._replace(certain=False)
         functions = re.findall(r"(?m)^[ \t]*(?:function +)?([\w-]+) *\(\)", text)
         for command in parser.commands(text, folder):
             if command.words and not command.guessed and command.program not in functions:
@@ -158,8 +154,8 @@ class _Follower:
             self._unknown(" ".join([command.program, *task.names]))
         is_suite = not task.has_arguments and bool({*task.names} & {*_SUITE_TASKS})
         is_suite = route.is_suite if route.depth else is_suite
-        deeper = replace(
-            route, depth=route.depth + 1, is_suite=is_suite, certain=route.certain and task.certain
+        deeper = route._replace(
+            depth=route.depth + 1, is_suite=is_suite, certain=route.certain and task.certain
         )
         for text, folder in task.scripts:
             self.script(text, command.folder if UNKNOWN in folder else folder, deeper)
@@ -215,7 +211,7 @@ class _Follower:
             self._note_test_task([os.path.basename(path), *words[1:2]], route)
             given = shlex.join(words[1:])
             text = re.sub(r'"\$@"|\$[@*]', lambda _: given, text)
-            self.script(text, command.folder, replace(route, depth=route.depth + 1))
+            self.script(text, command.folder, route._replace(depth=route.depth + 1))
             return True
         if re.search("test|check|verify|ci", os.path.relpath(path, command.folder)):
             self.reach.config.append(path)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from handrail.core import strings
 
@@ -19,10 +18,7 @@ TOO_LARGE = f"the test reports are larger than the limit of {SIZE_LIMIT // 2**20
 _WEIGHT: dict[Outcome, int] = {"skipped": 0, "passed": 1, "failed": 2}
 
 
-@dataclass(frozen=True)
-class TestReport:
-    __test__ = False  # not a class for pytest to collect
-
+class TestReport(NamedTuple):
     runner: str
     """Such as `pytest`. Several are joined by commas."""
     passed: int = 0
@@ -30,7 +26,7 @@ class TestReport:
     """Errors count as failures."""
     skipped: int = 0
     """Expected failures and to-do tests count as skipped."""
-    cases: Mapping[str, Outcome] = field(default_factory=dict)
+    cases: Mapping[str, Outcome] = {}
     """Outcomes by test id. An id is the same in every copy of the project."""
     complete: bool = True
     """Every run reached the end of its report."""

@@ -1,7 +1,5 @@
 """How the tests stand on one tree, going by every run that was recorded on it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from handrail.core import git, strings, tree

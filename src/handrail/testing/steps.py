@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.shell import parser, syntax
 
@@ -16,8 +15,7 @@ _SIMPLE = ("command", "declaration_command", "test_command", "unset_command", "v
 _JOINS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&", ";": ";"}
 
 
-@dataclass
-class Step:
+class Step(NamedTuple):
     """One simple command, as it is written."""
 
     text: str
@@ -60,7 +58,7 @@ def of(line: str) -> list[Step]:
             commands = [one.words for one in parser.commands(text) if one.words]
             found.append(Step(text, node.start_byte, node.end_byte, commands, _is_plain(node)))
         elif found and node.type in _JOINS:
-            found[-1].join = _JOINS[node.type]
+            found[-1] = found[-1]._replace(join=_JOINS[node.type])
     return found
 
 

@@ -9,7 +9,6 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 from handrail.core import files
@@ -29,18 +28,26 @@ _NODE_MEMBER = "-w --workspace -F --filter"
 _NODE_CHORES = ("install", "i", "ci", "add", "remove", "pack", "link", "ls", "audit", "config")
 
 
-@dataclass
 class Task:
-    names: list[str]
-    """As they were asked for, such as `test`."""
-    config: list[str]
-    """The files and `FILE#SECTION`s that define it, or would if they existed."""
-    scripts: list[tuple[str, str]] = field(default_factory=list)
-    """Each shell text, with the folder that it runs in."""
-    found: bool = True
-    has_arguments: bool = False
-    certain: bool = True
-    """False when some of the scripts may belong to another environment or session."""
+    def __init__(
+        self,
+        names: list[str],
+        config: list[str],
+        scripts: list[tuple[str, str]] | None = None,
+        found: bool = True,
+        has_arguments: bool = False,
+        *,
+        certain: bool = True,
+    ) -> None:
+        self.names = names
+        """As they were asked for, such as `test`."""
+        self.config = config
+        """The files and `FILE#SECTION`s that define it, or would if they existed."""
+        self.scripts = scripts or []
+        """Each shell text, with the folder that it runs in."""
+        self.found, self.has_arguments = found, has_arguments
+        self.certain = certain
+        """False when some of the scripts may belong to another environment or session."""
 
 
 def expand(command: Command) -> Task | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from handrail.core import patterns
@@ -82,7 +82,7 @@ def read(
     outcome, reason = _judge(reach, parts, places, tests, output, status)
     is_piped = any(steps.filters(parts, at) for at in places)
     if tests and is_piped and any(table.named(one.runner).failure_line for one in found):
-        tests = replace(tests, counted=False)  # some of its summaries may be gone
+        tests = tests._replace(counted=False)  # some of its summaries may be gone
     whole = any(parts[at].starts(one) for at in places for one in own) or any(
         not run.partial and run.asked_in == os.path.abspath(root) for run in runs
     )

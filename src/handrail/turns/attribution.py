@@ -1,7 +1,5 @@
 """Which of the changes between two trees are a turn's own."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

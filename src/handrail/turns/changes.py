@@ -1,7 +1,5 @@
 """Every file that changed since a session's last snapshot, and whether the session changed it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import lru_cache

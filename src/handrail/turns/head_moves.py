@@ -1,7 +1,5 @@
 """How HEAD moved during a turn, which tells its own changes from those that a pull brought."""
 
-from __future__ import annotations
-
 import os
 from itertools import pairwise
 from typing import NamedTuple

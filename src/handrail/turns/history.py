@@ -1,7 +1,5 @@
 """The turns that can be taken back: one file each, beside their content in the snapshot store."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Lines as hashes: enough to recognise a line later, and too little to read it back."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 from collections.abc import Iterator

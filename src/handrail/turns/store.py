@@ -1,7 +1,5 @@
 """Where a session's turn is kept between hooks."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from typing import TypedDict, cast

@@ -3,8 +3,6 @@
 A line that was split, joined or re-quoted is still the same run, so a hash of the run finds it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterator

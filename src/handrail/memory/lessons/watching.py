@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from handrail.core import capture, snapshot_store, state, tree
 from handrail.core.errors import HandrailError
+from handrail.core.paths import LESSONS
 from handrail.core.repo import Repo
-from handrail.documents import lessons
-from handrail.documents.lessons import Lesson
 from handrail.ledger.kinds import check_runs
 from handrail.ledger.writer import Ledger
 from handrail.memory.lessons import failing
 from handrail.secrets.redaction import redact
 from handrail.testing import failures
+
+if TYPE_CHECKING:
+    from handrail.documents.lessons import Lesson
 
 _MOST_SHOWN = 2
 _SHOWN_LIMIT = 1200
@@ -87,7 +90,11 @@ class Watcher:
         candidates.record(self._ledger, found)
 
     def _unseen_lessons(self, output: str) -> str:
-        matches = matching(lessons.promoted(self._repo), output) if output else []
+        if not (output and os.path.isdir(self._repo.path(LESSONS))):
+            return ""
+        from handrail.documents import lessons  # spares most failures the Markdown reader
+
+        matches = matching(lessons.promoted(self._repo), output)
         if not matches:
             return ""
         path = self._repo.worktree_state("lessons", "shown.json")

@@ -6,7 +6,6 @@ import os
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from handrail.core import file_kinds, settings, strings
 from handrail.core.errors import HandrailError
@@ -120,7 +119,7 @@ def run_tests(repo: Repo, ledger: Ledger, results: Results, say: Say) -> None:
     say(f"tests: {command}")
     env = tool_path.environment(repo) | {"PYTHONDONTWRITEBYTECODE": "1"}
     result = checks.run_on_tree(repo, command, timeout=_TEST_SECONDS, env=env, tests=True)
-    result = replace(result, tree=None, unstable=False) if result.unstable else result
+    result = result._replace(tree=None, unstable=False) if result.unstable else result
     with suppress(OSError):
         checks.record(ledger, result, "manual")
     output = "" if result.passed else failures.tail(failures.plain(result.output), 4000)

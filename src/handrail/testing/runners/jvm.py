@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from handrail.testing.report import TestReport
 from handrail.testing.runners.model import Tool, failure, lines, tally, unfinished
 
@@ -75,9 +73,9 @@ _PHASES = "package|verify|install"
 
 TOOLS = (
     _MAVEN,
-    replace(_MAVEN, commands=(f"mvn {_PHASES}", f"mvnw {_PHASES}"), incidental=True, marks=()),
+    _MAVEN._replace(commands=(f"mvn {_PHASES}", f"mvnw {_PHASES}"), incidental=True, marks=()),
     _GRADLE,
-    replace(
-        _GRADLE, commands=("gradle build|check", "gradlew build|check"), incidental=True, marks=()
+    _GRADLE._replace(
+        commands=("gradle build|check", "gradlew build|check"), incidental=True, marks=()
     ),
 )

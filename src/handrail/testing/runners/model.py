@@ -1,12 +1,9 @@
 """What Handrail knows about one test runner or checking tool."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from handrail.testing.report import TestReport
 
@@ -16,8 +13,7 @@ _ASKS_ONLY = ("--help", "-h", "--version")
 _WHOLE_SUITE = (".", "./...", "...", "test", "tests", "spec", "src", "__tests__")
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """Lists of flags, files and variables are written as words with spaces between them."""
 
     name: str

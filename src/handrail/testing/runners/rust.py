@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from handrail.testing import report
 from handrail.testing.report import Outcome, TestReport
@@ -60,7 +59,7 @@ def read_whole(stdout: str, stderr: str) -> TestReport:
         complete &= ended and len(found) >= announced
     whole = report.of_cases("cargo", cases, complete=complete)
     if "" in programs:
-        return replace(whole, unseen=("a test target with a harness of its own was not read",))
+        return whole._replace(unseen=("a test target with a harness of its own was not read",))
     return whole
 
 
