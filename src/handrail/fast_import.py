@@ -34,7 +34,8 @@ gc.set_threshold(50_000)  # an ordinary call ends before a collection could pay
 
 
 def hook() -> None:
-    """Answer the hook call that `sys.argv` names."""
+    """Answer a hook call, under `python -c CODE PROGRAM ARGUMENT...`."""
+    del sys.argv[0]
     try:
         if sys.flags.no_site and _sees_system_packages():
             import site

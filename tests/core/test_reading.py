@@ -136,3 +136,4 @@ def test_a_path_is_resolved_as_the_system_resolves_it(tmp_path):
     ends = ("real/inner", "link", "link/new/file", "link/..", "real//inner", "real/", "real/./x")
     for path in ("/", "relative", f"/{tmp_path}", *(f"{tmp_path}/{end}" for end in ends)):
         assert files.resolved(path) == os.path.realpath(path)
+        assert files.resolved(path, near=f"{tmp_path.resolve()}/linked") == os.path.realpath(path)

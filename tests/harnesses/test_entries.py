@@ -2,10 +2,12 @@ import json
 import os
 import shutil
 import sys
+import venv
 from pathlib import Path
 
 import pytest
 
+import handrail
 from handrail.core import repo
 from handrail.core.errors import Refused
 from handrail.edits.changes import Outside, Plan
@@ -123,6 +125,19 @@ def test_a_broken_file_is_refused_by_name(project, text):
     with pytest.raises(Refused, match=r"\.codex/hooks\.json"):
         install(project)
     assert set(project.files()) == {"README.md", ".codex/hooks.json"}
+
+
+@pytest.mark.parametrize("is_open", [False, True], ids=["closed", "with-system-packages"])
+def test_the_hook_finds_a_package_that_was_installed_in_an_environment(tmp_path, project, is_open):
+    venv.create(prefix := tmp_path / "my env", system_site_packages=is_open, symlinks=True)
+    (packages,) = prefix.glob("lib/python*/site-packages")
+    (packages / "handrail").symlink_to(Path(handrail.__file__).parent)
+    (packages / "site.pth").write_text("import sys; sys.stderr.write('site ran')\n")
+    (prefix / "bin/handrail").write_text(f"#!{prefix}/bin/python\n")
+    hook = shutil.copy(Path(__file__).parents[2] / "scripts/handrail-hook", prefix / "bin")
+
+    done = project.execute("sh", hook, "stop", "--harness", "claude", stdin='{"cwd": "/"}')
+    assert (done.json, "site ran" in done.err) == ({}, is_open)
 
 
 def test_entries_guard_under_a_path_with_spaces_and_from_a_subfolder(tmp_path):

@@ -20,7 +20,7 @@ LIGHT_FOR_OTHER_REASONS = {
 }
 OWN_MODULES = 50
 ORDINARY = {"shell": "ls -la src && pytest -q tests", "edit": "src/price.py", "read": "README.md"}
-HOOK = "from handrail.fast_import import hook; hook()"
+HOOK = "from handrail.fast_import import hook; sys.argv.insert(0, '-c'); hook()"
 COMMAND = "from handrail.cli.entry import main; main()"
 SPY = """import os, sys
 before, end = set(sys.modules), os._exit

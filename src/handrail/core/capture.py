@@ -50,9 +50,9 @@ def tree_now(repo: Repo, earlier: Capture) -> str:
 
 
 def _take(repo: Repo, earlier: Capture | None) -> Capture:
-    index = os.path.join(repo.git_dir, "index")
+    index, left_out = os.path.join(repo.git_dir, "index"), LeftOut(repo)
     with tree.scratch_index(repo, index, snapshot_store.objects(repo)) as env:
-        listing = tree.list_files(repo, env, (LOCAL,))
+        listing = tree.list_files(repo, env, left_out, (LOCAL,))
         absent = {p for p in listing.indexed.skipped if not os.path.lexists(repo.path(p))}
         paths = listing.changed + listing.new + [p for p in listing.unwatched() if p not in absent]
         conversion, rules = _conversion(repo, listing)
@@ -62,7 +62,6 @@ def _take(repo: Repo, earlier: Capture | None) -> Capture:
         if earlier and is_whole and (earlier.listing, earlier.read) == (listing, read):
             return earlier
         snapshot = content = snapshots.write(repo, env, read.entries)
-        left_out = LeftOut(repo)
         if not is_whole or listing.unwatched() or _is_converted(repo, read, conversion):
             content = tree.of_listing(repo, listing)
         elif records := listing.indexed.left_out + [path for path in paths if path in left_out]:

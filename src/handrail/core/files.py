@@ -37,14 +37,19 @@ def names_in(folder: StrPath) -> list[str]:
     return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
 
-def resolved(path: str) -> str:
-    """`os.path.realpath`, sooner for the usual path, which is its own answer."""
+def resolved(path: str, near: str = "") -> str:
+    """`os.path.realpath`, sooner for the usual path, which is its own answer.
+
+    `near` is a path that is resolved already, so the folders shared with it need no look.
+    """
     if path[:1] != "/" or "//" in path or os.path.normpath(path) != path:
         return os.path.realpath(path)
     above = path
-    while above and not os.path.islink(above):
+    while not f"{near}/".startswith(f"{above}/"):
+        if os.path.islink(above):
+            return os.path.realpath(path)
         above = above.rpartition("/")[0]
-    return os.path.realpath(path) if above else path
+    return path
 
 
 def stamp(status: os.stat_result) -> str:

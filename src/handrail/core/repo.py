@@ -55,7 +55,7 @@ class Repo:
 
     def relative(self, path: str, cwd: str | None = None) -> str | None:
         """Where `path` really leads, from the root; None when that is outside the worktree."""
-        real = self.spelled(files.resolved(os.path.join(cwd or self.root, path)))
+        real = self.spelled(files.resolved(os.path.join(cwd or self.root, path), self.root))
         if real == self.root:
             return "."
         prefix = self.root.rstrip("/") + "/"

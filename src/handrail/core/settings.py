@@ -130,13 +130,10 @@ def _encode_with_ids(repo: Repo, config: Config) -> dict[str, object]:
     return {**encode(config), **ids}
 
 
-def _decode(value: object) -> Any:
-    if not isinstance(value, dict):
-        return value
-    if _IS_TABLE not in value:
-        return {key: _decode(item) for key, item in value.items()}
+def _decode(value: dict[str, object]) -> Any:
+    items = {key: _decode(item) if isinstance(item, dict) else item for key, item in value.items()}
+    if not items.pop(_IS_TABLE, None):
+        return items
     table = _Table()
-    vars(table).update(
-        {k.replace("-", "_"): _decode(v) for k, v in value.items() if k != _IS_TABLE}
-    )
+    vars(table).update({key.replace("-", "_"): item for key, item in items.items()})
     return table

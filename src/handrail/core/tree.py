@@ -136,18 +136,23 @@ class _Ours:
         return [path for path in self.left_out.among(listed) if path in self]
 
 
+def _records(left_out: LeftOut | _Ours) -> LeftOut:
+    return left_out.left_out if isinstance(left_out, _Ours) else left_out
+
+
 def _working(
     repo: Repo, left_out: LeftOut | _Ours, keep_in: str | None, listing: Listing | None = None
 ) -> str:
     with scratch_index(repo, os.path.join(repo.git_dir, "index"), keep_in) as env:
-        listing = listing or list_files(repo, env, RECORDS)
+        listing = listing or list_files(repo, env, _records(left_out))
         _stage(repo, env, listing, left_out, hash_only=not keep_in)
         return _write(repo, env, left_out.among(listing.indexed.left_out))
 
 
 def stage_all(repo: Repo, env: dict[str, str]) -> None:
     """Make a scratch index hold the working content, in objects that are soon thrown away."""
-    _stage(repo, env, list_files(repo, env, RECORDS), LeftOut(repo), settings=_UNCOMPRESSED)
+    left_out = LeftOut(repo)
+    _stage(repo, env, list_files(repo, env, left_out), left_out, settings=_UNCOMPRESSED)
 
 
 def _stage(
@@ -160,7 +165,7 @@ def _stage(
     settings: tuple[str, ...] = (),
 ) -> None:
     stale, new = _stale_paths(repo, listing, env), listing.new
-    records = left_out.left_out if isinstance(left_out, _Ours) else left_out
+    records = _records(left_out)
     paths = [p for p in stale if p not in left_out] + [p for p in new if p not in records]
     large = {path: text for path in paths if (text := stand_in(repo.path(path)))}
     small = [path for path in paths if path not in large]
@@ -243,14 +248,16 @@ def scratch_index(
         yield objects_env(repo, objects) | storage | {"GIT_INDEX_FILE": copy}
 
 
-def list_files(repo: Repo, env: dict[str, str], without: tuple[str, ...]) -> Listing:
-    """Against a scratch index that nothing has changed yet."""
+def list_files(
+    repo: Repo, env: dict[str, str], left_out: LeftOut, without: tuple[str, ...] = RECORDS
+) -> Listing:
+    """Against a scratch index that nothing has changed yet. New files in `without` are skipped."""
     excludes = [f"--exclude={name}" for name in (*CACHES, *(f"/{path}" for path in without))]
     flags = ["-z", "-t", "--modified", "--others", "--exclude-standard"]
     rows = git.fields(repo, *DISTRUST, "ls-files", *flags, *excludes, env=env)
     others = [row[2:] for row in rows if row[0] == "?"]
     return Listing(
-        _indexed(repo, env, LeftOut(repo)),
+        _indexed(repo, env, left_out),
         changed=[row[2:] for row in rows if row[0] != "?"],
         new=[path for path in others if not path.endswith("/")],
         nested=[path for path in others if path.endswith("/")],

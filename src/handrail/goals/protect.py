@@ -9,18 +9,19 @@ from collections.abc import Iterator
 from typing import Literal
 
 from handrail.core import file_digests, files, git, globs
-from handrail.core.paths import GOAL_FOLDERS, LOCAL, is_cache, is_within
+from handrail.core.paths import GOAL_FOLDERS, LOCAL, is_cache
 from handrail.core.repo import Repo
 from handrail.goals import store
 from handrail.goals.model import Baseline, Contract, Run, Snapshot, all_criteria, lock_of
 
 Changes = dict[str, Literal["added", "changed", "deleted"]]
 
+_EXEMPT = tuple(f"{folder}/" for folder in (".git", LOCAL, *GOAL_FOLDERS))
 _SECTIONED = (".toml", ".ini", ".cfg", ".json")
 
 
 def is_exempt(path: str) -> bool:
-    return is_cache(path) or is_within(path, ".git", LOCAL, *GOAL_FOLDERS)
+    return is_cache(path) or f"{path}/".startswith(_EXEMPT)
 
 
 def snapshot(repo: Repo, contract: Contract, earlier: Snapshot | None = None) -> Snapshot:

@@ -81,25 +81,26 @@ def _worktree_of(here: Repo, path: str) -> Repo:
 
 def _places(repo: Repo, edit: Edit, cwd: str) -> tuple[str, str]:
     """A path counts both as it was written and as where its links lead."""
-    folder, name = os.path.split(os.path.abspath(os.path.join(cwd, edit.given)))
-    written = repo.spelled(os.path.join(os.path.realpath(folder), name))
-    if edit.deletes:
-        return written, written
-    return written, repo.spelled(os.path.realpath(os.path.join(cwd, edit.given)))
+    given = os.path.join(cwd, edit.given)
+    folder, name = os.path.split(os.path.abspath(given))
+    written = os.path.join(files.resolved(folder, repo.root), name)
+    is_direct = edit.deletes or (written == given and not os.path.islink(given))
+    spelled = repo.spelled(written)
+    return spelled, spelled if is_direct else repo.spelled(os.path.realpath(given))
 
 
 def _is_below(path: str, folder: str) -> bool:
     """Whatever the letter case, which the usual file system on macOS ignores."""
-    return is_within(path.lower(), folder.lower())
+    return bool(folder) and f"{path.lower()}/".startswith(f"{folder.lower().rstrip('/')}/")
 
 
 def _installation(repo: Repo) -> list[str]:
     """What the hook cannot start without. Sources in the project are someone's work on Handrail."""
-    package = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    package = os.path.dirname(os.path.dirname(files.resolved(__file__, repo.root)))
     is_source = is_within(package, repo.root) and "-packages/" not in package
     folders = {os.path.dirname(sys.argv[0]), os.path.dirname(sys.executable)}
     folders.add(os.path.expanduser("~/.local/bin"))
-    homes = [os.path.realpath(folder) for folder in folders if os.path.isabs(folder)]
+    homes = [files.resolved(folder, package) for folder in folders if os.path.isabs(folder)]
     found = [f"{home}/{name}" for home in homes for name in ("handrail", "handrail-hook")]
     return found if is_source else [*found, package]
 
@@ -119,10 +120,11 @@ class EditJudge:
             repo.path(LOCAL): (state, _USE_COMMANDS),
             repo.clone_state(): (state, _USE_COMMANDS),
             os.path.dirname(repo.worktree_state()): (state, _USE_COMMANDS),
-            os.path.realpath(journal_root()): ("Handrail's ledger", _USE_COMMANDS),
+            files.resolved(journal_root(), repo.root): ("Handrail's ledger", _USE_COMMANDS),
         }
-        users = (user_settings.folder(), user_settings.file(), user_settings.leave_out_file())
-        self.own |= dict.fromkeys(map(os.path.realpath, users), config)
+        self.own[files.resolved(user_settings.folder(), repo.root)] = config
+        links = filter(os.path.islink, (user_settings.file(), user_settings.leave_out_file()))
+        self.own |= dict.fromkeys(map(os.path.realpath, links), config)
         self.own |= dict.fromkeys(_installation(repo), ("Handrail's own program", _ASK_OWNER))
         if goal := self.goal:
             contract = ("the locked contract of the running goal", _AMEND)
