@@ -30,7 +30,7 @@ _UNDER_LEDGER = ("observe", "tombstone", "compact", "repair", "claims", "decay",
 _ELSEWHERE = {name: f"ledger {name}" for name in _UNDER_LEDGER} | {
     "impact": "map --level names PATH",
     "tests": "map --level names PATH",
-    "gate": "hooks run",
+    "gate": "hooks run pre-commit",
     "adr": "decide",
     "decision": "record --kind decision",
     "decisions": "show",

@@ -199,6 +199,6 @@ def test_in_a_sandbox_entries_wait_in_the_outbox_and_say_so(project, monkeypatch
 
 
 def test_the_earlier_tools_other_commands_lead_somewhere():
-    assert "Remember" in handrail("help").out
+    assert "Everyday commands" in handrail("help").out
     assert "--kind" in handrail("help", "record").out
     assert "`ledger compact`" in handrail("compact", code=2).err
