@@ -128,6 +128,14 @@ def test_what_rewind_cannot_bring_back_is_named_and_last_leads_to_the_loss(shop)
     assert f"before it that changed files is {loss}" in shop.run("rewind", "last").out
 
 
+def test_the_loss_of_an_ignored_secret_is_told_by_itself(shop):
+    shop.commit({".gitignore": ".env\n"})
+    shop.write({".env": "A=1\n"})
+    assert turn(shop, {".env": ""}).notice == (
+        "Handrail: .env changed or went; git ignores it, so `handrail rewind` has no copy."
+    )
+
+
 def test_silence_where_there_is_nothing_to_tell(shop):
     assert turn(shop, {}, ("pytest", RED), says="Six tests fail.").notice == ""
     assert turn(shop, {"README.md": "New\n"}).notice == "Handrail: 1 file changed."

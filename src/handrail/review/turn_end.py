@@ -39,7 +39,8 @@ def stop(event: Event) -> Verdict | None:
     if event.settings.turns.verify == "off" or event.role or event.subagent or not event.session:
         return None
     is_changed = bool(event.turn and event.turn.paths)
-    if not (is_changed or event.after_block or _may_claim(event)):
+    has_lost = bool(event.turn and event.turn.unkept)
+    if not (is_changed or has_lost or event.after_block or _may_claim(event)):
         return None
     before = state.load_shaped(_path(event), _Told(line="", sentBack=False, changed=False))
     verdict = _under_goal(event) if _is_held(event) else _judge(event, before["sentBack"])
@@ -75,7 +76,7 @@ def _is_held(event: Event) -> bool:
 def _under_goal(event: Event) -> Verdict:
     """The goal's own line tells of the tests and of a bent check, but not of lost files."""
     turn = event.turn
-    if turn is None or not (turn.deleted or turn.emptied):
+    if turn is None or not (turn.deleted or turn.emptied or turn.unkept):
         return Verdict()
     from handrail.review import turn_line
 

@@ -37,21 +37,29 @@ def line(parts: Sequence[str]) -> str:
 
 def files(turn: TurnSummary) -> str:
     changed, lost = len(turn.paths), losses(turn)
-    if not changed or (lost and changed == len(turn.deleted) + len(turn.emptied)):
+    if not changed or MANY_LOST <= changed == len(turn.deleted) + len(turn.emptied):
         return lost
     return "; ".join(filter(None, [f"{strings.count(changed, 'file')} changed", lost]))
 
 
 def losses(turn: TurnSummary) -> str:
-    """Empty for the few files that ordinary work removes."""
+    """Empty for the few files that ordinary work removes, and for logs and build output."""
     deleted, emptied = len(turn.deleted), len(turn.emptied)
     if deleted + emptied < MANY_LOST:
-        return ""
+        return _irreplaceable(turn.unkept) if turn.unkept else ""
     kinds = ((deleted, "deleted"), (emptied, "emptied"))
     said = " and ".join(f"{strings.count(number, 'file')} {how}" for number, how in kinds if number)
     ignored = strings.some([strings.one_line(path, 40) for path in turn.unkept], 2)
     but = f", but for what git ignores: {ignored}" if ignored else ""
     return f"{said} (`handrail rewind last` takes the turn back{but})"
+
+
+def _irreplaceable(ignored: list[str]) -> str:
+    from handrail.secrets.detector import is_sensitive_path
+
+    names = [strings.one_line(path, 40) for path in ignored if is_sensitive_path(path)]
+    said = "changed or went; git ignores it, so `handrail rewind` has no copy"
+    return f"{strings.some(names, 2)} {said}" if names else ""
 
 
 def tests(known: Standing) -> str:
