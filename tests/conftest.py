@@ -1,13 +1,11 @@
 import gc
-import inspect
 import os
-import re
 
 import pytest
 from hypothesis import settings
 
 from tests import small_python
-from tests.support import READ_AT_START, Project, clean_environment
+from tests.support import Project, clean_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,15 +13,12 @@ settings.load_profile("seeded")
 
 # These always start the installed programs. Elsewhere a fork runs the same entry point far sooner.
 INSTALLED = (
-    "compat/test_releases",
     "docs/",
     "hook/",
     "goals/test_loop",
     "robustness/test_places",
     "setup/test_first_steps",
 )
-# A fork would inherit what a test has patched, and miss a variable that Python reads at its start.
-_PATCH = re.compile(rf'monkeypatch\b(?!\.chdir|\.(set|del)env\("(?!{"|".join(READ_AT_START)}))')
 
 
 def pytest_addoption(parser):
@@ -39,17 +34,10 @@ def pytest_collection_finish(session):
     gc.enable()
 
 
-def _patches(test):
-    if "monkeypatch" not in inspect.signature(test).parameters:
-        return False
-    return len(_PATCH.findall(inspect.getsource(test))) > 1  # the first is the parameter
-
-
 @pytest.fixture(autouse=True)
 def forks_where_allowed(request, monkeypatch):
     always = request.node.nodeid.removeprefix("tests/").startswith(INSTALLED)
-    always = always or request.config.getoption("installed") or _patches(request.function)
-    monkeypatch.setattr(Project, "may_fork", not always)
+    monkeypatch.setattr(Project, "may_fork", not (always or request.config.getoption("installed")))
 
 
 @pytest.fixture(autouse=True)

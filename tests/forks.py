@@ -1,4 +1,4 @@
-"""Running the command in a fork of the test process, which spares Python's start and the imports."""
+"""Running the command in a fork of this process, which spares Python's start and the imports."""
 
 import gc
 import importlib
@@ -64,7 +64,7 @@ def start(folder, argv, stdin="", prepare=None):
 
 def _run_here(folder, argv, streams, prepare):
     try:
-        gc.freeze()  # a collection would copy every page of the test process
+        gc.freeze()  # a collection would copy every page of the parent
         for number, stream in enumerate(streams):
             os.dup2(stream.fileno(), number)
         sys.stdin, sys.stdout, sys.stderr = (open(n, m, closefd=False) for n, m in enumerate("rww"))  # noqa: SIM115

@@ -15,10 +15,11 @@ from handrail.core import repo
 from handrail.harnesses import registry
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger
+from tests import fork_server
 
 BIN = Path(sys.executable).parent
 CACHE = Path(os.environ.get("HANDRAIL_TEST_CACHE", Path.home() / ".cache/handrail-dev"))
-READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ", "TMP")
+_READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ")
 """How the variables begin that a running Python no longer looks at."""
 
 
@@ -87,7 +88,7 @@ class HookReply:
 
 class Project:
     may_fork = False
-    """`run` and `hook` may use a fork of this process in place of the installed program."""
+    """`run` and `hook` may use a fork in place of the installed program."""
 
     def __init__(self, root):
         self.root = Path(root)
@@ -149,15 +150,13 @@ class Project:
         return Done(done.returncode, done.stdout, done.stderr)
 
     def _handrail(self, program, args, *, code=0, stdin="", env=None, cwd="."):
-        read_at_start = any(name.startswith(READ_AT_START) for name in env or ())
-        if not self.may_fork or read_at_start or threading.active_count() > 1:
+        environment = os.environ | (env or {})
+        at_start = {k: v for k, v in environment.items() if k.startswith(_READ_AT_START)}
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        if not (self.may_fork and is_main_thread and at_start == {"LANG": "C.UTF-8"}):
             return self.execute(BIN / program, *args, code=code, stdin=stdin, env=env, cwd=cwd)
-        from tests import forks
-
         argv = [BIN / "handrail", *["agent-hook"] * (program == "handrail-hook"), *args]
-        done = Done(
-            *forks.start(self.root / cwd, argv, stdin, lambda: os.environ.update(env or {}))()
-        )
+        done = Done(*fork_server.run(self.root / cwd, list(map(str, argv)), stdin, environment))
         assert code in (None, done.code), f"{done.code}\n{done.out}\n{done.err}"
         return done
 

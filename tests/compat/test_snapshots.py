@@ -16,20 +16,14 @@ import pytest
 from handrail.cli.app import root
 from tests.compat import transcript
 from tests.compat.stories import STORIES
-from tests.support import Project
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 REWRITE = bool(os.environ.get("PYTEST_REWRITE_SNAPSHOTS"))
 once_written = pytest.mark.skipif(REWRITE, reason="the snapshots are being rewritten")
 
 
-@pytest.fixture
-def forking(forks_where_allowed, request, monkeypatch):
-    monkeypatch.setattr(Project, "may_fork", not request.config.getoption("installed"))
-
-
 @pytest.mark.parametrize("name", STORIES)
-def test_the_story_goes_as_recorded(name, forking, tmp_path):
+def test_the_story_goes_as_recorded(name, tmp_path):
     file = SNAPSHOTS / f"{name}.txt"
 
     today = transcript.of(STORIES[name], tmp_path)

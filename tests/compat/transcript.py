@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import socket
-import tempfile
 from datetime import date
 from pathlib import Path
 from unittest import mock
@@ -141,10 +140,7 @@ def _play(story, place, as_json):
     for name in ("handrail", "handrail-hook"):
         (place / "bin" / name).symlink_to(BIN / name)
     own = {"PATH": str(place / "bin"), "TMPDIR": str(place / "tmp"), "LOGNAME": "test"}
-    with (
-        mock.patch.dict(os.environ, clean_environment(place / "home") | own),
-        mock.patch.object(tempfile, "tempdir", own["TMPDIR"]),  # a fork inherits it
-    ):
+    with mock.patch.dict(os.environ, clean_environment(place / "home") | own):
         story(stage := Stage(place, as_json))
     return stage.steps
 

@@ -113,7 +113,6 @@ def awkward_words(s):
     ],
 )
 def test_all_that_is_written_passes_prettier(played, tmp_path, monkeypatch):
-    monkeypatch.setattr(Project, "may_fork", True)
     monkeypatch.setattr(transcript, "Stage", Collector)
     # A person's own skill is copied as it was typed.
     monkeypatch.setattr(stories, "SKILL", stories.SKILL.replace("---\nTag", "---\n\nTag"))
@@ -164,8 +163,7 @@ def format_all(shop):
     shop.execute(*PRETTIER, "--write", ".")
 
 
-def test_what_a_formatter_does_is_no_change(tmp_path, monkeypatch):
-    monkeypatch.setattr(Project, "may_fork", True)
+def test_what_a_formatter_does_is_no_change(tmp_path):
     shop = Shop.create(tmp_path / "shop")
     shop.commit(FORMATTED | {".prettierrc": json.dumps(STYLE)})
     setting_up = (
