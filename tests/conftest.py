@@ -13,9 +13,9 @@ settings.load_profile("seeded")
 
 # These always start the installed programs. Elsewhere a fork runs the same entry point far sooner.
 INSTALLED = (
-    "docs/",
     "hook/",
-    "goals/test_loop",
+    "goals/test_loop.py::test_an_agent_is_sent_back",
+    "goals/test_loop.py::test_a_slow_check",
     "robustness/test_places",
     "setup/test_first_steps",
 )
