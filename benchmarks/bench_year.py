@@ -1,21 +1,28 @@
 """What a year of use leaves on disk, and whether a hook waits when the indexes are gone.
 
-One session is played through the real hooks: five turns, each with a dozen tool calls, edits to two
-files, a failing and a passing test run, and then a decision and a commit through the git hooks.
+One session is played through the real hooks: five turns, each with a dozen tool calls, 30 new lines
+in each of two files and two test runs; two failures that are fixed; a decision; and a commit.
 Every file that it left under its own name is copied for 2,499 earlier sessions, with other ids,
-hashes, paths and times, as if nothing had ever been pruned. Then one more session runs. Sizes are
-the files' lengths, before and after the housekeeping that this session starts.
+hashes, paths and times, as if nothing had ever been pruned. Housekeeping and one more session
+follow. Sizes are the files' lengths, before and after those. The code
+index is not counted, since it grows with the project and not with use. Ratios are of CPU time.
 """
 
 import hashlib
+import json
 import os
 import re
+import shutil
+import sys
 import uuid
 from collections import Counter
 from pathlib import Path
 
-from handrail.core import clock
-from tests.support import Project
+from benchmarks.measure import BASELINE, Call, Figure, interleaved, once
+from handrail.core import clock, files
+from handrail.ledger.records import Records
+from handrail.setup import housekeeping
+from tests.support import BIN, Project
 
 SESSIONS, FILES = 2_500, 500
 _YEAR_MS = 365 * 86_400_000
@@ -38,7 +45,7 @@ def _play(project: Project, session: str, turns: int) -> None:
             text = "".join(f"total_{n} = rounded('{session}', '{name}', {n})\n" for n in range(30))
             project.before_write(name, text, **options)
             project.write({name: text})
-            fails = name.startswith("src")
+            fails = name.startswith("src") and turn % 2 == 1
             output = "FAILED tests/test_a.py::test_a - assert 1 == 2\n1 failed, " * fails
             project.before_shell("pytest -q", **options)
             project.after_shell("pytest -q", int(fails), f"{output}40 passed in 1.20s", **options)
@@ -99,5 +106,48 @@ def sizes(project: Project) -> Counter[str]:
     for home in _homes(project):
         for path in filter(Path.is_file, home.rglob("*")):
             store = next((names[part] for part in path.parts if part in names), "other state")
-            found[store] += path.stat().st_size
+            if not path.name.startswith(("code.", "history.")):
+                found[store] += path.stat().st_size
     return found
+
+
+def _start(project: Project) -> Call:
+    payload = json.dumps({"session_id": "new", "cwd": str(project.root), "source": "startup"})
+    hook = [BIN / "handrail-hook", "session-start", "--harness", "claude"]
+    return Call(hook, project.root, payload)
+
+
+def run(scratch: Path) -> list[Figure]:
+    project = a_year(scratch / "shop")
+    state, index = project.repo.clone_state, Records(project.ledger()).path
+    shutil.rmtree(state("index"))
+    before = sizes(project)
+    with files.Lock(index + ".builder"):  # so that every call finds no index
+        waiting = interleaved({"start": _start(project)}, rounds=3)
+    build = once(Call([BIN / "handrail", "coverage"], project.root))
+    project.run("recall", "totals")
+    answers = [project.json(*words) for words in _QUESTIONS]
+    sweep = once(Call([sys.executable, "-m", housekeeping.__name__, project.root]))
+    later = [project.json(*words) for words in _QUESTIONS]
+    changed = [old != new for old, new in zip(answers, later, strict=True)]
+    _play(project, "next", turns=1)
+    after, ready = sizes(project), interleaved({"start": _start(project)}, rounds=3)
+
+    most = {"activity": 25, "other state": 2, "indexes": 40}
+    return [
+        *(
+            Figure(f"A year's {store}, unpruned", size / 1e6, " MB")
+            for store, size in before.items()
+        ),
+        *(
+            Figure(f"A year's {store}", after[store] / 1e6, " MB", most.get(store))
+            for store in after
+        ),
+        Figure("Answers that housekeeping changed", sum(changed), "", 0),
+        Figure("Building the ledger's index", build.cpu, " s"),
+        Figure("The first housekeeping", sweep.cpu, " s"),
+        Figure("Session start", ready["start"].cpu / ready[BASELINE].cpu, "x"),
+        Figure(
+            "Session start with no index", waiting["start"].cpu / waiting[BASELINE].cpu, "x", 40
+        ),
+    ]
