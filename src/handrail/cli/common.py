@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 ARGUMENTS = "handrail.arguments"
 
+LEVELS = click.Choice(["private", "team", "published"])
+
 
 class Reply:
     """A command's result: `data` under `--json`, else `text`. Warnings go to stderr either way."""

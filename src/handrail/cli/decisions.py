@@ -21,10 +21,13 @@ from handrail.memory.decisions.recording import Written
 
 Handler = Callable[..., common.Reply]
 
-LEVELS = click.Choice(["private", "team", "published"])
 workspace_option = click.option("--workspace", metavar="ID", help="Default: this repository's.")
 _disclosure_option = click.option(
-    "--disclosure", type=LEVELS, default="team", show_default=True, help="How far it may travel."
+    "--disclosure",
+    type=common.LEVELS,
+    default="team",
+    show_default=True,
+    help="How far it may travel.",
 )
 
 

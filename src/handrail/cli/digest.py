@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from handrail.cli import common
-from handrail.cli.decisions import LEVELS, Strict, open_ledger, workspace_option
+from handrail.cli.decisions import Strict, open_ledger, workspace_option
 from handrail.core import repo, strings
 from handrail.core.paths import DECISIONS
 from handrail.memory.decisions import digest_check
@@ -18,7 +18,9 @@ from handrail.memory.decisions.digest import destination, refuse_other_file, ren
 
 @click.command("digest", cls=Strict)
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[--check PATH...]")
-@click.option("--level", type=LEVELS, help="The most closed class to show. Default: published.")
+@click.option(
+    "--level", type=common.LEVELS, help="The most closed class to show. Default: published."
+)
 @click.option("--out", type=click.Path(dir_okay=True), help="Write it here, not to stdout.")
 @click.option("--check", is_flag=True, help="Check the digests under docs/decisions, or PATH.")
 @workspace_option

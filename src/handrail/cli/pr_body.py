@@ -7,7 +7,6 @@ import gc
 import click
 
 from handrail.cli import common
-from handrail.cli.decisions import LEVELS
 from handrail.core import repo, strings
 from handrail.ledger.kinds.check_runs import Origin
 from handrail.report import pull_request
@@ -52,7 +51,7 @@ _SCOPE = "Design, and behaviour that no check covers: this verdict rests on reco
 @common.command("pr-body")
 @click.option("--base", metavar="REF", help="Default: origin's default branch, else main.")
 @click.option(
-    "--level", type=LEVELS, default="published", help="`published` (the default) or `team`."
+    "--level", type=common.LEVELS, default="published", help="`published` (the default) or `team`."
 )
 def pr_body(base: str | None, level: str) -> common.Reply:
     """Write a pull request's text: goals, evidence, gates, decisions and what was not checked."""

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from handrail.cli import common
-from handrail.cli.decisions import LEVELS
 from handrail.core import repo, strings
 from handrail.core.errors import Refused
 from handrail.report import page
@@ -19,7 +18,7 @@ open_option = click.option("--open", "show", is_flag=True, help="Open the report
 @common.command("report")
 @open_option
 @click.option("--mine", is_flag=True, help="Add prompts, replies and output, for your eyes only.")
-@click.option("--level", type=LEVELS, help="`team` (the default) or `published`.")
+@click.option("--level", type=common.LEVELS, help="`team` (the default) or `published`.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False),

@@ -31,8 +31,9 @@ def exact(data: Mapping[str, object], field: str) -> str:
 def texts(data: Mapping[str, object], field: str) -> list[str]:
     """A repeatable field, or a single one as a list."""
     value = data.get(field)
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, str) and item.strip()]
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, str) and item.strip()]
+    return [value] if isinstance(value, str) and value.strip() else []
 
 
 def number(data: Mapping[str, object], field: str) -> float | None:
@@ -60,6 +61,8 @@ def objects(data: Mapping[str, object], field: str) -> list[dict[str, Any]]:
 
 def refs(data: Mapping[str, object], field: str, type: str | None = None) -> list[str]:
     """The refs of the `anchors` or `influences`, optionally of one type."""
+    if field not in data:  # as for most records, and all of them are asked
+        return []
     cited = [item for item in objects(data, field) if type in (None, item.get("type"))]
     return [ref for item in cited if (ref := text(item, "ref"))]
 
@@ -72,9 +75,9 @@ def links(data: Mapping[str, object]) -> list[tuple[str, str]]:
 
 def tombstoned(event: Record) -> str:
     """The id that the event erases; empty unless it is a valid tombstone."""
-    target = text(event["data"], "target")
-    valid = event["kind"] == "tombstone" and text(event["data"], "reason") and target != event["id"]
-    return target if valid else ""
+    is_valid = event["kind"] == "tombstone" and text(event["data"], "reason")
+    target = text(event["data"], "target") if is_valid else ""
+    return "" if target == event["id"] else target
 
 
 def edges(event: Record) -> list[Edge]:

@@ -28,12 +28,12 @@ SCHEMA = f"""
         UNIQUE (session, source, epoch)
     );
     CREATE INDEX writers_source ON writers (source, epoch);
-    -- Only an entry has a `body`. Any other record is read from its file, at `start`.
+    -- Only an entry has a `disclosure` and a `body`. Any other is read from its file, at `start`.
     CREATE TABLE events (
         n INTEGER PRIMARY KEY AUTOINCREMENT,
         file INTEGER REFERENCES files ON DELETE CASCADE, start INTEGER, size INTEGER,
         id TEXT, kind TEXT, time TEXT, writer INTEGER, subject TEXT,
-        sequence INTEGER, place INTEGER, body TEXT
+        sequence INTEGER, place INTEGER, disclosure TEXT, has_twin INTEGER, body TEXT
     );
     CREATE INDEX events_file ON events (file);
     CREATE INDEX events_id ON events (id);
@@ -77,11 +77,17 @@ SCHEMA = f"""
     -- Of two events with one id, the first in path order counts.
     CREATE VIEW records AS SELECT *,
         (SELECT session FROM writers w WHERE w.writer = e.writer) AS session
-    FROM events e WHERE NOT EXISTS (
+    FROM events e WHERE NOT has_twin OR NOT EXISTS (
         SELECT 1 FROM events o WHERE o.id = e.id AND o.n != e.n
         AND ((SELECT path FROM files WHERE file = o.file), o.start)
           < ((SELECT path FROM files WHERE file = e.file), e.start)
     );
+"""
+_MARK_TWINS = """
+    UPDATE events SET has_twin = 1 WHERE id IN (
+        SELECT id FROM events e WHERE file = ? AND start >= ?
+        AND EXISTS (SELECT 1 FROM events o WHERE o.id = e.id AND o.n != e.n)
+    )
 """
 _TAIL = 256
 _SEARCHED_FILES = 200
@@ -117,7 +123,7 @@ def take_in(db: sqlite3.Connection, path: bytes) -> bool:
         ),
     )
     (number,) = db.execute("SELECT file FROM files WHERE path = ?", (path,)).fetchone()
-    segment = _Segment(db, number, is_new=not offset)
+    segment, first = _Segment(db, number, is_new=not offset), offset
     for line, text in enumerate(data.split(b"\n"), lines + 1):
         if text.strip():
             try:
@@ -125,6 +131,7 @@ def take_in(db: sqlite3.Connection, path: bytes) -> bool:
             except ValueError as error:
                 db.execute("INSERT INTO damage VALUES (?, ?, ?)", (number, line, str(error)))
         offset += len(text) + 1
+    db.execute(_MARK_TWINS, (number, first))
     return is_replaced
 
 
@@ -144,10 +151,10 @@ class _Segment:
         subject = storable(event["subject"]) if "subject" in event else None
         body = json.dumps(event, separators=(",", ":")) if kind in ENTRY_KINDS else None
         n = self._db.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
             (
                 *(self._file, start, size, id, kind, time, self._writer(event), subject),
-                *(event.get("sequence"), self._place(event), body),
+                *(event.get("sequence"), self._place(event), body and event["disclosure"], body),
             ),
         ).lastrowid
         if kind == "void":

@@ -11,7 +11,7 @@ from handrail.core.repo import Repo
 from handrail.goals import open_goal
 from handrail.ledger.writer import Ledger
 from handrail.memory.decisions import damage, entries, remembering, team_news
-from handrail.memory.journal import items, store
+from handrail.memory.journal import store
 from handrail.memory.journal.resume import Summary, summary
 from handrail.memory.journal.search import Row
 from handrail.memory.note import Note
@@ -167,9 +167,13 @@ def _rules(ledger: Ledger, budget: int) -> tuple[str, bool]:
 
 def _shared_work(repo: Repo) -> list[str]:
     """A colleague's clone has the team's work items, but no choice among them."""
+    if not (journal := store.open(repo)).slugs():
+        return []
+    from handrail.memory.journal import items  # slow to load
+
     active = [
         f"{_line(item['title'], 120)} (`handrail work switch {item['slug']}`)"
-        for item in items.listing(store.open(repo), "")
+        for item in items.listing(journal, "")
         if (item["visibility"], item["status"]) == ("team_shared", "active")
     ]
     return _bullets(active[:3])

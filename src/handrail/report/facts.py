@@ -12,23 +12,12 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from handrail.core.errors import Refused
-from handrail.ledger import envelope
 from handrail.ledger.kinds.check_runs import CheckRun
-from handrail.ledger.writer import Ledger
-from handrail.memory.decisions import entries
-from handrail.memory.decisions.entries import Entry
 from handrail.testing.runners import table
 
 _PARAMETERS = re.compile(r"(?<=\w)\[.*\]")
-
-
-class Disclosed(NamedTuple):
-    shown: list[Entry]
-    withheld: list[Entry]
-    """Only to be counted."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +51,6 @@ def require_shareable(level: str) -> None:
             "--level private is refused: private text never goes into a file or a pull request.",
             hint="Read it with `handrail digest --level private`.",
         )
-
-
-def disclosed(ledger: Ledger, level: str) -> Disclosed:
-    """Every entry, newest first, with the outcome that a digest gives it."""
-    found = Disclosed([], [])
-    for entry in entries.for_rendering(ledger):
-        (found.shown if envelope.visible(entry.event, level) else found.withheld).append(entry)
-    return found
 
 
 def public_commands(runs: Iterable[CheckRun]) -> set[str]:

@@ -54,7 +54,7 @@ class Content(TypedDict):
     goals: list[goals.Goal]
     damaged: list[str]
     sessions: list[sessions.Session]
-    unread_sessions: int
+    older_sessions: int
     checks: list[checks.CheckRow]
     denials: list[checks.DenialRow]
     board: Status
@@ -108,7 +108,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         audience = facts.Audience(mine, facts.public_commands(runs), tracked)
         goal_runs, damaged = goals.gather(repo, records, audience)
         calls = checks.denied_calls(records, audience)
-        worked, unread = sessions.gather(ledger, records, runs, calls, audience)
+        worked, older = sessions.gather(ledger, records, runs, calls, audience)
     board = Board(repo).status()
     return {
         "project": os.path.basename(repo.root),
@@ -119,7 +119,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         "zone": time.strftime("%Z"),
         "counts": {
             "goals": len(goal_runs),
-            "sessions": len(worked),
+            "sessions": len(worked) + older,
             "entries": len(nodes),
             "plans": len(board["plans"]),
             "runs": len(runs),
@@ -128,7 +128,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         "goals": goal_runs,
         "damaged": damaged,
         "sessions": worked,
-        "unread_sessions": unread,
+        "older_sessions": older,
         "checks": checks.evidence(repo, runs, audience),
         "denials": checks.denied(calls),
         "board": board,
@@ -138,7 +138,8 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
     }
 
 
-def _render(content: Content) -> str:
+@cache
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -150,6 +151,10 @@ def _render(content: Content) -> str:
     )
     environment.filters |= {"of": _of, "when": _when, "span": _span, "some": strings.some}
     environment.filters["anchor"] = files.safe_name
+    return environment
+
+
+def _render(content: Content) -> str:
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("style.css", "script.js"))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:;"
@@ -161,7 +166,7 @@ def _render(content: Content) -> str:
     # Without `<`, no text can end the script element that holds the data.
     trusted = {"style": style, "script": script, "data": data.replace("<", "\\u003c")}
     markup = {name: Markup(text) for name, text in (trusted | {"policy": policy}).items()}
-    return environment.get_template("page.html").render(content, **markup)
+    return templates().get_template("page.html").render(content, **markup)
 
 
 def _json(value: object) -> str:

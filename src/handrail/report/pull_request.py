@@ -12,12 +12,12 @@ from handrail.core.repo import Repo
 from handrail.documents import adr
 from handrail.gates import declared
 from handrail.goals import model, receipts, store
-from handrail.ledger import governed
+from handrail.ledger import envelope
 from handrail.ledger.kinds import check_runs, goal_events
 from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
-from handrail.memory.decisions import team_ids
+from handrail.memory.decisions import entries, team_ids
 from handrail.memory.decisions.entries import Entry
 from handrail.plans import slice_commits
 from handrail.plans.board import Board
@@ -172,9 +172,8 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
     touched, commits = change.touched, _commits(repo, change.base)
     with Records(ledger) as records:
         runs = check_runs.find(records, tree=present)
-        shown, withheld = facts.disclosed(ledger, level)
-        decisions = [_decision(entry, shown) for entry in _entries_about(shown, touched)]
-        withheld_here = _entries_about(withheld, touched)
+        about, withheld_in_all = entries.rendered_about(records, touched, level)
+        decisions = [_decision(e, level) for e in about if envelope.visible(e.event, level)]
         committed = bool(git.commit(repo)) and tree.of_commit(repo) == present
         unformatted = reformatted.passes_before(repo, records, "HEAD") if committed else []
         goals = _goals(repo, records, touched, present, unformatted)
@@ -200,8 +199,8 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
         "openGoal": _open_goal(repo, present),
         "adrs": _adrs(repo, touched),
         "decisions": sorted(decisions, key=lambda row: bool(row["standing"])),
-        "withheld": len(withheld_here),
-        "withheldInAll": len(withheld),
+        "withheld": len(about) - len(decisions),
+        "withheldInAll": withheld_in_all,
         "digestCommand": f"handrail digest --level {level} --out docs/decisions/digest.md",
     }
     return redact_values(described, secrets_only=True), results
@@ -364,18 +363,10 @@ def _adrs(repo: Repo, touched: list[str]) -> list[AdrRow]:
     ]
 
 
-def _entries_about(found: list[Entry], touched: list[str]) -> list[Entry]:
-    names = {name for path in touched for name in governed.with_folders(path)}
-    return [
-        entry
-        for entry in found
-        if any(place.path in names or place.recorded in names for place in entry.code)
-    ]
-
-
-def _decision(entry: Entry, shown: list[Entry]) -> DecisionRow:
-    """Nothing in it betrays a conflict with an entry that is not among `shown`."""
-    rivals = [r for r in entry.rivals if any(other.id == r.id for other in shown)]
+def _decision(entry: Entry, level: str) -> DecisionRow:
+    """Nothing in it betrays a conflict with an entry that is above the level."""
+    allowed = envelope.DISCLOSURES[envelope.DISCLOSURES.index(level) :]
+    rivals = [rival for rival in entry.rivals if rival.disclosure in allowed]
     is_credited = bool(rivals) or team_ids.is_pulled(entry.event)
     standing = "" if entry.in_force else entry.standing
     return {

@@ -10,7 +10,6 @@ import sys
 import sysconfig
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import resources
 
 from handrail.core import files, git, project_type
 from handrail.core.errors import Refused
@@ -126,6 +125,8 @@ def launcher() -> str:
 
 
 def _template(name: str) -> str:
+    from importlib import resources  # `check` reads no template
+
     return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 

@@ -53,6 +53,10 @@ _NEWEST = (
     "JOIN events e INDEXED BY events_newest USING (n)"
     f" WHERE e.{_IS_ENTRY} ORDER BY e.time DESC, e.id DESC"
 )
+_ABOUT = (
+    "WHERE n IN (SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?)))"
+    " ORDER BY time DESC, id DESC"
+)
 _PAGE = 50
 
 
@@ -140,7 +144,7 @@ class Entry:
     @property
     def stale(self) -> bool:
         """Its code has changed or gone since it was recorded."""
-        return not self.remembered and any(p.state in ("changed", "gone") for p in self.code)
+        return any(p.state in ("changed", "gone") for p in self.code) and not self.remembered
 
     @property
     def staleness(self) -> str:
@@ -152,10 +156,11 @@ class Entry:
         return self.note().summary(limit)
 
     def note(self) -> Note:
+        data = self.data
         details = {
             name: texts
             for name in ENTRY_FIELDS.get(self.kind, ())
-            if name in self.data and (texts := citations.texts(self.data, name))
+            if name in data and (texts := citations.texts(data, name))
         }
         scope = [place.path for place in self.code] or self.paths
         if self.subject and not scope:
@@ -295,21 +300,33 @@ def for_rendering(ledger: Ledger) -> list[Entry]:
         return locate(records, every(records, "private", outcomes))
 
 
+def rendered_about(records: Records, paths: Iterable[str], level: str) -> tuple[list[Entry], int]:
+    """Like `for_rendering`, those about the paths; and how many in all are above `level`."""
+    damage.refuse_if_any(records, "render")
+    outcomes = Outcomes.of_all(records).without_erased_edges()
+    locator = _locator(records.ledger.repo, records) if records.ledger.repo else None
+    found = _visible(records.select(_ABOUT, _names(locator, paths)), "private", outcomes)
+    hidden = envelope.DISCLOSURES[: envelope.DISCLOSURES.index(level)]
+    sql = f"SELECT id FROM records WHERE {_IS_ENTRY} AND instr(?, disclosure)"
+    withheld = {id for (id,) in records.rows(sql, " ".join(hidden))} - outcomes.erased
+    return locate(records, found), len(withheld)
+
+
+def _names(locator: Locator | None, paths: Iterable[str]) -> str:
+    """The paths, the folders above them and their earlier names, as a JSON list."""
+    names = {name for path in paths for name in governed.with_folders(path)}
+    moves = locator.moves(locator.named()) if locator else {}
+    return json.dumps([*names, *(old for old, now in moves.items() if now in names)])
+
+
 def for_path(ledger: Ledger, *paths: str) -> list[Entry]:
     """Entries about one of the paths, a folder above it or an earlier name of it.
 
     Those in force come first, then the newest. Each has its `code`, `stale` and `staleness`.
     """
     with Records(ledger) as records:
-        locator = ledger.repo and _locator(ledger.repo, records)
-        names = [name for path in paths for name in governed.with_folders(path)]
-        moves = locator.moves(locator.named()) if locator else {}
-        names += [old for old, now in moves.items() if now in names]
-        clause = (
-            "WHERE n IN (SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?)))"
-            " ORDER BY time DESC, id DESC"
-        )
-        found = _first(records, "private", None, clause, [json.dumps(names)])
+        locator = _locator(ledger.repo, records) if ledger.repo else None
+        found = _first(records, "private", None, _ABOUT, [_names(locator, paths)])
         for entry in found:
             entry.code = locator.places(entry.event) if locator else []
         with_conflicts(records, found)

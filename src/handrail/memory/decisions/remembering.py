@@ -11,7 +11,7 @@ from handrail.core.errors import Refused
 from handrail.core.paths import is_within
 from handrail.core.repo import Repo
 from handrail.ledger.writer import Ledger
-from handrail.memory.decisions import entries, recording
+from handrail.memory.decisions import entries
 from handrail.memory.decisions.conflicts import wording
 from handrail.memory.decisions.entries import REMEMBERED, Entry
 from handrail.memory.decisions.outcomes import Outcomes
@@ -38,6 +38,8 @@ class Told(NamedTuple):
 
 def remember(ledger: Ledger, words: str, paths: Sequence[str], *, team: bool) -> Kept:
     """As the ledger's actor, who is the owner only if their `author` is `human`."""
+    from handrail.memory.decisions import recording  # a session start only reads
+
     statement = _statement(words)
     anchors = [{"type": "file", "ref": path} for path in paths]
     data = {"statement": statement, REMEMBERED: True} | ({"anchors": anchors} if paths else {})
@@ -55,6 +57,8 @@ def remember(ledger: Ledger, words: str, paths: Sequence[str], *, team: bool) ->
 
 def forget(ledger: Ledger, named: str) -> list[Entry]:
     """Retract the entry with this id, or those with these words."""
+    from handrail.memory.decisions import recording
+
     every = entries.remembered(ledger)
     if not (found := [entry for entry in every if entry.id == named] or _saying(every, named)):
         message = f"Nothing is remembered as {strings.one_line(redact(named), 80)!r}."

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from handrail.core import git, git_diff, settings, strings
 from handrail.goals.model import essential_commands
 from handrail.ledger.writer import Ledger
-from handrail.review.ci import commands, goal_checks, house_rules, judge_changes, secrets
+from handrail.review.ci import commands, house_rules, judge_changes, secrets
 from handrail.review.ci.contracts import Goals
 from handrail.review.ci.findings import Code, Results, Step, safe
 from handrail.review.ci.proposal import Proposal
@@ -52,6 +52,8 @@ class Judgement:
             return
         commands.run_gates(repo, proposal.fork, ledger, results, say)
         for goal, held in self._goals:
+            from handrail.review.ci import goal_checks  # slow to load, and `pr-body` runs nothing
+
             goal_checks.repeat(proposal, goal, held, ledger, results, say)
         if commands.needs_tests(proposal) and (settings.current(repo).test or not is_all_judge):
             commands.run_tests(repo, ledger, results, say)
