@@ -83,3 +83,10 @@ def test_in_a_new_clone_the_doctor_names_each_cause_once_and_init_settles_them(p
     clone.run("init", "--yes")
     assert clone.json("doctor")["findings"] == []
     assert clone.git("status", "--short") == ""
+
+
+def test_personal_settings_that_are_written_after_init_stay_out_of_git(project):
+    project.run("init", "--yes", "--harness", "codex")
+    project.write({"handrail.local.toml": "[policies]\npush = 'off'\n"})
+
+    assert "handrail.local.toml" not in project.git("status", "--porcelain")

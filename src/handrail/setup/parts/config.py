@@ -24,6 +24,7 @@ from handrail.edits import tomledit, undo
 from handrail.edits.changes import Plan
 from handrail.gates import declared
 from handrail.ledger.writer import Ledger
+from handrail.setup import git_exclude
 from handrail.setup.model import Diagnosis, Fault, Healthy, SetupOptions
 from handrail.setup.parts import agent_hooks
 from handrail.testing import detection
@@ -67,6 +68,8 @@ def install(plan: Plan, options: SetupOptions) -> None:
     else:
         for key, value in values.items():
             tomledit.put(plan, [key], value, name)
+    if repo.git_dir:
+        git_exclude.hide(plan, [LOCAL_CONFIG])  # people write it by hand, at any time
     tomledit.assume(plan)
     id = settings.current(repo).workspace
     plan.then(lambda: _join(repo, id))
