@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -100,6 +101,21 @@ def test_a_killed_record_costs_no_earlier_or_later_one(shop):
 
 def test_the_guard_answers_on_a_full_disk(shop):
     assert story.is_guarded(shop.root, forked.disk_full_at(1))
+
+
+def test_the_person_is_told_of_a_turn_of_which_no_copy_could_be_kept(shop):
+    done = forked.run(shop.root, *forked.hook("prompt-submit", prompt="go"), forked.disk_full_at(1))
+
+    assert "`rewind` may lack this turn (No space left" in done.json["systemMessage"]
+
+
+def test_a_guard_that_cannot_judge_says_so(shop):
+    def without_the_parser():
+        sys.modules["tree_sitter._binding"] = None
+
+    done = forked.run(shop.root, *story.FORBIDDEN, without_the_parser)
+
+    assert "could not judge this call" in done.json["systemMessage"]
 
 
 @pytest.mark.skipif(not shutil.which("unshare"), reason="needs Linux")

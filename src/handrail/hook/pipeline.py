@@ -23,6 +23,12 @@ if TYPE_CHECKING:
     from handrail.ledger.outbox import Request
 
 _OUTPUT_HEAD, _OUTPUT_TAIL = 100_000, 200_000  # the first error, and the summary
+_COUNTED_ON = {
+    ("guards", "before_tool"): "judge this call, and let it run",
+    ("turns", "prompt"): "keep a copy of the files, so `rewind` may lack this turn",
+    ("turn_end", "stop"): "tell how this turn stands",
+}
+"""What the person is told of when its handler fails, since silence would read as all being well."""
 
 
 def locate(event: Event, *, is_user_level: bool = False) -> bool:
@@ -160,9 +166,22 @@ def _dispatch(event: Event, features: list[handlers.Feature]) -> Verdict:
             pass
         except Exception as error:  # one feature's fault must not silence the others
             note_failure(event.repo, f"{feature.__name__} {event.kind}", error)
+            verdict.merge(Verdict(notice=_admission(feature.__name__, event, error)))
         if verdict.deny:
             break
     return verdict
+
+
+def _admission(feature: str, event: Event, error: Exception) -> str:
+    from handrail.core import strings
+
+    lost = _COUNTED_ON.get((feature, event.kind))
+    # A place that takes no writes stays so, and would be told of at every turn.
+    is_lasting = feature != "guards" and isinstance(error, OSError) and files.is_forbidden(error)
+    if not lost or is_lasting:
+        return ""
+    why = strings.one_line(str(getattr(error, "strerror", None) or error), 160)
+    return f"Handrail could not {lost} ({why}). See `handrail doctor`."
 
 
 def note_failure(where: repo.Repo | None, doing: str, error: Exception) -> None:
