@@ -9,13 +9,14 @@ import pytest
 from handrail.core import config, yamlio
 from handrail.documents import document
 from handrail.edits import jsonc
-from handrail.goals import drafts
-from handrail.guards import shell_policies
+from handrail.goals import cues, drafts
+from handrail.guards import owner_commands, shell_policies
 from handrail.hook import main
 from handrail.ledger import writer
 from handrail.memory.journal import entries
 from handrail.rules import rule
 from handrail.shell import prefilter
+from handrail.testing import steps
 from tests.robustness import forked
 
 MIB = 1024 * 1024
@@ -109,6 +110,16 @@ def test_a_glob_that_multiplies_is_still_judged(project, start):
 )
 def test_a_glob_below_an_unknown_folder_is_still_judged(project, start):
     assert "no-verify" in project.before_shell(f"{start}; git commit -n").deny
+
+
+def test_long_replies_and_lines_are_read_in_one_pass(project):
+    def read():
+        capped()
+        assert cues.asks_owner("|---|\n" * 50_000 + "\nWhich one, A or B?")
+        assert all(step.plain for step in steps.of("a" + " && b" * 5000))
+        assert owner_commands.in_prompt("handrail rewind " + "a" * 4 * MIB) is None
+
+    assert forked.run(project.root, "--version", fault=read).code == 0
 
 
 def test_an_oversized_payload_or_entry_is_refused(project):

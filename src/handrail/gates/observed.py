@@ -80,9 +80,10 @@ def _respelt(text: str) -> str:
 
 def _writes_source(line: str, tests: steps.Step) -> bool:
     """Whether `echo`, `printf` or `cat` fills a file after the tests."""
+    rest = line.encode(errors="surrogateescape")[tests.end :].decode(errors="replace")
     return any(
         command.program in ("cat", "echo", "printf") and not path.startswith(("/dev/", "/tmp/"))
-        for command in parser.commands("true " + line.encode()[tests.end :].decode())
+        for command in parser.commands(f"true {rest}")
         for _, path in command.redirects
     )
 

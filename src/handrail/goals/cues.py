@@ -19,8 +19,9 @@ _COURTESY = LazyPattern(
 )
 _OFFER = LazyPattern(r"\b(?:(?:want|like) me to|shall i|should i also)\b", re.IGNORECASE)
 _DONE = LazyPattern(
-    r"(?:^|[.!] )\W*(?:all )?(?:done|fixed|finished)[.!]"
-    r"|(?:^|[.!,;] |and )\W*(?:all |the )+(?:\d+ )?(?:tests|checks) (?:now |are )*(?:pass|green)"
+    r"(?:^|[.!] )\W{0,20}(?:all )?(?:done|fixed|finished)[.!]"
+    r"|(?:^|[.!,;] |and )\W{0,20}(?:all |the ){1,3}"
+    r"(?:\d+ )?(?:tests|checks) (?:now |are )*(?:pass|green)"
     r"|\bgoal is (?:now )?(?:met|complete|done)",
     re.IGNORECASE | re.MULTILINE,
 )

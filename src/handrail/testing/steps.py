@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _SIMPLE = ("command", "declaration_command", "test_command", "unset_command", "variable_assignment")
+_GROUPS = ("program", "list", "pipeline", "redirected_statement", "subshell", "compound_statement")
 _JOINS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&", ";": ";"}
 
 
@@ -50,24 +51,20 @@ def nodes(line: str) -> Iterator[Node]:
 def of(line: str) -> list[Step]:
     """Callers share the list, and only read it."""
     found: list[Step] = []
+    nested_until = 0  # asking a node for its parents would cost the tree's depth for each of them
     for node in nodes(line):
         if found and node.start_byte < found[-1].end:
             continue
         if node.type in _SIMPLE:
             text = syntax.text_of(node)
             commands = [one.words for one in parser.commands(text) if one.words]
-            found.append(Step(text, node.start_byte, node.end_byte, commands, _is_plain(node)))
+            is_plain = node.start_byte >= nested_until
+            found.append(Step(text, node.start_byte, node.end_byte, commands, is_plain))
         elif found and node.type in _JOINS:
             found[-1] = found[-1]._replace(join=_JOINS[node.type])
+        elif node.type not in _GROUPS:
+            nested_until = max(nested_until, node.end_byte)
     return found
-
-
-def _is_plain(node: Node) -> bool:
-    joining = ("program", "list", "pipeline", "redirected_statement", "subshell")
-    parent = node.parent
-    while parent and parent.type in (*joining, "compound_statement"):
-        parent = parent.parent
-    return parent is None
 
 
 def filters(steps: list[Step], at: int) -> list[Step]:
