@@ -113,6 +113,7 @@ def test_markdown_shows_text_as_it_is(text):
         ("a:\n\tb: 1\n", 2, "with a tab"),
         ("a:\n\xa0\xa0b: 1\n", 2, "no-break space"),
         ("a: 1\nb:\xa02\nc: 3\n", 2, "no-break space"),
+        ('a: "x"\xa0\nb: 1\n', 1, "no-break space"),
         ("a:\n  -\xa0x\n", 2, "no-break space"),
         ("```yaml\na: 1\n```\n", 1, "Markdown code fence"),
         ("a: 1\n<<<<<<< HEAD\nb: 2\n", 2, "conflict markers"),

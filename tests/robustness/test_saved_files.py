@@ -4,7 +4,8 @@ import unicodedata
 
 import pytest
 
-from handrail.core import globs
+from handrail.core import globs, worktrees
+from handrail.core.errors import Refused
 from handrail.documents import document
 from handrail.llm.privacy import Hidden
 from tests.robustness import forked, story
@@ -68,10 +69,13 @@ def test_init_takes_settings_with_bare_carriage_returns(project):
 @pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
 def test_an_accent_matches_however_it_was_saved(project, forms):
     typed, on_disk = (unicodedata.normalize(form, "café") for form in forms)
-    project.write({".handrail/ignore": f"{typed}/\n"})
+    adr = TYPED["docs/decisions/0001-a.md"].replace("[src]", f"[{typed}]")
+    project.write({".handrail/ignore": f"{typed}/\n", f"{on_disk}/a.py": ""})
+    project.write({"docs/decisions/0001-a.md": adr})
 
     assert globs.matches(f"{typed}/*.py", f"{on_disk}/a.py")
     assert globs.may_match_below(f"{typed}/*.py", on_disk)
+    assert "ADR-001" in project.run("why", f"{on_disk}/a.py").out
     assert Hidden(project.repo).reason(f"{on_disk}/a.py") == "listed in .handrail/ignore"
 
 
@@ -100,6 +104,13 @@ def test_a_command_from_a_word_processor_is_named(project):
 
     assert "left double quotation mark" in done.out + done.err
     assert "no-break space" in story.troubles(project.root)["test-unrunnable"]
+
+
+def test_a_list_of_files_for_worktrees_that_git_cannot_read_is_refused(project):
+    project.write({".worktreeinclude": ".env\n".encode("utf-16")})
+
+    with pytest.raises(Refused, match="not UTF-8"):
+        worktrees.copy_ignored_files(project.repo, project.repo)
 
 
 def test_a_skill_that_cannot_be_read_is_not_only_called_missing(project):

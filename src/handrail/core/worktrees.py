@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from handrail.core import git, paths, repo
+from handrail.core import files, git, paths, repo
 from handrail.core.errors import Refused
 from handrail.core.repo import Repo
 
@@ -64,6 +64,7 @@ def copy_ignored_files(origin: Repo, made: Repo) -> list[str]:
     """
     wanted, listing = [], ("ls-files", "-z", "--others", "--ignored")
     if os.path.isfile(origin.path(INCLUDE)):
+        files.read_text(origin.path(INCLUDE))  # refuses what git would find no pattern in
         wanted += git.fields(origin, *listing, f"--exclude-from={INCLUDE}")
     hooks = git.maybe(origin, "config", "core.hooksPath")
     if hooks and not os.path.isabs(hooks) and origin.relative(hooks) not in (None, "."):

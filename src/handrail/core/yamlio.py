@@ -133,6 +133,8 @@ def _overlooked(lines: list[str], error: yaml.YAMLError) -> tuple[int, str] | No
         return last, "That line is indented with a tab. YAML needs spaces."
     if mark and (found := re.search(r"[:\[,-] *([\u2018\u201c])", lines[last])):
         return last, strings.stumbling_block(found[1])
+    if mark and (hint := strings.typeset(lines[last][mark.column :][:1])):
+        return last, hint
     return None
 
 

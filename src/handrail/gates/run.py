@@ -196,7 +196,9 @@ class _Runner:
             passed = message.is_conventional(self.change.message) or bool(
                 new_text.merging(self.repo)
             )
-            output = "" if passed else "The subject must read like `fix(price): round half up`."
+            typo = strings.typeset(self.change.message.partition(":")[2][:1])
+            wanted = f"The subject must read like `fix(price): round half up`. {typo}"
+            output = "" if passed else wanted.rstrip()
         else:
             if gate.stage == "pre-push":
                 scan = secret_scan.in_commits(self.repo, self.change.pushed, gate.covers)

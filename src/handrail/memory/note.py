@@ -26,7 +26,8 @@ def stem(pattern: str) -> str:
 
 
 def _is_plain(name: str) -> bool:
-    return globs.is_literal(name) and "{" not in name
+    """An accent has two spellings, which only `globs` takes for one."""
+    return name.isascii() and globs.is_literal(name) and "{" not in name
 
 
 class Rival(NamedTuple):

@@ -109,7 +109,7 @@ def unresolved(repo: Repo, notes: Notes) -> Iterator[UnresolvedItem]:
     present = git.working_files(repo)
     for note in sorted(notes.all(["adr"]).shown, key=lambda note: note.id):
         for glob in () if note.retired else note.scope:
-            start = re.split(r"[*?\[{]", "/".join(globs.parts(glob)))[0]
+            start = re.split(r"[*?\[{]|.?[^ -~]", "/".join(globs.parts(glob)))[0]
             near = (path for path in present if path.startswith(start))
             if not any(globs.matches(glob, p) and os.path.lexists(repo.path(p)) for p in near):
                 yield UnresolvedItem(
