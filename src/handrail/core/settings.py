@@ -110,8 +110,9 @@ def _encode_with_ids(repo: Repo, config: Config) -> dict[str, object]:
 
     def encode(value: object) -> Any:
         if isinstance(value, msgspec.Struct):
-            fields = msgspec.structs.fields(value)
-            return {_IS_TABLE: 1} | {f.encode_name: encode(getattr(value, f.name)) for f in fields}
+            # `structs.fields` would evaluate every annotation of the schema.
+            values = map(encode, msgspec.structs.astuple(value))
+            return {_IS_TABLE: 1, **dict(zip(value.__struct_encode_fields__, values, strict=True))}
         if isinstance(value, dict):
             return {key: encode(item) for key, item in value.items()}
         return msgspec.to_builtins(value)
