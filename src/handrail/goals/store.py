@@ -121,18 +121,17 @@ def drop_leftovers(repo: Repo, *, before_ms: int) -> None:
     """The old copies that a killed start or ending left. A run keeps its own until archived."""
     import shutil
 
-    with lock(repo):
-        runs, problems = read_all(repo)
-        if problems:  # one that cannot be read may own any of them
-            return
-        needed = {_baseline_path(repo, run) for run in runs}
-        needed |= {start_folder(repo, run) for run in runs if run["status"] not in TERMINAL}
-        for folder, ending in ((RUNS_FOLDER, _BASELINE), (STARTS_FOLDER, "")):
-            for name in files.names_in(repo.worktree_state(folder)):
-                copy = repo.worktree_state(folder, name)
-                is_spare = name.endswith(ending) and copy not in needed
-                if is_spare and os.lstat(copy).st_mtime * 1000 < before_ms:
-                    (shutil.rmtree if os.path.isdir(copy) else files.remove)(copy)
+    runs, problems = read_all(repo)
+    if problems:  # one that cannot be read may own any of them
+        return
+    needed = {_baseline_path(repo, run) for run in runs}
+    needed |= {start_folder(repo, run) for run in runs if run["status"] not in TERMINAL}
+    for folder, ending in ((RUNS_FOLDER, _BASELINE), (STARTS_FOLDER, "")):
+        for name in files.names_in(repo.worktree_state(folder)):
+            copy = repo.worktree_state(folder, name)
+            is_spare = name.endswith(ending) and copy not in needed
+            if is_spare and os.lstat(copy).st_mtime * 1000 < before_ms:
+                (shutil.rmtree if os.path.isdir(copy) else files.remove)(copy)
 
 
 def read_all(repo: Repo) -> tuple[list[Run], list[HandrailError]]:

@@ -68,10 +68,20 @@ def _is_there(entry: os.DirEntry[str]) -> bool:
 
 
 def expired(ledger: Ledger) -> list[str]:
-    """The files of sessions long past. A user may keep their text for longer."""
-    wanted = settings.last_good(ledger.repo)[0].chat.max_age_days if ledger.repo else 0
-    oldest_ns = (clock.now_ms() - max(KEPT_DAYS, wanted) * 86_400_000) * 1_000_000
+    """The files of sessions long past."""
+    oldest_ns = _oldest_ns(ledger)
     return [entry.path for entry in session_files(ledger) if entry.stat().st_mtime_ns < oldest_ns]
+
+
+def has_expired(ledger: Ledger, path: str) -> bool:
+    """False once the session has gone on, or the file has gone."""
+    return os.path.exists(path) and os.stat(path).st_mtime_ns < _oldest_ns(ledger)
+
+
+def _oldest_ns(ledger: Ledger) -> int:
+    """A user may keep their text for longer."""
+    wanted = settings.last_good(ledger.repo)[0].chat.max_age_days if ledger.repo else 0
+    return (clock.now_ms() - max(KEPT_DAYS, wanted) * 86_400_000) * 1_000_000
 
 
 def lines(path: str) -> list[bytes]:

@@ -53,10 +53,11 @@ def add_step(ledger: Ledger, repo: Repo, text: str, *, halt: bool) -> None:
 
 def expire(ledger: Ledger) -> None:
     """Delete the activity of sessions long past."""
-    with ledger.lock(shared=False):
-        going = activity.expired(ledger)
-        for path in going:
-            files.remove(path)
+    going = activity.expired(ledger)
+    for path in going:
+        with ledger.lock(shared=False):  # for one file at a time, since hooks wait for it
+            if activity.has_expired(ledger, path):
+                files.remove(path)
     if going:
         _purge_index(ledger)
 
