@@ -119,11 +119,8 @@ def _start(project: Project) -> Call:
 
 def run(scratch: Path) -> list[Figure]:
     project = a_year(scratch / "shop")
-    state, index = project.repo.clone_state, Records(project.ledger()).path
-    shutil.rmtree(state("index"))
     before = sizes(project)
-    with files.Lock(index + ".builder"):  # so that every call finds no index
-        waiting = interleaved({"start": _start(project)}, rounds=3)
+    del before["indexes"]  # they hold one session so far
     build = once(Call([BIN / "handrail", "coverage"], project.root))
     project.run("recall", "totals")
     answers = [project.json(*words) for words in _QUESTIONS]
@@ -132,6 +129,10 @@ def run(scratch: Path) -> list[Figure]:
     changed = [old != new for old, new in zip(answers, later, strict=True)]
     _play(project, "next", turns=1)
     after, ready = sizes(project), interleaved({"start": _start(project)}, rounds=3)
+    shutil.rmtree(project.repo.clone_state("index"))
+    unindexed = once(_start(project))
+    with files.Lock(Records(project.ledger()).path + ".builder"):
+        pass  # the build that it started has ended
 
     most = {"activity": 25, "other state": 2, "indexes": 40}
     return [
@@ -147,7 +148,5 @@ def run(scratch: Path) -> list[Figure]:
         Figure("Building the ledger's index", build.cpu, " s"),
         Figure("The first housekeeping", sweep.cpu, " s"),
         Figure("Session start", ready["start"].cpu / ready[BASELINE].cpu, "x"),
-        Figure(
-            "Session start with no index", waiting["start"].cpu / waiting[BASELINE].cpu, "x", 40
-        ),
+        Figure("Session start with no index", unindexed.cpu / ready[BASELINE].cpu, "x", 30),
     ]

@@ -141,8 +141,11 @@ class MemoryIndex(Index):
         super().__init__(home, name)
         self._hurried = repo if repo and not repo.can_wait else None
         self._lock = BuildLock(self.path, progress.on_terminal)
+        self._builder = self.path + ".builder"
 
     def __enter__(self) -> Self:
+        if self._hurried and background.is_running(self._builder):
+            raise NotReady
         if os.path.exists(self._lock.path):
             try:
                 with self._lock.held(shared=True, wait=not self._hurried):
@@ -162,7 +165,7 @@ class MemoryIndex(Index):
             yield lambda done, total: None
         elif self._hurried:
             with suppress(OSError):  # a full disk must not keep a guard from its answer
-                background.start(self.BUILDER, self._hurried, self.path + ".builder")
+                background.start(self.BUILDER, self._hurried, self._builder)
             raise NotReady
         else:
             with self._lock.held(shared=False, wait=True):
