@@ -13,6 +13,7 @@ from tests.robustness import forked, story
 from tests.support import Project
 
 REWIND, UNDO = "rewind last --yes", "undo --yes"
+FAULTS = [forked.disk_full_at, pytest.param(forked.killed_at, marks=pytest.mark.thorough)]
 
 
 def after_each(fault, project, line):
@@ -42,9 +43,7 @@ def turned(project):
     return before, project.files()
 
 
-@pytest.mark.parametrize(
-    "fault", [forked.disk_full_at, pytest.param(forked.killed_at, marks=pytest.mark.thorough)]
-)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_the_same_command_finishes_a_rewind_and_one_undo_takes_it_all_back(project, turned, fault):
     before, after = turned
 
@@ -99,7 +98,7 @@ def side(project, tmp_path):
     return Project(tmp_path / "side")
 
 
-@pytest.mark.parametrize("fault", [forked.disk_full_at, forked.killed_at])
+@pytest.mark.parametrize("fault", FAULTS)
 def test_a_removed_worktrees_items_arrive_whole(project, side, fault):
     wanted = side.files()
     project.git("worktree", "remove", side.root)
