@@ -281,7 +281,8 @@ class NoteIndex(MemoryIndex):
                     stamp, row = _file_stamp(self.store.file(key)), (storable(key),)
                     known = db.execute("SELECT stamp FROM documents WHERE key = ?", row).fetchone()
                     if known != (stamp,):  # or another process was quicker
-                        db.execute("DELETE FROM documents WHERE key = ?", row)
+                        if known:  # any delete makes the full-text table write out its buffer
+                            db.execute("DELETE FROM documents WHERE key = ?", row)
                         document = reader.entry(key) if "/" in folder else reader.item(folder)
                         indexing.insert(db, folder, stamp, document)
                     yield
