@@ -39,7 +39,7 @@ def test_a_run_that_met_an_expected_failure_reads_as_met_and_backs_nothing(proje
     project.stop()
 
     why = project.run("why", "price.py:1").out
-    assert f"Check       `{COMMAND}` {MET}" in why and "no test was seen to run" in why
+    assert f"Check       `{COMMAND}` {MET}" in why and "exit status only" in why
     assert f"Last check: `{COMMAND}` {MET}" in project.run("resume").out
     assert f'title="It {MET}">met<' in report(project)
     assert project.run("evidence").out.splitlines()[1].split()[0] == "met"

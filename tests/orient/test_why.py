@@ -43,7 +43,7 @@ def test_a_line_leads_to_its_prompt_session_check_and_commit(shop):
         "",
         "  Asked       “Round to cents”",
         "  Written by  claude, on branch main, just now  (session s1)",
-        "  Check       `pytest -q` passed  (no test was seen to run; run by Handrail, just now)",
+        "  Check       `pytest -q` passed  (exit status only; run by Handrail, just now)",
         f"  Commit      {shop.git('rev-parse', 'HEAD')[:8]} Count in cents  (Test, just now)",
     ]
     untouched = why(shop, f"{PRICE}:1")

@@ -74,7 +74,7 @@ def test_a_line_and_its_pass_are_found_after_the_commit_hook_formats_it(shop):
     text = shop.run("why", "label.py:4").out
 
     assert "“Label the order”" in text and "and re-formatted since" in text
-    assert "`true` passed  (no test was seen to run; before the code was re-formatted;" in text
+    assert "`true` passed  (exit status only; before the code was re-formatted;" in text
 
 
 @pytest.mark.parametrize(("committed", "is_told"), [("x = 'a'\n", True), ("x = 'b'\n", False)])

@@ -123,7 +123,7 @@ def _check(check: CheckItem) -> str:
         return _row("Check", check["detail"], note, "red")
     passed = check["tests"]["passed"] if check["tests"] else 0
     caveats = [
-        *([] if passed else ["no test was seen to run"]),
+        *([] if passed else ["exit status only"]),
         *(["a part of the suite"] if check["partial"] else []),
         *(["before the code was re-formatted"] if check["beforeFormatting"] else []),
     ]
@@ -138,7 +138,7 @@ def _check(check: CheckItem) -> str:
 
 def _proof(proof: ProofItem) -> str:
     passed = proof["tests"]["passed"] if proof["tests"] else 0
-    ran = strings.count(passed, "test") if passed else "no test was seen to run"
+    ran = strings.count(passed, "test") if passed else "exit status only"
     judges = {"host": ran, "human": "approved by its owner"}
     facts = [judges.get(proof["by"], "judged by a model")]
     if proof.get("sameContent") is False:
