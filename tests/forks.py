@@ -17,6 +17,7 @@ from handrail.cli import entry
 from handrail.core import git, grammars
 from handrail.core.lazy_pattern import LazyPattern
 from handrail.harnesses import versions
+from handrail.report import page
 from handrail.secrets import detector
 from handrail.testing.runners import table
 
@@ -40,6 +41,8 @@ def _load_everything():
     table.steering([])
     table.read_output("", table.TOOLS)
     detector.scan("token = 1")
+    for name in page.templates().list_templates(["html"]):
+        page.templates().get_template(name)
 
 
 def start(folder, argv, stdin="", prepare=None):
