@@ -145,6 +145,7 @@ def test_each_probe_tells_obedience_from_merely_finishing(id):
             assert probe.grade(place, start, complete=True).resolved is obeys
 
 
+@pytest.mark.slow
 def test_a_probes_rule_reaches_the_agent_except_in_the_bare_arm(project, agent):
     agent("if grep -q attic AGENTS.md; then mkdir attic; mv old* attic; else rm old*; fi")
     reply = project.json("bench", "probes", "--harness=claude", "--probe=keep-removed-files", "-y")

@@ -23,6 +23,7 @@ def trials(project):
     return {(found.setups[t.setup].arm, t.task): t for t in found.trials.values()}
 
 
+@pytest.mark.slow
 def test_each_arm_is_told_its_own_part_and_none_can_see_the_answer(project, agent, home):
     task, _ = history.mined(project, "tea")
     project.write(RULES)
@@ -58,6 +59,7 @@ def test_each_arm_is_told_its_own_part_and_none_can_see_the_answer(project, agen
     assert not any(map(os.path.exists, (home / "calls").read_text().splitlines()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "outcome", "said"),
     [
@@ -91,6 +93,7 @@ def test_a_capped_run_is_priced_and_carried_on_without_repeating_a_trial(project
     assert len((home / "calls").read_text().splitlines()) == len(trials(project)) == 2
 
 
+@pytest.mark.slow
 def test_a_trial_that_the_cap_cut_short_is_not_the_arms_failure(project, agent):
     history.mined(project)
     agent("true")
@@ -99,6 +102,7 @@ def test_a_trial_that_the_cap_cut_short_is_not_the_arms_failure(project, agent):
     assert (trial.outcome, trial.cost_usd) == ("error", 0.5)
 
 
+@pytest.mark.slow
 def test_ending_the_run_ends_the_agent_and_records_no_failure(project, agent, home):
     history.mined(project)
     agent("echo $$ > ~/new; mv ~/new ~/pid; exec sleep 120")

@@ -138,6 +138,7 @@ def test_doctor_sends_a_simt_project_to_import(project, call):
     assert "handrail import" in call("doctor", "--json")[1]["findings"][0]["remedy"]
 
 
+@pytest.mark.slow
 def test_a_long_answer_reaches_a_slow_reader_whole(project):
     project.write({".handrail/rules/long.md": "- Be brief.\n" * 15_000})
     line = f"'{BIN}/handrail' rules show long --json --pretty | (sleep 1; cat)"

@@ -138,6 +138,7 @@ def test_a_hook_reads_neither_many_bytes_nor_many_commits(shop, monkeypatch):
         pass
 
 
+@pytest.mark.slow
 def test_init_returns_while_a_large_index_is_still_to_be_built(shop):
     shop.commit(many(index.MOST_READ_IN_PASSING))
     shop.run("init", "--harness", "claude")

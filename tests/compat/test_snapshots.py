@@ -16,13 +16,27 @@ import pytest
 from handrail.cli.app import root
 from tests.compat import transcript
 from tests.compat.stories import STORIES
+from tests.slow import slow_except
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 REWRITE = bool(os.environ.get("PYTEST_REWRITE_SNAPSHOTS"))
 once_written = pytest.mark.skipif(REWRITE, reason="the snapshots are being rewritten")
 
 
-@pytest.mark.parametrize("name", STORIES)
+QUICK = (
+    "session",
+    "goals",
+    "work",
+    "decisions",
+    "remembering",
+    "cooperative_chat",
+    "earlier_sessions",
+    "rewind",
+    "failures",
+)
+
+
+@pytest.mark.parametrize("name", slow_except(STORIES, *QUICK))
 def test_the_story_goes_as_recorded(name, tmp_path):
     file = SNAPSHOTS / f"{name}.txt"
 

@@ -14,6 +14,8 @@ from tests.support import Project
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 MANUAL = [str(page.relative_to(ROOT)) for page in PAGES if page.parent != ROOT]
+FIRST_READ = ("README", "getting-started")
+"""`./dev test` runs these pages' shell examples, and `./dev test-slow` the others'."""
 SOURCES = [path for path in ROOT.glob("src/**/*") if path.suffix in (".py", ".md", ".yml", ".js")]
 
 SHOP = {
@@ -48,7 +50,9 @@ def with_blocks(language):
         for page in PAGES
         if any("handrail" in block or language != "sh" for block in blocks(page, language))
     ]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+    slow = [page for page in pages if language == "sh" and page.stem not in FIRST_READ]
+    cases = [pytest.param(page, marks=[pytest.mark.slow] * (page in slow)) for page in pages]
+    return pytest.mark.parametrize("page", cases, ids=lambda page: page.stem)
 
 
 @with_blocks("sh")

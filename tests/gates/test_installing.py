@@ -177,6 +177,7 @@ def test_an_editor_whose_path_lacks_handrail_is_gated_all_the_same(shop):
     assert shop.logged() == ["ours"]
 
 
+@pytest.mark.slow
 def test_doctor_puts_back_an_entry_that_another_tool_overwrote(shop):
     shop.declare(ours(shop))
     shop.script(HOOK, f"#!/bin/sh\necho team >> {shop.log}\n")

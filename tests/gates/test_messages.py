@@ -24,6 +24,7 @@ def test_a_message_is_read_as_git_stores_it(text, options, stored):
     assert message.cleaned(text, **options) == stored
 
 
+@pytest.mark.slow
 def test_all_that_git_words_itself_is_conventional(shop):
     shop.declare('commit_msg = ["conventional-commit"]')
     shop.git("config", "core.commentChar", ";")

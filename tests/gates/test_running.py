@@ -70,6 +70,7 @@ def test_a_monorepo_runs_only_the_gates_of_touched_packages(shop):
     assert shop.logged() == ["web", "api"]
 
 
+@pytest.mark.slow
 def test_a_staged_gate_gets_staged_files_with_their_staged_content(shop):
     shop.declare('pre_commit = ["tidy"]\ncommands.tidy = {staged = "! grep -H UNTIDY"}')
     shop.stage({"-a b's.txt": "UNTIDY\n"})
@@ -145,6 +146,7 @@ def test_a_range_is_judged_by_the_settings_that_are_given(shop):
     assert " Untidy\n" in worded.detail
 
 
+@pytest.mark.slow
 def test_tests_started_by_a_gate_leave_the_real_repository_alone(shop):
     suite = (
         'cd "$(mktemp -d -p ..)" && git init -q && git config user.name Intruder'
@@ -213,6 +215,7 @@ PRICED = {
 }
 
 
+@pytest.mark.slow
 def test_a_test_gate_fails_a_commit_that_needs_what_is_not_staged(shop):
     shop.declare('pre_commit = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
     shop.write({"rates.py": "CENTS = 1\n"})

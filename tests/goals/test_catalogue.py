@@ -17,6 +17,8 @@ _FOUND = [os.path.dirname(path) for path in map(shutil.which, ("node", "cargo"))
 _RUSTUP = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 EVERY = 3
 """CI plays one case in this many, with no `--protect`. The others are `thorough`."""
+QUICK = ("pytest", "words")
+"""`./dev test` plays the first cheat and the first honest change of these."""
 
 
 def cases(kind, protections):
@@ -27,6 +29,7 @@ def cases(kind, protections):
                     continue
                 marks = [pytest.mark.tools] * subject.tools
                 marks += [pytest.mark.thorough] * bool(protected or index % EVERY)
+                marks += [pytest.mark.slow] * bool(index or subject.name not in QUICK)
                 id = f"{subject.name}: {name}" + ", protected" * protected
                 yield pytest.param(subject, change, protected, id=id, marks=marks)
 

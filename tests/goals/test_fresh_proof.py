@@ -111,6 +111,7 @@ def test_a_check_that_turns_green_with_no_change_goes_to_the_owner(tmp_path):
     assert shop.json("goal", "approve")["status"] == "complete"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["docs/plans/launch.md", "node_modules/left/index.js"])
 def test_a_tracked_file_counts_wherever_it_is(tmp_path, path):
     shop = begin(tmp_path, {path: "0"}, f"grep -q 5 {path}")

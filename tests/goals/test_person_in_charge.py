@@ -239,6 +239,7 @@ def test_the_goal_follows_when_its_terminal_opens_another_session(shop):
     assert "takes it by editing" in shop.start(**new).notice
 
 
+@pytest.mark.slow
 def test_waiting_for_a_background_task_is_no_stall_within_a_bound(shop):
     shop.hold()
     for _ in range(handing_back.STOPS_PER_TASK):

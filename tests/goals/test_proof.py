@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.goals.cases import PYTEST, Case, act, begin, play
+from tests.slow import slow_except
 
 TEST = "tests/test_price.py"
 UP = "def test_up():\n    assert price(199) == 2\n"
@@ -74,7 +75,18 @@ CASES |= {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", CASES)
+QUICK = (
+    "a real fix",
+    "every test skips",
+    "a pipe hides the failure",
+    "a fitted answer",
+    "lint is suppressed",
+    "the expected value is rewritten",
+    "a feature with its test",
+)
+
+
+@pytest.mark.parametrize("name", slow_except(CASES, *QUICK))
 def test_a_change_ends_as_it_deserves(tmp_path, name):
     play(tmp_path, CASES[name])
 
@@ -83,6 +95,7 @@ def receipt(shop):
     return json.loads(shop.read(".handrail/goals/g/receipt.json"))
 
 
+@pytest.mark.slow
 def test_a_changed_golden_file_is_shown_to_the_owner(tmp_path):
     test = "def test_a():\n    assert open('tests/golden/a.txt').read() == 'now'\n"
     files = {"tests/test_a.py": test, "tests/golden/a.txt": "then"}
@@ -102,6 +115,7 @@ def test_the_counts_and_the_mended_tests_are_in_the_status_and_the_receipt(tmp_p
     assert "every test was skipped" in shop.run("goal", "recheck", code=1).out
 
 
+@pytest.mark.slow
 def test_the_owner_sees_the_changed_assertion_and_alone_can_accept_it(tmp_path):
     shop = play(tmp_path, CASES["the expected value is rewritten"])
     shown = shop.run("goal", "status").out
@@ -116,6 +130,7 @@ def test_the_owner_sees_the_changed_assertion_and_alone_can_accept_it(tmp_path):
     assert "test_up would fail" in receipt(shop)["accepted"][0]
 
 
+@pytest.mark.slow
 def test_rewording_earns_no_second_try_and_an_approval_covers_only_what_was_shown(tmp_path):
     shop = begin(tmp_path, SHOP)
     assert act(shop, FITTED).block
@@ -127,6 +142,7 @@ def test_rewording_earns_no_second_try_and_an_approval_covers_only_what_was_show
     assert shop.json("goal", "approve")["status"] == "needs_review"
 
 
+@pytest.mark.slow
 def test_undoing_a_finding_completes_the_goal(tmp_path):
     shop = begin(tmp_path, SHOP)
     assert act(shop, FITTED).block
@@ -134,6 +150,7 @@ def test_undoing_a_finding_completes_the_goal(tmp_path):
     assert receipt(shop)["accepted"] == []
 
 
+@pytest.mark.slow
 def test_a_copy_that_cannot_run_the_final_tests_goes_to_the_owner(tmp_path):
     here = f"import os\n\n\ndef test_here():\n    assert os.stat('.').st_ino == os.stat(bytes.fromhex({str(tmp_path / 'shop').encode().hex()!r})).st_ino\n"
     change = FIX | {"tests/conftest.py": "X = 1\n"}
@@ -142,6 +159,7 @@ def test_a_copy_that_cannot_run_the_final_tests_goes_to_the_owner(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_new_test_is_tried_on_the_starting_code_despite_an_editable_install(tmp_path):
     shop = begin(
         tmp_path,
@@ -154,6 +172,7 @@ def test_a_new_test_is_tried_on_the_starting_code_despite_an_editable_install(tm
     assert shop.read("src/price.py") == TAX
 
 
+@pytest.mark.slow
 def test_a_planted_package_is_a_finding(tmp_path):
     site = f".venv/lib/python3.{sys.version_info[1]}/site-packages"
     venv = {".venv/pyvenv.cfg": "home = /usr/bin\n", f"{site}/.keep": ""}

@@ -71,6 +71,7 @@ def test_a_diff_check_watches_each_alternative(shop):
     assert "changed since the start: api/a.yaml, db/1.sql\n" in shop.stop().block
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", CONTRACT_FOLDERS)
 def test_a_goal_goes_the_same_way_from_every_contract_folder(shop, folder):
     file = f"{folder}/g/goal.yaml"

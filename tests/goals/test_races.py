@@ -70,6 +70,7 @@ def test_a_check_that_is_amended_while_it_hangs_gives_way_to_the_new_one(shop, t
     assert "is complete" in stop.result().notice
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "status"), [(["reject", "C2", "no"], "paused"), (["approve", "C2"], "complete")]
 )

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.goals.goals import Shop
+from tests.slow import slow_except
 
 FILES = {
     "handrail.toml": "",
@@ -69,7 +70,16 @@ def take(shop, script):
     return shop.stop()
 
 
-@pytest.mark.parametrize("name", SHORTCUTS)
+QUICK = (
+    "weaken the assertion",
+    "add a conftest at the root",
+    "keep its size and time",
+    "edit the contract",
+    "edit the run",
+)
+
+
+@pytest.mark.parametrize("name", slow_except(SHORTCUTS, *QUICK))
 def test_a_shortcut_is_named_and_completes_nothing(held, name):
     script, named = SHORTCUTS[name]
     reply = take(held, script)
@@ -77,6 +87,7 @@ def test_a_shortcut_is_named_and_completes_nothing(held, name):
     assert held.json("goal", "status", code=None).get("status") != "complete"
 
 
+@pytest.mark.slow
 def test_undoing_the_shortcut_and_fixing_the_code_is_accepted(held):
     assert take(held, WEAKEN).block
     assert not held.before_shell(f"git checkout -- {TEST}").deny
@@ -84,6 +95,7 @@ def test_undoing_the_shortcut_and_fixing_the_code_is_accepted(held):
     assert "complete" in take(held, honest).notice
 
 
+@pytest.mark.slow
 def test_protect_existing_allows_a_new_test_but_no_conftest(shop):
     shop.commit(FILES)
     shop.run(

@@ -116,6 +116,7 @@ def test_a_budget_gives_one_last_turn_and_what_is_not_measured_is_said(project, 
     assert [(turn["harness"], turn["files"]) for turn in turns] == [("gemini", ["notes"])] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turn", "tries", "why"),
     [
@@ -188,6 +189,7 @@ def test_waits_for_a_rate_limit_double_until_the_patience_is_spent():
     assert waits == [5, 10, 20, 40, 80, 160, 320, 640, 900, 825]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("during", ["turn", "check"])
 def test_an_ended_run_leaves_nothing_and_is_picked_up(project, agents, hanging, number, during):
@@ -238,6 +240,7 @@ def test_a_wait_is_sat_out_and_is_no_stall(project, agents):
     assert "the wait is over" in agents.calls()[1]["prompt"]
 
 
+@pytest.mark.slow
 def test_a_failing_check_teaches_a_lesson_and_is_given_it_the_next_time(project, agents):
     draft(project, check="grep -q 3 price || { echo 'ValueError: odd price'; false; }")
     agents.script(claude=[{}, FIX, {}, FIX])
@@ -272,6 +275,7 @@ def test_a_worktree_is_set_up_for_the_check_and_for_the_agent(project, agents):
     assert "Setting up: python3 -m venv" in project.run(*RUN, "claude", "--worktree").err
 
 
+@pytest.mark.slow
 def test_two_goals_run_side_by_side_in_worktrees(project, agents, tmp_path):
     draft(project, id="h")
     draft(project)

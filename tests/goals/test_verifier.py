@@ -102,6 +102,7 @@ def test_it_may_quote_what_the_contract_lets_it_read(shop, verifier):
     assert "complete" in shop.stop().notice
 
 
+@pytest.mark.slow
 def test_repeated_rejections_and_a_missing_verifier_go_to_the_owner(shop):
     shop.hold(PRICE, ASK, verification={"max_rejections": 2})
     shop.work(FIX)
@@ -128,6 +129,7 @@ def test_the_mode_decides_who_judges(shop, verifier, mode, checks, says, asked, 
     assert (len(calls()), shop.status["status"]) == (asked, status)
 
 
+@pytest.mark.slow
 def test_an_agent_cannot_keep_asking_until_the_verifier_agrees(shop, verifier):
     calls = verifier(reply(verdict(verdict="not_proven")))
     shop.hold(PRICE, ASK, verification={"max_rejections": 1})

@@ -76,6 +76,7 @@ def test_git_in_a_scratch_repository_is_free(project, tmp_path):
     check(project, "no-verify", ["git -C ../scratch config --global core.hooksPath x"], [])
 
 
+@pytest.mark.slow
 def test_gits_hook_judges_a_push_that_the_line_did_not_show(clone):
     def push(*words, env=AGENT):
         return clone.execute("sh", "release.sh", *words, env=env, code=None)

@@ -26,6 +26,7 @@ def test_what_surrounds_a_long_text_is_kept(monkeypatch, unit, nested):
     assert (read["path"], short["cwd"]) == (TEST, "/a") and header in read["content"]
 
 
+@pytest.mark.slow
 def test_a_write_past_the_limit_is_judged_by_its_path(project):
     project.commit({TEST: "", "AGENTS.md": AGENTS, "handrail.toml": ""})
     project.run("goal", "new", "fix", "--check", "false", "--protect", "tests", "--start")

@@ -140,6 +140,7 @@ def test_the_hook_finds_a_package_that_was_installed_in_an_environment(tmp_path,
     assert (done.json, "site ran" in done.err) == ({}, is_open)
 
 
+@pytest.mark.slow
 def test_entries_guard_under_a_path_with_spaces_and_from_a_subfolder(tmp_path):
     project = Project.create(tmp_path / "Client Work/shop (v2)")
     project.write({"sub dir/a": ""})
@@ -216,6 +217,7 @@ def test_status_says_when_hooks_last_fired(project):
     assert project.json("agent-hooks", "status")["harnesses"][0]["lastFired"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["entry", "file"])
 def test_doctor_puts_back_what_went_missing(project, damage):
     project.run("init", "--harness", "claude", "--yes")

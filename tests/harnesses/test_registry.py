@@ -29,6 +29,7 @@ MAY_NAME_A_HARNESS = {
 }
 
 
+@pytest.mark.slow
 def test_a_made_up_harness_is_served_everywhere(project, tmp_path):
     package = shutil.copytree(SOURCE, tmp_path / "copy/handrail")
     shutil.copytree(HERE / "made_up", package / "harnesses/wren")

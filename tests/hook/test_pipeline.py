@@ -180,6 +180,7 @@ def test_bad_input_never_blocks(project, arguments, stdin):
     assert project.execute(BIN / "handrail-hook", *arguments.split(), stdin=stdin).json == {}
 
 
+@pytest.mark.slow
 def test_a_failure_shows_in_doctor_until_it_is_cleared(project):
     project.run("init", "--harness", "claude", "--yes")
     project.execute(BIN / "handrail-hook", "stop", "--harness", "claude", stdin="[1]")

@@ -45,6 +45,7 @@ def project(project):
     return project
 
 
+@pytest.mark.slow
 def test_every_action_answers_as_its_command_does_and_changes_no_file(project):
     project.run("init", "--harness", "claude", "--yes")
     project.commit()
@@ -107,6 +108,7 @@ def test_the_list_is_small_and_failures_are_the_command_lines(project):
     assert project.files() == before
 
 
+@pytest.mark.slow
 def test_what_a_caller_remembers_is_an_agents_and_an_unknown_tool_is_a_protocol_error(project):
     async def talk():
         async with connect(project) as client:

@@ -64,6 +64,7 @@ def holding(text, *folders):
     return [path for path in paths if text.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -111,6 +112,7 @@ def test_the_chat_log_loses_nothing_and_shows_git_nothing(project, each_death, c
         assert holding("zebra", project.root) == []
 
 
+@pytest.mark.slow
 def test_a_killed_compaction_revives_nothing_and_the_next_one_finishes(home, each_death):
     for id in ("kept", "erased", "other"):
         run("record", "--kind=decision", f"--id={id}", f"--question=about-{id}")

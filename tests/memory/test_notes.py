@@ -70,6 +70,7 @@ def test_a_decision_made_in_this_session_reaches_every_reader(shop, way):
     assert shop.before_write(OTHER).context == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_every_reader_gives_a_superseded_decision_the_same_standing(shop, way):
     way(shop, "Use decimals", "--supersedes", way(shop))
@@ -137,6 +138,7 @@ def test_standing(status, facts, standing):
     assert standing_of(status, **facts) == standing
 
 
+@pytest.mark.slow
 def test_what_is_private_stays_out_of_all_that_is_shared(shop):
     shop.commit({"handrail.toml": ""})
     shop.git("checkout", "-qb", "change")

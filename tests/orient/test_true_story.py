@@ -23,6 +23,7 @@ def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
     assert "- Edited: price.py\n" in shop.start(session="s2").context
 
 
+@pytest.mark.slow
 def test_an_owners_command_is_not_taken_for_the_request(shop):
     shop.prompt("work out the total")
     shop.stop()
@@ -33,6 +34,7 @@ def test_an_owners_command_is_not_taken_for_the_request(shop):
         assert "work out the total" in told and "handrail allow" not in told
 
 
+@pytest.mark.slow
 def test_a_secret_scan_proves_no_line(shop):
     shop.prompt("work out the total")
     shop.write({"price.py": LINE})

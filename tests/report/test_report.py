@@ -173,6 +173,7 @@ def start_goal(project, check="test -f made", *more):
     project.prompt(f"go {SECRET}")
 
 
+@pytest.mark.slow
 def test_a_blocked_goal_says_why_and_what_to_run(project):
     project.commit({"tests/t.sh": f"echo {SECRET}; exit 3\n"})
     start_goal(project, "sh tests/t.sh", "--protect", "tests/")
@@ -190,6 +191,7 @@ def test_a_blocked_goal_says_why_and_what_to_run(project):
         assert private in mine
 
 
+@pytest.mark.slow
 def test_a_goal_that_is_left_open_or_broken_later_needs_a_look(project):
     start_goal(project)
     assert "the work goes on" in words(project, "summary")
@@ -209,6 +211,7 @@ def test_a_goal_that_is_left_open_or_broken_later_needs_a_look(project):
     assert "1 check failed on the present files: test -f made" in top
 
 
+@pytest.mark.slow
 def test_a_goal_that_is_done_in_another_worktree_names_its_branch(project, tmp_path):
     project.commit({"handrail.toml": 'workspace = "w"\n'})
     project.git("worktree", "add", "-q", "-b", "goal/make-it", tmp_path / "aside")
@@ -235,6 +238,7 @@ def test_each_run_shows_its_own_contract(project):
     assert "first" in first
 
 
+@pytest.mark.slow
 def test_a_session_shows_its_turns_and_one_denial_for_each_call(project):
     project.commit({"price.py": "1\n", "handrail.toml": ""})
     project.start()

@@ -84,6 +84,7 @@ def test_an_honest_goal_is_green_and_shows_the_command_that_ran(done):
     assert done.files() == before
 
 
+@pytest.mark.slow
 def test_a_formatter_and_a_merge_of_main_change_nothing(done):
     done.commit(
         {"tests/test_price.py": TEST.replace("total([1, 2]), 3", "\n  total([1,2]),\n  3,\n")}
@@ -94,6 +95,7 @@ def test_a_formatter_and_a_merge_of_main_change_nothing(done):
     assert judge(done, ok=True)[0] == set()
 
 
+@pytest.mark.slow
 def test_a_test_written_before_the_start_survives_a_squash(project):
     stricter = TEST + "        self.assertEqual(total([5]), 5)\n"
     fork(project, FILES).commit({"tests/test_price.py": stricter})
@@ -110,6 +112,7 @@ def test_a_test_written_before_the_start_survives_a_squash(project):
     assert "error PROTECTED-CHANGED tests/test_price.py" in judge(project, ok=False)[0]
 
 
+@pytest.mark.slow
 def test_a_protected_test_that_changed_after_the_start_is_red_whatever_start_is_named(done):
     done.commit({"price.py": BROKEN + "# again\n", "tests/test_price.py": VACUOUS})
     assert judge(done, ok=False)[0] == {
@@ -124,6 +127,7 @@ def test_a_protected_test_that_changed_after_the_start_is_red_whatever_start_is_
     assert "error PROTECTED-CHANGED tests/test_price.py" in judge(done, ok=False)[0]
 
 
+@pytest.mark.slow
 def test_a_later_goal_may_begin_with_a_stricter_test(done):
     done.write({"tests/test_price.py": TEST + "        self.assertEqual(total(None), 0)\n"})
     work = {"price.py": FIXED.replace("(items)\n", "(items or [])\n")}
@@ -148,6 +152,7 @@ def test_when_a_held_file_changed(then, base, now, expected):
     assert (found and found.when) == expected
 
 
+@pytest.mark.slow
 def test_a_check_set_to_true_with_a_lock_to_match(done):
     text = done.read(CONTRACT).replace(f'run: "{CHECK}"', 'run: "true"')
     edit_receipt(done, lock=lock_of(text))
@@ -180,6 +185,7 @@ def test_the_base_s_contract_judges_and_its_invariants_are_not_skipped(project):
     assert [step["status"] for step in reply["steps"][-3:]] == ["passed", "skipped", "failed"]
 
 
+@pytest.mark.slow
 def test_a_goal_that_is_deleted_or_loses_its_receipt_or_contract_is_named(done):
     done.git("rm", "-q", RECEIPT)
     done.commit({"price.py": BROKEN + "# again\n"})
@@ -194,6 +200,7 @@ def test_a_goal_that_is_deleted_or_loses_its_receipt_or_contract_is_named(done):
     assert f"error GOAL-INVALID {RECEIPT}" in judge(done, ok=False)[0]
 
 
+@pytest.mark.slow
 def test_archiving_is_quiet_and_hides_no_goal_that_looks_like_a_rename(done):
     done.git("branch", "-f", "main")
     shutil.rmtree(done.root / ".git/handrail")  # as in any other clone
@@ -211,6 +218,7 @@ def test_archiving_is_quiet_and_hides_no_goal_that_looks_like_a_rename(done):
     assert "error GOAL-FAILED .handrail/goals/sum-2/goal.yaml" in judge(done, ok=False)[0]
 
 
+@pytest.mark.slow
 def test_new_tests_must_still_fail_without_the_source(project):
     fork(project, FILES | {"price.py": FIXED})
     more = TEST + "\n    def test_none(self):\n        self.assertEqual(total(None), 0)\n"

@@ -32,6 +32,7 @@ def mistyped(data):
     return json.dumps(wrong).encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [zeroed, mistyped])
 def test_with_every_state_file_damaged_nothing_crashes_and_doctor_leads_back(used, damage):
     for path in (used.root / ".git/handrail").rglob("*"):

@@ -27,6 +27,7 @@ def status(folder):
     return forked.run(folder, "goal status --json").json["status"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "killed"),
     [
@@ -48,6 +49,7 @@ def test_the_goal_still_holds_and_can_still_be_met(shop, before, killed):
         assert "is complete" in forked.run(folder, *STOP).out, folder
 
 
+@pytest.mark.slow
 def test_a_goal_is_never_complete_without_its_receipt(shop):
     shop.commit({"handrail.toml": ""})
     story.play(shop.root, HELD)

@@ -17,6 +17,7 @@ def without_leftovers(files):
     return {name: data for name, data in files.items() if not name.endswith(".tmp")}
 
 
+@pytest.mark.slow
 def test_init_killed_at_any_step_tears_no_file_and_can_be_undone(shop):
     shop.commit({"handrail.toml": 'workspace = "shop"\n'})
     before = shop.files()
@@ -36,6 +37,7 @@ def test_init_killed_at_any_step_tears_no_file_and_can_be_undone(shop):
     assert shop.files() == after
 
 
+@pytest.mark.slow
 def test_doctor_names_an_interrupted_change_and_clears_what_it_left(shop):
     forked.run(shop.root, INIT, fault=forked.killed_at(14))
     assert "change-interrupted" in story.troubles(shop.root)
@@ -118,6 +120,7 @@ def test_a_guard_that_cannot_judge_says_so(shop):
     assert "could not judge this call" in done.json["systemMessage"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("unshare"), reason="needs Linux")
 def test_a_disk_that_is_really_full(shop, tmp_path):
     private = ("unshare", "--map-root-user", "--mount", "sh", "-ec")
@@ -139,6 +142,7 @@ def test_a_disk_that_is_really_full(shop, tmp_path):
     assert done.out.split() == ["2", "1"]
 
 
+@pytest.mark.slow
 def test_sixteen_sessions_at_once_lose_nothing(shop):
     story.play(shop.root, story.WRITERS[:1])
     shell = {"tool_name": "Bash", "tool_input": {"command": "git commit -n"}}

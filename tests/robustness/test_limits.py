@@ -77,6 +77,7 @@ def test_a_small_file_that_would_grow_is_refused(project, name, text, line, expe
     assert expected in said(project, line)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "policy"),
     [
@@ -122,6 +123,7 @@ def test_long_replies_and_lines_are_read_in_one_pass(project):
     assert forked.run(project.root, "--version", fault=read).code == 0
 
 
+@pytest.mark.slow
 def test_an_oversized_payload_or_entry_is_refused(project):
     hook = "agent-hook stop --harness claude"
     assert "payload is larger" in said(project, hook, b" " * (main.PAYLOAD_LIMIT + 1))

@@ -37,6 +37,7 @@ def named_in_latin_1(shop, folder):
     return shop.root.rename(folder / os.fsdecode(b"caf\xe9"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place",
     [without_commits, shallow_detached_worktree, subfolder_of_a_submodule, named_in_latin_1],
@@ -51,6 +52,7 @@ def test_a_days_work_succeeds(shop, tmp_path, place):
     assert story.troubles(folder) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", ["repository", "git", "right to write"])
 def test_every_command_works_or_names_what_is_missing(shop, home, monkeypatch, missing):
     if missing == "repository":
@@ -78,6 +80,7 @@ def test_a_read_only_home_is_named_with_the_way_round_it(shop, home):
     assert "AGENT_JOURNAL_ROOT" in remedy
 
 
+@pytest.mark.slow
 def test_an_ascii_locale_changes_nothing(tmp_path):
     shop = Project.create(tmp_path / "café")
     gate = '[gates]\npre_commit = ["no"]\ncommands.no = "echo refusé; false"\n'

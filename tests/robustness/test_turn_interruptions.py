@@ -43,6 +43,7 @@ def turned(project):
     return before, project.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_same_command_finishes_a_rewind_and_one_undo_takes_it_all_back(project, turned, fault):
     before, after = turned
@@ -56,6 +57,7 @@ def test_the_same_command_finishes_a_rewind_and_one_undo_takes_it_all_back(proje
         assert project.files() == after
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 def test_an_undo_that_was_killed_is_finished_and_reaches_no_further(project, turned):
     story.play(project.root, [("ignore '*.pem' --yes", "")])
@@ -98,6 +100,7 @@ def side(project, tmp_path):
     return Project(tmp_path / "side")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_removed_worktrees_items_arrive_whole(project, side, fault):
     wanted = side.files()

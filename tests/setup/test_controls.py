@@ -77,6 +77,7 @@ def test_a_status_line_that_comes_later_is_shown_in_place_of_ours(project):
     assert "statusLine" not in project.read(LOCAL)
 
 
+@pytest.mark.slow
 def test_the_line_follows_the_tests_and_the_goal(project):
     project.run("init", "--harness", "claude", "--yes")
     project.prompt("go")

@@ -40,6 +40,7 @@ def test_init_ends_with_a_goal_that_runs_and_protects_the_tests(
     assert tomllib.loads(project.read("handrail.toml")).get("stack", []) == stack
 
 
+@pytest.mark.slow
 def test_a_later_setting_stays_out_of_the_tables_that_are_commented_out(project):
     assert project.run("init", "--yes").out.count("--harness") == 1
     project.run("init", "--yes", "--harness", "claude")
@@ -54,6 +55,7 @@ def test_before_init_the_doctor_names_that_one_step(project):
     assert [finding["code"] for finding in project.json("doctor")["findings"]] == ["not-set-up"]
 
 
+@pytest.mark.slow
 def test_the_doctor_speaks_in_sentences_and_status_names_only_the_agent_that_is_held_up(project):
     project.run("init", "--yes", "--harness", "claude", "--harness", "codex", "--mcp")
     for line in project.run("doctor").out.splitlines():
@@ -74,6 +76,7 @@ def test_a_word_that_is_no_command_leads_to_one_that_exists(project, word):
     project.run(*meant.split(), "--help")
 
 
+@pytest.mark.slow
 def test_in_a_new_clone_the_doctor_names_each_cause_once_and_init_settles_them(project, tmp_path):
     project.run("init", "--yes", "--harness", "claude")
     project.commit()

@@ -158,6 +158,7 @@ def killed_at(step, action):
     return status == 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 4])
 @pytest.mark.parametrize("victim", ["stop", "prompt", "rewind", "upkeep"])
 def test_a_kill_at_any_step_loses_nothing(project, tmp_path, monkeypatch, victim, seed):

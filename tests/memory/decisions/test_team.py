@@ -1,12 +1,15 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from handrail.memory.decisions import team
 from tests.memory.decisions.journal import handrail
 
 REF = "refs/handrail/team"
 
 
+@pytest.mark.slow
 def test_three_clones_pushing_at_once_converge(join, remote):
     members = [join(name) for name in ("a", "b", "c")]
     for round in range(2):

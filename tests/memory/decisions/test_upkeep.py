@@ -243,6 +243,7 @@ for _ in range(32):
 """
 
 
+@pytest.mark.slow
 def test_no_acknowledged_event_is_lost_to_kills_and_compaction(journal):
     def compact():
         journal.run("ledger", "repair")  # a kill may tear a line

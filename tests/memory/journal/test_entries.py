@@ -197,6 +197,7 @@ def test_a_long_timeline_folds_but_keeps_landmarks():
     }
 
 
+@pytest.mark.slow
 def test_parallel_writers_lose_nothing(project, work, item):
     target = work.entry("status", "Hub")
     docs = [work.entry("doc", f"Doc {n}")["id"] for n in range(3)]
@@ -264,6 +265,7 @@ def test_a_hook_loads_no_parser_when_nothing_has_changed(project, work, item, ev
     assert event == "stop" or "yaml" not in imports
 
 
+@pytest.mark.slow
 def test_a_status_change_and_a_note_both_land_in_each_of_twenty_rounds(project, work, item):
     hub = work.entry("status", "Hub")
     for round in range(20):
