@@ -190,8 +190,15 @@ def plan(
 
 
 def _resumed(made: Plan) -> Turn | None:
+    """The interrupted rewind whose record this one takes over.
+
+    Not if a file has changed since, when that record may hold the only copy of what it was.
+    """
     begun = made.interrupted
-    return begun if begun and begun.undoes == made.turns[0].id else None
+    if not begun or begun.undoes != made.turns[0].id:
+        return None
+    replaced = {change.path: change.old for change in begun.changes}
+    return begun if all(replaced.get(s.path, s.old) == s.old for s in made.steps) else None
 
 
 def _left_behind(repo: Repo, last: Turn) -> str:
