@@ -65,6 +65,15 @@ def test_worktrees_and_other_clones_of_the_project_share_it(ours, tmp_path):
     assert knows(clone(remote, tmp_path / "afresh"))
 
 
+def test_a_project_that_moved_to_another_remote_can_be_cloned_afresh(ours, tmp_path):
+    for name in ("old.git", "new.git"):
+        ours.git("clone", "-q", "--bare", ".", remote := tmp_path / name)
+        ours.git("config", "remote.origin.url", remote)
+        ours.start()
+    shutil.rmtree(ours.root)
+    assert knows(clone(remote, tmp_path / "afresh"))
+
+
 def test_a_clone_that_an_earlier_release_let_in_stays(ours, stranger, tmp_path):
     stranger.commit({"handrail.toml": ours.read("handrail.toml")})
     copy = clone(stranger.root, tmp_path / "copy")
@@ -77,5 +86,6 @@ def test_a_remote_is_one_place_by_any_protocol_and_keeps_no_password():
         "git@Example.com:a/b.git",
         "https://me:pw@example.com/a/b/",
         "ssh://git@example.com/a/b",
+        "ssh://git@example.com:7999/a/b.git",
     )
     assert {workspaces.place(url, "/") for url in urls} == {"example.com/a/b"}

@@ -7,6 +7,7 @@ is the one thing that its owner chose and that no checkout can change.
 from __future__ import annotations
 
 import os
+import re
 
 from handrail.core import git, repo, state, user_settings
 from handrail.core.repo import Repo
@@ -30,8 +31,8 @@ def note_member(clone: Repo, id: str) -> None:
     if not (clone.git_dir and os.path.isdir(_folder(id))):
         return
     known = _members(id)
-    if not known.get(clone.root) and known.get(clone.root) != (origin := _origin(clone)):
-        origins = known | {clone.root: origin}
+    origins = known | {clone.root: _origin(clone) or known.get(clone.root, "")}
+    if origins != known:
         state.save_cache(os.path.join(_folder(id), _CLONES), {"origins": origins})
 
 
@@ -67,7 +68,7 @@ def _origin(clone: Repo) -> str:
 
 
 def place(url: str, root: str) -> str:
-    """One spelling of a remote, whatever the protocol, and without its credentials."""
+    """One spelling of a remote, whatever the protocol and port, and without its credentials."""
     url = url.removeprefix("file://")
     if not url:
         return ""
@@ -75,4 +76,5 @@ def place(url: str, root: str) -> str:
         return os.path.realpath(os.path.join(root, url)).removesuffix("/.git")
     address = url.partition("://")[2] or url.replace(":", "/", 1)
     host, _, path = address.partition("/")
-    return f"{host.rpartition('@')[2].lower()}/{path.strip('/').removesuffix('.git')}"
+    host = re.sub(r"^.*@|:\d+$", "", host).lower()
+    return f"{host}/{path.strip('/').removesuffix('.git')}"
