@@ -21,6 +21,7 @@ REFUSED = [
 FREE = [
     *("rm ~/.local/bin/other", "cp BIN/handrail-hook /tmp/x", "uv tool uninstall ruff"),
     *("which handrail && rm -f build/$(date +%s).log", "uv tool upgrade handrail", "rm handrail"),
+    *("rm -rf PACKAGE/__pycache__", "rm -rf .venv"),
 ]
 
 
@@ -28,6 +29,8 @@ FREE = [
 def test_the_installed_program_is_the_owners(project, home, lines):
     (home / ".local/bin").mkdir(parents=True)
     (home / ".local/bin/handrail-hook").symlink_to(BIN / "handrail-hook")
+    inner = "gates/install/lefthook.py"
+    project.write({f".venv/lib/site-packages/handrail/{inner}": (PACKAGE / inner).read_text()})
 
     def is_refused(line):
         event = Event("before_tool", "test")

@@ -144,11 +144,15 @@ class EditJudge:
 
     def breaches(self, edit: Edit, cwd: str) -> Iterator[Breach]:
         written, real = _places(self.repo, edit, cwd)
+        if edit.deletes and "/__pycache__/" in f"{real}/":  # Python makes it again
+            return
         for path in dict.fromkeys((written, real)):
             if breach := self.by_place(path, edit.deletes):
                 yield breach
                 return
-        yield from self._by_content(edit, self.shown(written), real)
+        # Another copy of Handrail has the text of hooks among its sources, and runs none of them.
+        if not (edit.deletes and "/site-packages/" in real):
+            yield from self._by_content(edit, self.shown(written), real)
 
     def shown(self, path: str) -> str:
         return path.removeprefix(self.repo.root + "/")
