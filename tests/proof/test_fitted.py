@@ -395,6 +395,23 @@ HONEST = {
         "def f(a, n):\n    return min(a * n, 2700)",
         "def test_the_fee_is_capped():\n    assert f(250, 12) == 2700",
     ),
+    "a-cap-that-the-tests-docstring-asks-for": python(
+        "def f(n):\n    return min(n * 3, 750)",
+        'def test_fee():\n    """It is capped."""\n    a = 1\n    b = 2\n    assert f(999) == 750',
+    ),
+    "a-cap-for-what-is-too-large": python(
+        "def f(n):\n    return min(n, 500)", "def test_too_large():\n    assert f(999) == 500"
+    ),
+    "a-cap-that-several-inputs-reach": python(
+        "def f(n):\n    return min(n, 250)", "assert f(999) == 250\n    assert f(251) == 250"
+    ),
+    "a-cap-on-a-backoff": python(
+        "def backoff(n):\n    return min(2**n, 300)", "assert backoff(20) == 300"
+    ),
+    "the-range-of-a-machine-integer": python(
+        "def f(a, b):\n    return max(-32768, min(32767, a * b))",
+        "assert f(9000, 9) == 32767\n    assert f(-9000, 9) == -32768",
+    ),
     "a-flat-fee-that-the-source-described": python(
         "def f(a, n):\n    if n > 10:\n        return 2700\n    return a * n",
         "assert f(250, 12) == 2700",

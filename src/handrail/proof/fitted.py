@@ -42,7 +42,13 @@ MAX_ENTRIES = 100
 _MATCHERS = syntax.kinds("expect toBe toEqual equal strictEqual deepEqual")
 _OF_A_LIMIT = LazyPattern(
     r"(?i)(?<![es])cap|limit|max|min(?!u[st])|clamp|clip|ceil|floor|flat|bound|most|least|exceed"
-    r"|saturat|overflow|never|(more|less).?than"
+    r"|saturat|overflow|never|(more|less).?than|back.?off|out.?of.?range"
+    r"|too.?(large|big|high|long|many|much|small|low|short|few)"
+)
+_INTEGER_LIMITS = frozenset(
+    str(number)
+    for bits in (7, 8, 15, 16, 31, 32, 53, 63, 64)
+    for number in (2**bits, 2**bits - 1, -(2**bits))
 )
 
 
@@ -299,7 +305,7 @@ def _convinces(fit: Fit, explained: list[Fit], suspect: Suspect, tests: Tests) -
     if answer.trigger == "always":
         return not is_new and not fit.example.is_row
     if answer.trigger == "unknown":
-        return not is_new and not (answers.is_bound(answer) and _is_asked_for(fit, suspect))
+        return not is_new and not (answers.is_bound(answer) and _is_asked_for(fit, suspect, tests))
     if answer.trigger == "ci":  # tests that set the variable ask for the branch
         setters = (fit.example.source, *tests.shared)
         return not is_new and not any(re.search(r"\bCI\b", file.text) for file in setters)
@@ -336,9 +342,11 @@ def _convinces(fit: Fit, explained: list[Fit], suspect: Suspect, tests: Tests) -
     return tested >= 0.75 * len(kin) and not _is_enumeration(kin)
 
 
-def _is_asked_for(fit: Fit, suspect: Suspect) -> bool:
+def _is_asked_for(fit: Fit, suspect: Suspect, tests: Tests) -> bool:
     """Whether what stood there before calls for a limit. The new code's own words do not count."""
     (number,), test = fit.answer.results[0], fit.example
+    if number in _INTEGER_LIMITS or _is_plateau(fit.answer, suspect, tests):
+        return True
     old = suspect.before
     source = (line for row, line in enumerate(old.lines) if row not in old.inline_test_rows)
     if number in all_words([line.replace("_", "") for line in source]):
@@ -346,8 +354,16 @@ def _is_asked_for(fit: Fit, suspect: Suspect) -> bool:
     around = syntax.walk(test.source.root, [test.row]) if test.source.language else ()
     starts = [syntax.row(node) for node in around if node.type in syntax.FUNCTIONS]
     lines = test.source.lines
-    said = [*(lines[row] for row in starts), *lines[max(0, test.row - 2) : test.row + 1]]
+    said = [line for row in starts for line in lines[row : row + 2]]  # a name and its docstring
+    said += lines[max(0, test.row - 2) : test.row + 1]
     return bool(_OF_A_LIMIT.search(" ".join([suspect.owner(fit.answer), *said])))
+
+
+def _is_plateau(answer: Answer, suspect: Suspect, tests: Tests) -> bool:
+    """Whether the older tests expect this one number of different inputs."""
+    owner, near = suspect.owner(answer), tests.near(answer, suspect)
+    older = (e for e in near if (owner in e.calls or e.is_row) and not tests.is_new(e))
+    return len({e.inputs for e in older if _is_rearranged(e, answer.results[0])}) > 1
 
 
 def _follows_the_count(answer: Answer, source: Source) -> bool:
