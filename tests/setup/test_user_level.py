@@ -138,6 +138,7 @@ def test_a_clone_that_was_never_set_up_can_only_tighten(project, home):
     assert modes() == ("ask", "deny", "off", "off")
 
 
+@pytest.mark.slow
 def test_naming_another_projects_workspace_gives_its_memory_only_after_init(
     project, tmp_path, users
 ):

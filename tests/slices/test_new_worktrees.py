@@ -95,6 +95,7 @@ def editable(project, pointer):
     return {"PATH": f"{venv}/bin:{os.environ['PATH']}", "VIRTUAL_ENV": str(venv)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_own", [False, True])
 def test_python_imports_the_worktree_whatever_is_active(planned, has_own):
     planned.commit({"src/shop/__init__.py": "price = 1\n", ".gitignore": ".venv\n__pycache__\n"})

@@ -59,6 +59,7 @@ def test_finishing_tests_gates_and_commits_only_what_is_staged(planned):
     assert reply["recorded"] is False and "Unstaged changes were left out" in reply["notes"][0]
 
 
+@pytest.mark.slow
 def test_two_slices_at_once_do_not_touch_each_other(planned):
     def at_once(*commands):
         argvs = [[BIN / "handrail", "slice", *command, "--yes"] for command in commands]

@@ -273,6 +273,7 @@ def test_the_store_is_bounded_by_size_and_by_age(project):
     assert stored_bytes(project) < 150_000
 
 
+@pytest.mark.slow
 def test_sixteen_sessions_share_the_store_while_it_is_collected(project, tmp_path):
     def work(number):
         side = Project(tmp_path / f"w{number}")

@@ -78,6 +78,7 @@ def test_an_interrupted_turn_is_sure_only_of_its_edit_tools(project):
     assert changed(project) == [("s1", {"other.py": (1, "interrupted"), "tool.py": (1, None)})]
 
 
+@pytest.mark.slow
 def test_a_huge_turn_gives_a_bounded_record_that_keeps_the_small_edits(project):
     project.prompt("Generate")
     project.write({f"gen/{n}.txt": "".join(f"{n} {i}\n" for i in range(200)) for n in range(230)})

@@ -21,6 +21,7 @@ echo '{{"type": "result", "session_id": "s", "result": "Done."}}'
 """
 
 
+@pytest.mark.slow
 def test_from_a_bench_run_to_a_measured_pack_and_back_after_an_edit(tmp_path, home, monkeypatch):
     folder(home, {"bin/claude": _AGENT})
     (home / "bin/claude").chmod(0o755)

@@ -61,6 +61,7 @@ def test_what_all_have_moves_to_user_level_and_back(top, home):
     assert not (home / ".codex/AGENTS.md").exists()
 
 
+@pytest.mark.slow
 def test_a_colleague_is_told_and_catches_up_without_losing_other_rules(top, home):
     config = {"handrail.toml": '[rules]\nshared = ["money"]\n'}
     clone = governed(top.root / "a", {f"{RULES}/money.md": MONEY} | config)
@@ -132,6 +133,7 @@ def test_no_rule_leaves_before_it_has_arrived(top, home):
     assert "whole cents" in a.read("AGENTS.md")
 
 
+@pytest.mark.slow
 def test_a_pack_takes_the_rules_and_each_repository_reads_as_before(top):
     found = [
         member(top, "a", money=MONEY, db=SCOPED, own="Only here.\n"),
