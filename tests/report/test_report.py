@@ -6,7 +6,7 @@ import pytest
 
 from handrail.guards import owner_commands
 from handrail.ledger.records import Records
-from handrail.report import facts, goals, sessions
+from handrail.report import facts, goals
 from tests.memory.chat.transcripts import ClaudeTranscript
 from tests.memory.decisions.journal import event, handrail
 from tests.report.ledgers import add, observation, turn
@@ -271,21 +271,6 @@ def test_an_imported_session_is_shown_without_its_words(project):
         project, "sessions"
     )
     assert SECRET not in page(project)
-
-
-def test_older_sessions_are_counted_and_not_listed(project, monkeypatch):
-    monkeypatch.setattr(sessions, "MOST_LISTED", 1)
-    for name in ("logged", "both"):
-        project.ledger(name).log("chat", {"role": "user", "text": "hello"})
-    for day, name in enumerate(("both", "recorded"), 1):
-        add(
-            project,
-            observation("session_start", {}, session=name, time=f"2026-01-0{day}T09:00:00Z"),
-        )
-    project.ledger("latest").log("chat", {"role": "user", "text": "hello"})
-    text = page(project)
-    assert re.findall('<details id="session-(\\w+)"', text) == ["latest"]
-    assert "Not listed: 3 older sessions." in text
 
 
 def test_a_session_across_midnight_is_drawn_whole(project):

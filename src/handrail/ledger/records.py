@@ -127,20 +127,10 @@ class Records(MemoryIndex):
         ((first,),) = self.rows(f"SELECT min(time) FROM events WHERE {_is_of(kinds)}", *kinds)
         return str(first) if first else None
 
-    def last_times(self) -> dict[str, str]:
-        """When each session last wrote."""
-        latest = "SELECT writer, max(time) AS time FROM events GROUP BY writer"
-        sql = f"SELECT session, max(time) FROM ({latest}) JOIN writers USING (writer) GROUP BY 1"
-        return dict(self.rows(sql))
-
-    def timeline(self, sessions: Iterable[str]) -> list[tuple[str, str, str, int]]:
-        """The id, session, kind and time in epoch seconds of each record of these sessions."""
-        return self.rows(
-            "SELECT id, session, kind, CAST(strftime('%s', time) AS INTEGER) AS second FROM records"
-            " WHERE second > 0 AND writer IN"
-            " (SELECT writer FROM writers WHERE session IN (SELECT value FROM json_each(?)))",
-            json.dumps([*map(storable, sessions)]),
-        )
+    def timeline(self) -> list[tuple[str, str, str, int]]:
+        """The id, session, kind and time in epoch seconds of every record."""
+        second = "CAST(strftime('%s', time) AS INTEGER) AS second"
+        return self.rows(f"SELECT id, session, kind, {second} FROM records WHERE second > 0")
 
     def get(self, id: str) -> Record | None:
         return next(iter(self.select("WHERE id = ?", storable(id))), None)

@@ -54,7 +54,7 @@ class Content(TypedDict):
     goals: list[goals.Goal]
     damaged: list[str]
     sessions: list[sessions.Session]
-    older_sessions: int
+    unread_sessions: int
     checks: list[checks.CheckRow]
     denials: list[checks.DenialRow]
     board: Status
@@ -108,7 +108,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         audience = facts.Audience(mine, facts.public_commands(runs), tracked)
         goal_runs, damaged = goals.gather(repo, records, audience)
         calls = checks.denied_calls(records, audience)
-        worked, older = sessions.gather(ledger, records, runs, calls, audience)
+        worked, unread = sessions.gather(ledger, records, runs, calls, audience)
     board = Board(repo).status()
     return {
         "project": os.path.basename(repo.root),
@@ -119,7 +119,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         "zone": time.strftime("%Z"),
         "counts": {
             "goals": len(goal_runs),
-            "sessions": len(worked) + older,
+            "sessions": len(worked),
             "entries": len(nodes),
             "plans": len(board["plans"]),
             "runs": len(runs),
@@ -128,7 +128,7 @@ def _gather(repo: Repo, ledger: Ledger, level: str, *, mine: bool) -> Content:
         "goals": goal_runs,
         "damaged": damaged,
         "sessions": worked,
-        "older_sessions": older,
+        "unread_sessions": unread,
         "checks": checks.evidence(repo, runs, audience),
         "denials": checks.denied(calls),
         "board": board,

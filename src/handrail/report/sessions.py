@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import time
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ from handrail.report.checks import DeniedCall
 from handrail.report.facts import Audience
 from handrail.testing import report
 
-MOST_LISTED = 200
+MOST_READ = 500
+"""Only the latest sessions' activity is read. An older one shows what the ledger saw of it."""
 _MOST_CHARS = 4000
 _MARKS = ("pass", "entry", "fail", "denial")
 """Of several in one spot, the last is drawn."""
@@ -122,30 +123,16 @@ def gather(
     denials: list[DeniedCall],
     audience: Audience,
 ) -> tuple[list[Session], int]:
-    """The latest sessions, the latest first, and how many older ones are left out."""
+    """The sessions, the latest first, and how many activity files were left unread."""
     starts = reversed(session_events.find(records, "session_start"))
     found = {start.session: Session(start.session, start.harness) for start in starts}
     since = previews.shown_since(ledger) if audience.is_owner else None
     logs = activity.session_files(ledger)
-    for log in logs[:MOST_LISTED]:
+    for log in logs[:MOST_READ]:
         for exchange in exchanges.in_activity(activity.lines(log.path), since):
             new = Session(exchange.session, exchange.harness, imported=exchange.imported)
             _add_exchange(found.setdefault(exchange.session, new), exchange, audience)
-    changes = turn_changes.sessions(records)
-    found |= {id: Session(id, "") for id in changes if id not in found}
-    last_times = records.last_times()
-
-    def last_active(session: Session) -> int:
-        written = (clock.parse_iso(last_times.get(session.id, "")) or 0) // 1000
-        return max([written, *(second for second, _ in session.events)])
-
-    every = [s for s in found.values() if last_active(s) and s.id not in _NO_SESSION]
-    shown = sorted(every, key=lambda s: (last_active(s), s.id), reverse=True)[:MOST_LISTED]
-    known = {os.path.basename(ledger.activity_file(id)) for id in (*found, *_NO_SESSION)}
-    older = len(every) - len(shown) + len({log.name for log in logs[MOST_LISTED:]} - known)
-    found = {session.id: session for session in shown}
-    for id in found.keys() & changes:
-        _add_changes(found[id], turn_changes.find(records, session=id)[::-1])
+    _add_changes(found, records)
     for run in reversed(runs):
         if session := found.get(run.session):
             error = "" if run.ok else audience.private(run.error_line or run.summary)
@@ -155,9 +142,11 @@ def gather(
         if session := found.get(call.session):
             session.turn_at(call.time).denials.append(call)
     _add_events(found, records, runs, denials)
+    shown = [s for s in found.values() if s.events and s.id not in _NO_SESSION]
     for turn in (turn for session in shown for turn in session.turns):
         turn.files = audience.files(turn.paths)
-    return [session for session in shown if session.events], older
+    shown.sort(key=lambda session: (max(session.events)[0], session.id), reverse=True)
+    return shown, len(logs[MOST_READ:])
 
 
 def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> None:
@@ -172,23 +161,27 @@ def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> N
     session.events += [(ms // 1000, what) for at, what in events if (ms := clock.parse_iso(at))]
 
 
-def _add_changes(session: Session, changes: list[turn_changes.Turn]) -> None:
-    session.harness = session.harness or changes[0].harness
-    if len(session.turns) <= 1:  # its prompts may not have been kept, but their times are
-        later = sorted({change.prompted for change in changes})[len(session.turns) :]
-        session.turns = sorted([*session.turns, *map(Turn, later)], key=lambda turn: turn.time)
-    for change in changes:
-        turn = session.turn_at(change.time)
-        turn.paths |= dict.fromkeys(file.path for file in change.files if not file.doubt)
-        turn.left_out = max(turn.left_out, change.files_left_out)
+def _add_changes(found: dict[str, Session], records: Records) -> None:
+    by_session: dict[str, list[turn_changes.Turn]] = defaultdict(list)
+    for change in reversed(turn_changes.find(records)):
+        by_session[change.session].append(change)
+    for id, changes in by_session.items():
+        session = found.setdefault(id, Session(id, changes[0].harness))
+        if len(session.turns) <= 1:  # its prompts may not have been kept, but their times are
+            later = sorted({change.prompted for change in changes})[len(session.turns) :]
+            session.turns = sorted([*session.turns, *map(Turn, later)], key=lambda turn: turn.time)
+        for change in changes:
+            turn = session.turn_at(change.time)
+            turn.paths |= dict.fromkeys(file.path for file in change.files if not file.doubt)
+            turn.left_out = max(turn.left_out, change.files_left_out)
 
 
 def _add_events(
     found: dict[str, Session], records: Records, runs: list[CheckRun], denials: list[DeniedCall]
 ) -> None:
-    marks = {run.id: "pass" if run.ok else "fail" for run in runs if run.session in found}
+    marks = {run.id: "pass" if run.ok else "fail" for run in runs}
     marks |= {call.id: "denial" for call in denials}
-    for id, name, kind, second in records.timeline(found):
+    for id, name, kind, second in records.timeline():
         if session := found.get(name):
             session.events.append((second, "entry" if kind in ENTRY_KINDS else marks.get(id, "")))
             session.has_ended |= kind == "session_end"

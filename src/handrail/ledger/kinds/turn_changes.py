@@ -122,12 +122,6 @@ def without_lines(records: Records, limit: int) -> list[Turn]:
     return _containing(records, turn_digest.LINES_NOT_KEPT, limit)
 
 
-def sessions(records: Records) -> set[str]:
-    """Those that have changed a file."""
-    sql = "SELECT DISTINCT writer FROM events WHERE kind = 'turn_change'"
-    return {id for (id,) in records.rows(f"SELECT session FROM writers WHERE writer IN ({sql})")}
-
-
 def first_time(records: Records) -> str | None:
     return records.first_time("turn_change")
 
