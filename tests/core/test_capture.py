@@ -82,6 +82,14 @@ def test_a_second_look_writes_no_tree_and_misses_no_change(project, monkeypatch,
     assert first.tree != capture.tree_now(project.repo, first) == tree.current(project.repo)
 
 
+def test_a_second_look_follows_a_new_rule_for_line_ends(project):
+    project.write({"a": "a\r\n"})
+    first = taken(project)
+    project.git("config", "core.autocrlf", "input")
+
+    assert first.tree != capture.tree_now(project.repo, first) == tree.current(project.repo)
+
+
 def test_a_mark_set_between_two_looks_hides_no_change(project):
     project.commit({"a": "a"})
     first = taken(project)

@@ -30,6 +30,8 @@ class Capture(NamedTuple):
     read: snapshots.OnDisk
     """The files that differ from the index."""
     listing: tree.Listing
+    rules: str
+    """A stamp of the settings and attributes by which git converts files."""
 
 
 def take(repo: Repo, earlier: Capture | None = None) -> Capture:
@@ -59,14 +61,15 @@ def _take(repo: Repo, earlier: Capture | None) -> Capture:
         converted = [] if conversion == "none" else _converted(repo, env, listing, rules)
         read = snapshots.on_disk(repo, env, paths + converted, snapshot_store.ROOM)
         is_whole = _stands_for_content(repo, read) and not listing.indexed.submodules
-        if earlier and is_whole and (earlier.listing, earlier.read) == (listing, read):
+        seen = (read, listing, rules)
+        if earlier and is_whole and (earlier.read, earlier.listing, earlier.rules) == seen:
             return earlier
         snapshot = content = snapshots.write(repo, env, read.entries)
         if not is_whole or listing.unwatched() or _is_converted(repo, read, conversion):
             content = tree.of_listing(repo, listing)
         elif records := listing.indexed.left_out + [path for path in paths if path in left_out]:
             content = snapshots.write(repo, env, dict.fromkeys(records))
-    return Capture(snapshot, content, read, listing)
+    return Capture(snapshot, content, read, listing, rules)
 
 
 def _converted(repo: Repo, env: dict[str, str], listing: tree.Listing, rules: str) -> list[str]:
