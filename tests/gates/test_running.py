@@ -229,6 +229,14 @@ def test_a_test_gate_fails_a_commit_that_needs_what_is_not_staged(shop):
     assert shop.read("price.py").endswith("unstaged\n")
 
 
+def test_a_test_gate_sees_through_a_file_that_git_is_told_to_overlook(shop):
+    shop.declare('pre_commit = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
+    shop.stage({"price.py": "CENTS = 22\n"})
+    shop.git("update-index", "--skip-worktree", "price.py")
+    shop.write({"price.py": "CENTS = 1\n", "draft.py": ""})
+    assert "fails on what is staged" in shop.try_commit(code=1)
+
+
 def test_a_test_gate_judges_the_branch_that_is_pushed(shop):
     shop.declare('pre_push = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
     shop.add_remote()

@@ -293,15 +293,20 @@ def _indexed(repo: Repo, env: dict[str, str], left_out: LeftOut) -> Indexed:
     return found
 
 
-def _stale_paths(repo: Repo, listing: Listing, env: dict[str, str]) -> list[str]:
-    """The tracked paths whose content the index may not hold."""
-    stale, submodules = listing.changed + listing.unwatched(), listing.indexed.submodules
-    assumed, skipped = listing.indexed.assumed, listing.indexed.skipped
+def unmark(repo: Repo, env: dict[str, str], listing: Listing) -> set[str]:
+    """Have git look at the marked files. Returns those that a sparse checkout leaves out."""
+    skipped, absent = listing.indexed.skipped, set[str]()
     if skipped and git.maybe(repo, "config", "--bool", "core.sparseCheckout") == "true":
         absent = {path for path in skipped if not os.path.lexists(repo.path(path))}
-        stale, skipped = ([p for p in paths if p not in absent] for paths in (stale, skipped))
-    update(repo, env, assumed, "--no-assume-unchanged")
-    update(repo, env, skipped, "--no-skip-worktree")
+    update(repo, env, listing.indexed.assumed, "--no-assume-unchanged")
+    update(repo, env, [path for path in skipped if path not in absent], "--no-skip-worktree")
+    return absent
+
+
+def _stale_paths(repo: Repo, listing: Listing, env: dict[str, str]) -> list[str]:
+    """The tracked paths whose content the index may not hold."""
+    absent, submodules = unmark(repo, env, listing), listing.indexed.submodules
+    stale = [path for path in listing.changed + listing.unwatched() if path not in absent]
     displaced = {path for path in stale if path not in submodules and is_displaced(repo, path)}
     update(repo, env, sorted(displaced), "--force-remove")
     return [path for path in stale if path not in displaced]

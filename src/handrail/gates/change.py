@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from handrail.core import files, git, git_diff, snapshots, tree
-from handrail.core.paths import is_cache
+from handrail.core.record_places import LeftOut
 from handrail.core.repo import Repo
 from handrail.core.snapshots import File, Overrides
 from handrail.gates import message, new_text
@@ -80,10 +80,11 @@ class StageInput:
         with tree.scratch_index(repo, index) as env:
             if is_push:
                 git.run(repo, "read-tree", "--reset", "--end-of-options", self.pushed[0], env=env)
+            listing = tree.list_files(repo, env, LeftOut(repo), without=())
+            tree.unmark(repo, env, listing)
             changed = git_diff.names(repo, git_diff.Comparison(("diff",), (), env))
             changed = [path for path in changed if not os.path.isdir(repo.path(path))]
-            new = git.fields(repo, "ls-files", "-zo", "--exclude-standard", env=env)
-            found: Overrides = {p: None for p in new if not (is_cache(p) or p.endswith("/"))}
+            found: Overrides = dict.fromkeys(listing.new)
             with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
                 command = ("checkout-index", f"--prefix={folder}/", "-z", "--stdin")
                 git.run(repo, *command, stdin=os.fsencode("\0".join(changed)), env=env)
