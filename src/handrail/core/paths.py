@@ -28,6 +28,7 @@ CONTRACT_FOLDERS = (*EARLIER_GOALS, GOALS)
 GOAL_FOLDERS = (*CONTRACT_FOLDERS, *(f"{folder}-archive" for folder in CONTRACT_FOLDERS))
 
 JOURNAL = ".journal"
+WORK_FILE = "work.md"
 CHAT_LOG = ".agent-chat-history"
 DECISIONS = "docs/decisions"
 LESSONS = "docs/lessons"

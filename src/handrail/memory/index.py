@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from handrail.core import background, files, globs, record_places
-from handrail.core.paths import LESSONS
+from handrail.core.paths import LESSONS, WORK_FILE
 from handrail.core.repo import Repo
 from handrail.core.search import tables
 from handrail.core.sqlite_index import MemoryIndex, storable
@@ -161,7 +161,7 @@ class NoteIndex(MemoryIndex):
         """Adds to each stored note what other files, and today's date, say of it."""
         visibility = (
             "SELECT json_extract(item.details, '$.visibility') FROM documents item"
-            f" WHERE item.key = d.work || '/{store.WORK_FILE}'"
+            f" WHERE item.key = d.work || '/{WORK_FILE}'"
         )
         sql = f"SELECT d.key, d.note, ({visibility}) FROM documents d {clauses}"
         today, found = time.strftime("%F"), []
@@ -253,7 +253,7 @@ class NoteIndex(MemoryIndex):
     def _keys(self, folder: str) -> list[str]:
         if "/" in folder:
             return [f"{folder}/{entry.name}" for entry in self.store.markdown_in(folder)]
-        return [f"{folder}/{store.WORK_FILE}"]
+        return [f"{folder}/{WORK_FILE}"]
 
     def _take_in(self, folder: str, unread: list[str], *, is_there: bool) -> Iterator[None]:
         """Yields after each file."""

@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from handrail.core import clock, strings
+from handrail.core.paths import WORK_FILE
 from handrail.documents import document, markdown
 from handrail.memory.journal import bodies
-from handrail.memory.journal.store import FOLDER_OF, SPINE, WORK_FILE, Store
+from handrail.memory.journal.store import FOLDER_OF, SPINE, Store
 
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:-(\d{2,9})(?!\d))?-?(.*)", re.S)
 _NUMBERED = re.compile(r"(?:Entry\s+#?(\d{1,9})\s*[:.-]|Decision:)\s*(.*)", re.I)

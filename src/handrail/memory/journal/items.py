@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from handrail.core import clock, files, git, strings
 from handrail.core.errors import Refused
-from handrail.core.paths import JOURNAL
+from handrail.core.paths import JOURNAL, WORK_FILE
 from handrail.core.repo import Repo
 from handrail.documents import numbering
 from handrail.memory.journal import bodies, documents, keeping, selection, visibility
 from handrail.memory.journal.documents import ItemFields, WorkItem
 from handrail.memory.journal.search import WorkIndex
-from handrail.memory.journal.store import FOLDERS, SPINE, WORK_FILE, Store, logical
+from handrail.memory.journal.store import FOLDERS, SPINE, Store, logical
 from handrail.secrets.redaction import redact
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def _new_slug(store: Store, title: str, day: str, seen_by: Visibility) -> str:
     taken = store.folder_names()
     if store.repo.git_dir and not store.is_external:
         taken += _elsewhere_in_clone(store.repo, day)
+        taken += map(os.path.basename, keeping.lost(store.repo))
         tracked = git.tracked(store.repo, logical(f"*/{WORK_FILE}"))
         if tracked or seen_by == visibility.SHARED:  # another clone may be naming it too
             name += f"-{os.urandom(2).hex()}"

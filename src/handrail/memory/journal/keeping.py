@@ -2,7 +2,7 @@
 
 Git deletes ignored files with a worktree, and asks nobody. So the clone keeps a copy of each
 worktree's. The main checkout takes in those of a worktree that is gone, and `doctor` offers back
-an item whose folder is. Hot path.
+an item that is. Hot path.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 
 from handrail.core import files
-from handrail.core.paths import JOURNAL
+from handrail.core.paths import JOURNAL, WORK_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _copy_out(repo: Repo) -> None:
     copy, work = _copy_of(repo), repo.path(_WORK)
     listed = git.fields(repo, "ls-files", "-zoi", "--exclude-standard", "--", _WORK)
     private = {path.removeprefix(f"{_WORK}/") for path in listed}.intersection(_files_in(work))
-    held, present = set(_files_in(copy)), set(files.names_in(work))
+    held = set(_files_in(copy))
     try:
         for key in sorted(private):  # each item's .gitignore comes first
             if _version(f"{work}/{key}") != _version(f"{copy}/{key}"):
@@ -53,8 +53,13 @@ def _copy_out(repo: Repo) -> None:
             files.remove(f"{copy}/{key}")
         raise
     for key in held - private:
-        if key.partition("/")[0] in present:
+        if _is_there(repo, key.partition("/")[0]):
             files.remove(f"{copy}/{key}")
+
+
+def _is_there(repo: Repo, slug: str) -> bool:
+    """Its folder alone may have been made again by someone who wrote a note into it."""
+    return os.path.exists(repo.path(_WORK, slug, WORK_FILE))
 
 
 def is_linked(repo: Repo) -> bool:
@@ -68,10 +73,10 @@ def _copy_of(repo: Repo) -> str:
 
 
 def lost(repo: Repo) -> list[str]:
-    """The copies of this worktree's items whose folders are gone."""
+    """The copies of this worktree's items that are gone."""
     copy = _copy_of(repo)
-    gone = set(files.names_in(copy)) - set(files.names_in(repo.path(_WORK)))
-    return [f"{copy}/{slug}" for slug in sorted(gone) if _files_in(f"{copy}/{slug}")]
+    gone = [slug for slug in files.names_in(copy) if not _is_there(repo, slug)]
+    return [f"{copy}/{slug}" for slug in gone if os.path.exists(f"{copy}/{slug}/{WORK_FILE}")]
 
 
 def put_back(repo: Repo, copy: str) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from typing import TypedDict
 
+from handrail.core.paths import WORK_FILE
 from handrail.core.repo import Repo
 from handrail.memory.index import NoteIndex
-from handrail.memory.journal.store import SPINE, WORK_FILE
+from handrail.memory.journal.store import SPINE
 
 _COLUMNS = "d.key, d.work, d.id, d.type, d.number, d.title, d.summary, d.created, d.updated"
 # Ids are authoritative. A path counts only where the link names no id.

@@ -6,7 +6,7 @@ import os
 
 from handrail.core import fastjson, files
 from handrail.core.errors import HandrailError, Refused
-from handrail.core.paths import JOURNAL
+from handrail.core.paths import JOURNAL, WORK_FILE
 from handrail.memory.folder_lock import FolderLock
 from handrail.memory.journal import keeping, selection
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     Relation = Literal["references", "supersedes", "relates_to"]
 
 POINTER = ".djournal.json"
-WORK_FILE = "work.md"
 SPINE = "journal"
 """The folder of the numbered entries that tell an item's story. Other entries support them."""
 _STAGING = ".writing.tmp"

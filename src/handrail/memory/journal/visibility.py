@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from handrail.core import files, git
-from handrail.memory.journal.store import POINTER, WORK_FILE, Store, logical
+from handrail.core.paths import WORK_FILE
+from handrail.memory.journal.store import POINTER, Store, logical
 
 GitState = Literal["tracked", "ignored", "untracked", "outside"]
 """How git treats a work item. It has no say over one that is `outside`."""
