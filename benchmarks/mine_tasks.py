@@ -38,7 +38,7 @@ def wanted(changes):
 
 def from_commits(folder, name):
     shape = ("--no-renames", "--name-status", "--format=%x00%H %P%n%B%x00")
-    fields = git.text(folder, "log", "--no-merges", "-n900", *shape).split("\0")[1:]
+    fields = git.text(folder, "log", "--no-merges", "-n1500", *shape).split("\0")[1:]
     for header, listed in zip(fields[::2], fields[1::2], strict=True):
         ids, _, message = header.partition("\n")
         message = NOISE.sub("", message).strip()[:2000]
