@@ -1,18 +1,20 @@
 """Fits the weights of the file ranking, and scores them on repositories that the fit did not see.
 
     python -m benchmarks.fit_ranking measure tasks.jsonl GIT_DIRS CLONES > measured.jsonl
-    python -m benchmarks.fit_ranking fit measured.jsonl
+    python -m benchmarks.fit_ranking fit measured.jsonl [SIGNAL...]
     python -m benchmarks.fit_ranking score measured.jsonl
 
 `mine_tasks` makes the tasks. `measure` checks out each task's base, with no later history in reach,
 and notes the signals of the leading files. CLONES keeps the indexes, so a second run parses less.
-`fit` prints new weights, how they do on each repository when it is left out, and what each signal
-is worth there. `score` judges the weights in use. `fit` needs the `bench` extra.
+`fit` prints new weights, and how they do on repositories that are left out. Name signals to fit
+without them: one that does not lower the loss should go. `score` judges the order that `measure`
+saw. `fit` needs the `bench` extra.
 """
 
 import json
 import math
 import sys
+from itertools import compress
 from pathlib import Path
 
 from benchmarks.mine_tasks import git_dir
@@ -23,7 +25,9 @@ from handrail.code.ranking.signals import Signals
 from handrail.code.ranking.task import Task
 from handrail.core import git, repo
 
-PENALTY = 1.0
+PENALTY = 2.0
+ISSUE_WORTH = 3
+FOLDS = 4
 MISSED = 999
 
 
@@ -61,51 +65,60 @@ def measure(tasks, git_dirs, clones):
 
 
 class Table:
-    """The tasks' leading files as arrays, for a softmax over each task's files."""
+    """The tasks' leading files as arrays: tasks by files, and for `values` by signals too."""
 
     def __init__(self, tasks, names):
         import numpy as np
 
-        tasks = [task for task in tasks if any(row[0] in task["files"] for row in task["rows"])]
-        rows = [(n, *row) for n, task in enumerate(tasks) for row in task["rows"]]
-        self.group = np.array([row[0] for row in rows])
-        self.priors = np.array([row[2] for row in rows])
-        self.values = np.array([[row[3].get(name, 0) for name in names] for row in rows], float)
+        self.names = names
+        self.priors = np.full((len(tasks), rank.LEADERS), -50.0)
+        self.wanted = np.zeros(self.priors.shape)
+        self.values = np.zeros((*self.priors.shape, len(names)))
+        for n, task in enumerate(tasks):
+            for at, (path, prior, values) in enumerate(task["rows"]):
+                self.priors[n, at], self.wanted[n, at] = prior, path in task["files"]
+                self.values[n, at] = [values.get(name, 0) for name in names]
         # People's reports are what a prompt looks like, and there are fewer of them than commits.
-        self.worth = np.array([2.0 if task["kind"] == "issue" else 1.0 for task in tasks])
-        # A change to several files includes some that only follow from the first.
-        self.worth *= [1.0 if len(task["files"]) == 1 else 0.5 for task in tasks]
-        self.wanted = np.array([row[1] in tasks[row[0]]["files"] for row in rows], float)
-        self.wanted *= (self.worth / np.bincount(self.group, self.wanted))[self.group]
+        self.worth = np.array([ISSUE_WORTH if task["kind"] == "issue" else 1 for task in tasks])
+        self.worth = self.worth / np.maximum(1, self.wanted.sum(1))
 
-    def loss(self, fitted):
+    def loss(self, fitted, among):
+        """Each wanted file should win a softmax against the files that are not wanted."""
         import numpy as np
 
-        scores = self.values @ fitted + self.priors
-        logs = scores - np.log(np.bincount(self.group, np.exp(scores)))[self.group]
-        slope = self.values.T @ (np.exp(logs) * self.worth[self.group] - self.wanted)
-        return -self.wanted @ logs, slope
+        odds, worth = np.exp(self.values @ fitted + self.priors), (self.worth * among)[:, None]
+        rivals = odds * (1 - self.wanted)
+        against = rivals.sum(1, keepdims=True)
+        pull = worth * self.wanted / (odds + against)
+        slope = rivals * pull.sum(1, keepdims=True) - pull * against
+        loss = (worth * self.wanted * np.log1p(against / odds)).sum()
+        return loss, np.tensordot(slope, self.values, 2)
 
-    def solve(self, without=None):
+    def solve(self, among, used):
         import numpy as np
         from scipy.optimize import minimize
 
         def penalised(fitted):
-            loss, slope = self.loss(fitted)
+            loss, slope = self.loss(fitted, among)
             return loss + PENALTY * fitted @ fitted, slope + 2 * PENALTY * fitted
 
-        count = self.values.shape[1]
-        bounds = [(0, 0) if at == without else (None, None) for at in range(count)]
-        return minimize(penalised, np.zeros(count), jac=True, bounds=bounds).x
+        bounds = [(-9, 9) if name in used else (0, 0) for name in self.names]
+        start = np.zeros(len(bounds))
+        best = minimize(penalised, start, jac=True, bounds=bounds, tol=1e-6).x
+        pairs = zip(self.names, best, strict=True)
+        return {name: round(float(weight), 2) for name, weight in pairs if name in used}
 
 
-def worst_rank(task, fitted):
+def worst_rank(task, paths):
+    return max(paths.index(path) + 1 if path in paths else MISSED for path in task["files"])
+
+
+def reordered(task, fitted):
     def order(row):
         path, prior, values = row
         return -prior - sum(fitted.get(name, 0) * value for name, value in values.items()), path
 
-    paths = [row[0] for row in sorted(task["rows"], key=order)]
-    return max(paths.index(path) + 1 if path in paths else MISSED for path in task["files"])
+    return [row[0] for row in sorted(task["rows"], key=order)]
 
 
 def report(ranked):
@@ -124,25 +137,26 @@ def report(ranked):
 
 
 def score(measured):
-    report([(task, worst_rank(task, weights.FITTED)) for task in read(measured)])
+    report([(task, worst_rank(task, [row[0] for row in task["rows"]])) for task in read(measured)])
 
 
-def fit(measured):
+def fit(measured, *dropped):
     tasks = read(measured)
-    names = sorted({name for task in tasks for *_, values in task["rows"] for name in values})
-    ranked, worth = [], dict.fromkeys(names, 0.0)
-    for left_out in sorted({task["repo"] for task in tasks}):
-        own = [task for task in tasks if task["repo"] == left_out]
-        seen = Table([task for task in tasks if task["repo"] != left_out], names)
-        unseen, best = Table(own, names), seen.solve()
-        ranked += [(task, worst_rank(task, dict(zip(names, best, strict=True)))) for task in own]
-        for at, name in enumerate(names):
-            worth[name] += unseen.loss(seen.solve(without=at))[0] - unseen.loss(best)[0]
+    names = {name for task in tasks for *_, values in task["rows"] for name in values}
+    table, used, ranked = Table(tasks, sorted(names)), names - set(dropped), []
+    repos = sorted({(task["kind"], task["repo"]) for task in tasks})
+    folds = {name: at % FOLDS for at, (_, name) in enumerate(repos)}
+    loss = 0
+    for fold in range(FOLDS):
+        left_out = [folds[task["repo"]] == fold for task in tasks]
+        best = table.solve([not out for out in left_out], used)
+        loss += table.loss([best.get(name, 0) for name in table.names], left_out)[0]
+        ranked += [(t, worst_rank(t, reordered(t, best))) for t in compress(tasks, left_out)]
     report(ranked)
-    print("Loss that each signal saves on repositories left out:")
-    print(*(f"  {name:24} {saved:6.1f}" for name, saved in worth.items()), sep="\n")
-    best = Table(tasks, names).solve()
-    print("FITTED =", {name: round(float(w), 2) for name, w in zip(names, best, strict=True)})
+    print(f"Loss on repositories left out: {loss:.0f}")
+    everything = [True] * len(tasks)
+    print("FIRST =", table.solve(everything, used & weights.FIRST.keys()))
+    print("FITTED =", table.solve(everything, used))
 
 
 if __name__ == "__main__":

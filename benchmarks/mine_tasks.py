@@ -16,7 +16,7 @@ from pathlib import Path
 from handrail.core import file_kinds, git
 
 CHORE = re.compile(
-    r"(?i)^\W*(bump|release|revert|merge|polish|chore|docs?|style|ci|tests?|build)\b|typo|lint"
+    r"(?i)^\W*(bump|releaser?|squashed|revert|merge|polish|chore|docs?|style|ci|tests?|build)\b|typo|lint"
 )
 NOISE = re.compile(r"(?mi)^([\w-]+-by|change-id): .*$|\(#\d+\)")
 PATCHED = re.compile(r"(?m)^diff --git a/(\S+) .*\n(new file|deleted file|similarity)?")

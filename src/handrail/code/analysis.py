@@ -33,6 +33,11 @@ class Analysis(NamedTuple):
     hook: str = ""
     """The name of Handrail's hook program, if the text holds it."""
 
+    def first_lines(self) -> list[int]:
+        """Where each function and type starts."""
+        rows = (line.split("\t", 3) for line in self.symbols.split("\n") if line)
+        return [int(line) for line, _, kind, _ in rows if kind != "value"]
+
     def pack(self) -> bytes:
         return zlib.compress("\0".join(self).encode(), 1)
 

@@ -108,6 +108,12 @@ class History(search.Searchable):
         """The commits whose messages hold a term."""
         return {n for (n,) in self.rows("SELECT rowid FROM messages(?)", f'"{term}"')}
 
+    def referred_to(self, reference: str) -> set[int]:
+        """The commits whose ids start so, or whose messages hold this number."""
+        sql = "SELECT n FROM commits WHERE id BETWEEN ? AND ?"
+        by_id = self.rows(sql, reference, reference + "g") if len(reference) >= 7 else []
+        return {n for (n,) in by_id} | self.using(reference)
+
     def changes(self, paths: list[str]) -> dict[str, list[Change]]:
         """The commits that changed each file."""
         times = self.rows("SELECT n, time FROM commits ORDER BY time DESC")
@@ -116,8 +122,8 @@ class History(search.Searchable):
             "SELECT path, n, (SELECT count(*) FROM changes o WHERE o.n = c.n) FROM changes c"
             f" WHERE was IS NULL AND path IN ({','.join('?' * len(paths))})"
         )
-        found: dict[str, list[Change]] = {}
+        found: dict[str, list[Change]] = {path: [] for path in paths}
         for path, number, files in self.rows(sql, *paths):
             if number in ages:  # another process may have added it since
-                found.setdefault(path, []).append(Change(number, files, *ages[number]))
+                found[path].append(Change(number, files, *ages[number]))
         return found

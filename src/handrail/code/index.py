@@ -187,22 +187,16 @@ class CodeIndex(search.Searchable):
 
     def symbols(self, path: str) -> list[tuple[int, int, str, str, str]]:
         """Line, depth, kind, name and signature of each definition."""
-        rows = [line.split("\t") for line in self._current(path).symbols.split("\n") if line]
+        rows = [line.split("\t") for line in self.analysis_of(path).symbols.split("\n") if line]
         return [(int(line), int(depth), kind, name, text) for line, depth, kind, name, text in rows]
 
-    def counts(self, path: str, terms: Iterable[str]) -> dict[str, int]:
-        """How often the index holds each of these terms for a file, if at all."""
-        # Doubled spaces, because the repeats of a term stand side by side.
-        body = " " + self._current(path).body.replace(" ", "  ")
-        return {term: n for term in terms if (n := body.count(f" {term} "))}
-
-    def _current(self, path: str) -> Analysis:
+    def analysis_of(self, path: str) -> Analysis:
         versions = self.rows("SELECT version FROM files WHERE path = ?", path)
         return (self._analysis(path, versions[0][0]) if versions else None) or Analysis()
 
     def imported_by(self, importer: str, among: list[str]) -> list[str]:
         rows = self.rows("SELECT imports FROM files WHERE path = ?", importer)
-        targets = rows[0][0].split("\n") if rows else []
+        targets = rows[0][0] if rows else ""
         return [path for path in among if _is_imported(path, importer, targets)]
 
     def importers(self, path: str) -> list[File]:
@@ -214,7 +208,7 @@ class CodeIndex(search.Searchable):
             File(*row)
             for *row, listed in self.rows(sql + " ORDER BY path", f'"{term}"')
             if row[1] != path
-            if _is_imported(path, row[1], listed.split("\n"))
+            if _is_imported(path, row[1], listed)
         ]
 
     def largest(self, limit: int) -> list[File]:
@@ -241,9 +235,12 @@ def is_little(repo: Repo, unread: list[str]) -> bool:
     return sum(sizes) <= MOST_BYTES_IN_PASSING
 
 
-def _is_imported(path: str, importer: str, targets: list[str]) -> bool:
+def _is_imported(path: str, importer: str, targets: str) -> bool:
     name = posixpath.basename(file_kinds.module(path))
-    return any(t.endswith(name) and file_kinds.is_import_of(importer, t, path) for t in targets)
+    return name in targets and any(
+        target.endswith(name) and file_kinds.is_import_of(importer, target, path)
+        for target in targets.split("\n")
+    )
 
 
 def _is_ours(path: str, found: Analysis) -> bool:

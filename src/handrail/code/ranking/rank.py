@@ -6,15 +6,16 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from handrail.code.ranking import leaders, weights
+from handrail.code.ranking import weights
+from handrail.code.ranking.leaders import Leaders
 from handrail.code.ranking.signals import Signals
 
 LEADERS = 30
-_WEIGHTS = weights.FITTED | weights.OWN
 _REASONS = {
     "said": "named in the task",
     "named": "its module is named",
     "frame": "in the stack trace",
+    "cited": "changed by a commit that the task cites",
     "remembered": "linked to similar work",
     "commits": "changed by similar commits",
     "place": "its path matches",
@@ -34,11 +35,13 @@ class Ranked(NamedTuple):
 
 def rank(signals: Signals, limit: int) -> list[Ranked]:
     """Score every candidate by the index, then look closer at the leaders."""
-    short = [path for path, _ in _ordered(signals, list(signals.values))[: max(limit, LEADERS)]]
-    leaders.describe(signals, short[:LEADERS])
-    leaders.follow(signals, _ordered(signals, short[:LEADERS]))
+    first = _ordered(signals, list(signals.values), weights.FIRST)
+    short = [path for path, _ in first[:LEADERS]]
+    leaders = Leaders(signals, short)
+    leaders.describe()
+    leaders.follow(_ordered(signals, short, weights.FITTED))
     # The rest lack the leaders' signals, so their scores are not comparable with theirs.
-    ordered = _ordered(signals, short[:LEADERS]) + _ordered(signals, short[LEADERS:])
+    ordered = _ordered(signals, short, weights.FITTED) + first[LEADERS:]
     return [
         Ranked(path, signals.files[path].role, round(score, 2), _reasons(signals, path))
         for path, score in ordered[:limit]
@@ -52,7 +55,9 @@ def is_good_match(signals: Signals, path: str) -> bool:
         return True
     scale = math.log(signals.code.size())
     # Among a handful of files no word is rare, so all scores are low.
-    return prior(signals, path) + _sum(values) >= min(1.3 * scale, 3.4 + 0.3 * scale)
+    return prior(signals, path) + _sum(values, weights.FITTED | weights.OWN) >= min(
+        1.3 * scale, 3.4 + 0.3 * scale
+    )
 
 
 def prior(signals: Signals, path: str) -> float:
@@ -64,18 +69,21 @@ def prior(signals: Signals, path: str) -> float:
     return weights.ROLES[role] * (1 - values.get("said", 0))
 
 
-def _ordered(signals: Signals, paths: list[str]) -> list[tuple[str, float]]:
-    scores = [(path, prior(signals, path) + _sum(signals.values[path])) for path in paths]
+def _ordered(
+    signals: Signals, paths: list[str], fitted: Mapping[str, float]
+) -> list[tuple[str, float]]:
+    table = {**fitted, **weights.OWN}
+    scores = [(path, prior(signals, path) + _sum(signals.values[path], table)) for path in paths]
     return sorted(scores, key=lambda item: (-item[1], item[0]))
 
 
-def _sum(values: Mapping[str, float]) -> float:
-    return sum([_WEIGHTS.get(signal, 0) * value for signal, value in values.items()])
+def _sum(values: Mapping[str, float], table: Mapping[str, float]) -> float:
+    return sum([table.get(signal, 0) * value for signal, value in values.items()])
 
 
 def _reasons(signals: Signals, path: str) -> list[str]:
     values = signals.values[path]
-    strong = {name.partition("_")[0] for name, value in values.items() if value > 0.4}
+    strong = {name.partition("_")[0] for name, value in values.items() if value > 0.5}
     strong |= values.keys() & {"said", "named", "frame", "remembered"}
     found = list(dict.fromkeys(text for signal, text in _REASONS.items() if signal in strong))
     if defined := signals.defines.get(path):

@@ -31,6 +31,8 @@ class Signals:
         self._definitions()
         self._mentions()
         self._commits()
+        for path, values in self.values.items():
+            values["size"] = math.log1p(self.files[path].size) / 4
 
     def add(self, signal: str, scores: Mapping[str, float]) -> None:
         self._know(self.code.files("path", scores.keys() - self.files.keys()))
@@ -128,4 +130,4 @@ class Signals:
         for score, changed in similar:
             for path in changed:
                 scores[path] += (score / (similar[0][0] + 1)) ** 3 / len(changed)
-        self.add("commits", {path: math.log1p(2 * score) for path, score in scores.items()})
+        self.add("commits", {path: math.log1p(2 * s) ** 0.5 for path, s in scores.items()})

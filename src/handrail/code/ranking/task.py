@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from itertools import pairwise
@@ -12,8 +13,15 @@ from handrail.edits import regions
 LONGEST = 20_000
 """Characters of a task that are read."""
 _LONGEST_TITLE = 200
+_OPENING_WORDS = 40
 _MOST_QUOTES = 24
+_MOST_REFERENCES = 8
 _NOISE = re.compile(r"<!--.*?(?:-->|\Z)|^[\w-]+-[Bb]y: [^\n]*", re.DOTALL | re.MULTILINE)
+_FORM_LINE = re.compile(
+    r"(?im)^(#+ |\*\*).{0,30}(descri|expect|actual|repro|version|environ|summar|happen).{0,30}$"
+    r"|^[-*] \[x\] .*"
+)
+_VERSION_LINE = re.compile(r"(?m)^.{1,40}[ :=]v?(\d+\.\d[\w.+-]{0,30}|None)[ |]{0,20}$")
 _URL = re.compile(r"https?://\S+")
 _VERB = re.compile(r"(?i)^\W*(fix(e[sd])?|feat|bug|perf|refactor|chore|add|improve|update)\b")
 _SCOPE = re.compile(r"^(?:\w+\(([^)\n]+)\)!?|\[([^\]\n]+)\]|([\w/., -]{2,40}))(?::\s|(?<=\])\s)")
@@ -22,8 +30,9 @@ _QUOTED = re.compile(r"`([^`\n]{1,120})`|(?<=\w)(?:\.|::|#)(\w+)|\b(\w+)(?=\()")
 _MESSAGE = re.compile(r"(?:Error|Exception|Warning|error|panic): ([^\n]{8,200})")
 _LITERAL = re.compile(r'`([^`\n]{8,80})`|"([^"\n/]{8,80})"|\b(\w{2,40}(?:[._-]\w{2,40}){1,4})')
 _PATH = re.compile(r"[\w@.+/\\:-]+")
-_FRAME = re.compile(r'File "([^"\n]+)"|([\w@.+/\\-]{1,300}\.\w{1,4}):\d+')
+_FRAME = re.compile(r'File "([^"\n]+)"|([\w@.+/\\-]{1,300}\.\w{1,4})(?::\d+| in \w+\()')
 _FRAME_LINE = re.compile(r'^[ \t]*(File "|at |\S{1,300}:\d+: ).*', re.MULTILINE)
+_REFERENCE = re.compile(r"(?:#|/pull/|/issues/)(\d{3,4})\b|\b([0-9a-f]{7,40})\b")
 _CLAUSE_END = re.compile(r"(?i)[,.;] | (?:and|then|with|for example) ")
 _ABOUT = {
     "test": re.compile(
@@ -38,7 +47,7 @@ _ABOUT = {
 class Task:
     def __init__(self, text: str) -> None:
         text = _NOISE.sub("", "\n".join(text[:LONGEST].splitlines())).strip()
-        self.text = text
+        self.text = text = _without_form(text)
         plain = _URL.sub(" ", text)
         title = plain.strip().partition("\n")[0][:_LONGEST_TITLE]
         rest = plain.strip()[len(title) :]
@@ -50,12 +59,21 @@ class Task:
         subject = _VERB.sub("", title[scope.end() :].lstrip() if scope else title)
         self.scope = search_terms.names(_VERB.sub("", scope[scope.lastindex or 0])) if scope else []
         """The words of a prefix such as `fix(router):` or `net/http:`."""
-        self.scope_terms = Counter(t for name in self.scope for t in search_terms.of_name(name))
+        self.scope_terms = _terms(" ".join(self.scope))
         self.title = _words(subject)
         self.title_phrases = _phrases(subject)
-        self.words = _words(rest) + _words(prose) + self.title + self.title + self.title
+        prose_words = _words(prose)
+        self.words = _words(rest) + prose_words + self.title + self.title + self.title
         self.words += _words(" ".join(self.scope))
         self.phrases = _phrases(prose) + _compounds(rest) + self.title_phrases + self.title_phrases
+        self.headline = self.title | self.title_phrases
+        self._prose = prose_words + _compounds(prose)
+        self._opening = _terms(" ".join(prose.split()[:_OPENING_WORDS]))
+        self._marked = _terms(" ".join(f"{title} {prose}".split("`")[1::2]))
+        self.whole_names = set(map(search_terms.joined, set(search_terms.names(plain))))
+        """The terms that stand alone somewhere, and not only as parts of longer names."""
+        self.references = ["".join(two) for two in _REFERENCE.findall(text)[:_MOST_REFERENCES]]
+        """Numbers of issues and pull requests, and commit ids."""
         self.title_names = list(dict.fromkeys([*self.scope, *search_terms.names(subject)]))
         self.code_names = _code_names(plain)
         """Identifiers, as opposed to English words, with how often each occurs."""
@@ -72,6 +90,26 @@ class Task:
         clause = _CLAUSE_END.split(title)[0]
         self.roles = {role for role, pattern in _ABOUT.items() if pattern.search(clause)}
         """The kinds of file, besides source code, that the task says it is about."""
+
+    def stress(self, term: str) -> float:
+        """How much the writer makes of a term. Pasted code and output count for little."""
+        places = (self.headline, self.scope_terms, self._opening, self._marked)
+        return 0.3 + math.log1p(self._prose[term]) + sum([term in place for place in places])
+
+
+def _without_form(text: str) -> str:
+    """A bug report less its form's headings, ticked boxes and lists of installed versions."""
+    title, _, rest = text.partition("\n")
+    kept = [
+        paragraph
+        for paragraph in _FORM_LINE.sub("", rest).split("\n\n")
+        if len(_VERSION_LINE.findall(paragraph)) < max(3, paragraph.count("\n") / 3)
+    ]
+    return title + "\n" + "\n\n".join(kept)
+
+
+def _terms(text: str) -> Counter[str]:
+    return Counter(term for name in search_terms.names(text) for term in search_terms.of_name(name))
 
 
 def _words(text: str) -> Counter[str]:
