@@ -118,6 +118,42 @@ def test_what_the_best_file_imports_comes_before_its_like(shop):
     assert [file["path"] for file in files] == ["src/main.py", "lib/b.py", "lib/a.py"]
 
 
+def test_what_changes_with_the_best_file_comes_before_its_like(shop):
+    main = "def redeem_voucher():\n    pass\n"
+    shop.commit({"src/main.py": main, "lib/b.py": "# voucher\n"}, "Begin")
+    shop.commit({"lib/a.py": "# voucher\n", "notes.txt": "none\n"}, "Go on")
+
+    files = file_map.ranking(shop.repo, "redeem_voucher fails")["files"]
+
+    assert [file["path"] for file in files] == ["src/main.py", "lib/b.py", "lib/a.py"]
+
+
+def test_what_changed_with_a_matching_test_comes_before_its_like(shop):
+    test = "def test_expired_voucher():\n    pass\n"
+    shop.commit({"lib/b.py": "# voucher\n", "tests/test_offers.py": test}, "Begin")
+    shop.commit({"lib/a.py": "# voucher\n", "notes.txt": "none\n"}, "Go on")
+
+    assert first(shop, "An expired voucher is taken") == "lib/b.py"
+
+
+def test_code_that_decides_comes_before_code_that_declares(shop):
+    text = "def voucher():\n    {} ready:\n        pass\n"
+    shop.commit({"lib/a.py": text.format("with"), "lib/b.py": text.format("if")})
+
+    assert first(shop, "The voucher is lost") == "lib/b.py"
+
+
+def test_a_commit_that_the_task_cites_points_to_its_files(shop):
+    shop.commit({"lib/b.py": "# voucher\n"}, "Begin")
+    commit = shop.git("rev-parse", "HEAD")[:9]
+    shop.commit({"lib/a.py": "# voucher\n"}, "Go on")
+
+    best = file_map.ranking(shop.repo, f"Vouchers are lost since {commit}")["files"][0]
+
+    assert best["path"] == "lib/b.py"
+    assert "changed by a commit that the task cites" in best["reasons"]
+
+
 def test_a_link_to_a_file_counts(shop):
     shop.commit({"lib/a.py": "# voucher\n", "lib/b.py": "# voucher\n"})
     assert first(shop, "Voucher lost\nhttps://example.com/blob/main/lib/b.py#L1") == "lib/b.py"

@@ -54,6 +54,8 @@ class Searchable(Index):
         super().__init__(repo.worktree_state(), name)
         self.repo, self._name, self.build = repo, name, build
         self._lock = BuildLock(self.path, progress)
+        self._counts: dict[str, dict[str, int]] = {}
+        """Documents by table and term, kept because FTS5 walks them all to count them."""
 
     def __enter__(self) -> Self:
         with ExitStack() as held:
@@ -102,9 +104,11 @@ class Searchable(Index):
 
     def rarity(self, name: str, terms: list[str]) -> dict[str, tuple[int, float]]:
         """For each term that occurs in a table: in how many documents, and its weight."""
-        sql = f"SELECT term, doc FROM {name}_terms WHERE term IN ({','.join('?' * len(terms))})"
-        size = self.size()
-        return {term: (n, math.log(1 + size / n)) for term, n in self.rows(sql, *terms)}
+        counts, size = self._counts.setdefault(name, {}), self.size()
+        new = [term for term in terms if term not in counts]
+        sql = f"SELECT term, doc FROM {name}_terms WHERE term IN ({','.join('?' * len(new))})"
+        counts |= dict.fromkeys(new, 0) | dict(self.rows(sql, *new))
+        return {t: (n, math.log(1 + size / n)) for t in sorted(terms) if (n := counts[t])}
 
     def search(self, name: str, wanted: Mapping[str, int], limit: int) -> dict[int, float]:
         """The best rows with their BM25 scores. `wanted` says how often the task uses each term."""
@@ -121,6 +125,7 @@ class Searchable(Index):
         return dict(self.rows(sql, " OR ".join(chosen), limit))
 
     def _set_stamp(self, value: str, size: int) -> None:
+        self._counts.clear()
         self.db.execute("REPLACE INTO stamp VALUES (1, ?, ?)", (value, size))
 
     def _add_terms(self, name: str, row: int, terms: str) -> None:
