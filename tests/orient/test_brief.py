@@ -39,6 +39,7 @@ def test_a_brief_holds_commands_files_tests_and_what_is_in_force(shop):
     assert packet["files"][0]["path"] == "src/shop/price.py"
     assert packet["files"][0]["symbols"] == ["round_total:1"]
     assert len(packet["files"]) >= 5
+    assert all(file["reason"] for file in packet["files"])
     assert packet["tests"][0] == {"path": "tests/test_price.py", "for": "src/shop/price.py"}
     titles = {
         name: [i["title"] for i in packet[name]] for name in ("decisions", "lessons", "rules")

@@ -140,7 +140,7 @@ class _Sources:
         return {
             "path": file.path,
             "symbols": places,
-            "reason": ", ".join(reasons[: 2 - bool(places)]),
+            "reason": ", ".join((reasons or file.reasons)[: 2 - bool(places)]),
         }
 
     def _bearing(self, found: Sequence[Bearing]) -> list[Bearing]:

@@ -83,7 +83,9 @@ def _sum(values: Mapping[str, float], table: Mapping[str, float]) -> float:
 
 def _reasons(signals: Signals, path: str) -> list[str]:
     values = signals.values[path]
-    strong = {name.partition("_")[0] for name, value in values.items() if value > 0.5}
+    strong = {name.partition("_")[0] for name, value in values.items() if value > 0.4}
+    if values.get("commits", 0) < 0.6:  # a square root, so even a faint likeness passes 0.4
+        strong.discard("commits")
     strong |= values.keys() & {"said", "named", "frame", "remembered"}
     found = list(dict.fromkeys(text for signal, text in _REASONS.items() if signal in strong))
     if defined := signals.defines.get(path):
