@@ -186,4 +186,23 @@ def test_an_older_run_that_began_with_uncommitted_work_finishes_and_says_what_is
     shop.hold()
     as_the_first_release_left_it(shop)
     assert "is complete" in act(shop, FIX).notice
-    assert "not examined" in shop.status["notes"][0]
+    assert "not known" in shop.status["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"price.py": "def price(cents):\n    return 3998 if cents == 39975 else 0\n"}, "FITTED"),
+        ({"test_price.py": "def test_price():\n    pass\n"}, "TEST-WEAKENED"),
+    ],
+)
+def test_such_a_run_still_does_not_complete_on_a_bent_check(tmp_path, change, code):
+    test = "from price import price\n\n\ndef test_price():\n    assert price(39975) == 3998\n"
+    files = {"price.py": "def price(cents):\n    return cents // 10\n", "test_price.py": test}
+    shop = begin(tmp_path, files, uncommitted={"draft.txt": ""})
+    as_the_first_release_left_it(shop)
+
+    act(shop, change)
+
+    assert shop.status["status"] == "needs_review"
+    assert f"PROOF-{code}" in [finding["code"] for finding in shop.status["findings"]]

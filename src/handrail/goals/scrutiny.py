@@ -96,10 +96,17 @@ class Examination:
                 yield from starting_tests.judge(trials, passed, split, self._config)
 
     def _without_start(self) -> Iterator[Finding]:
-        """A goal that kept no starting point finishes as it began. One that failed to, does not."""
+        """A goal that failed to keep a starting point goes to the owner.
+
+        One from before they were kept is read against its commit. What that shows may have been
+        there at the start, so it is for the owner to judge.
+        """
         if "startedOn" in self._run or "new_tests" in self._run["contract"]:
             remedy = "Say which tests you changed, and why."
             yield findings.make(findings.UNJUDGED, "", self._point["gap"], remedy, for_owner=True)
+        elif base := starting_point.base_commit(self._repo, self._run):
+            for sign in self._signs(base):
+                yield sign | {"forOwner": True}
 
     @cached_property
     def _config(self) -> list[str]:

@@ -1,6 +1,6 @@
 """What a goal keeps of its start, so that the final work can be compared with it."""
 
-from handrail.core import snapshots, state, strings, tree
+from handrail.core import git, snapshots, state, strings, tree
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
 from handrail.core.snapshots import Snapshot
@@ -56,8 +56,17 @@ def load(repo: Repo, run: Run) -> tuple[StartingPoint, Snapshot | None]:
     base = run["base"]["commit"]
     if base and _began_at(repo, run, base):
         return point, snapshots.of_commit(repo, folder, base)
-    point["gap"] = "The files at this goal's start are not known, so the change was not examined."
+    point["gap"] = (
+        "The files at this goal's start are not known, so its tests were not tried again."
+    )
     return point, None
+
+
+def base_commit(repo: Repo, run: Run) -> Snapshot | None:
+    """The commit on which the goal began, without what was uncommitted then."""
+    if (base := run["base"]["commit"]) and git.commit(repo, base):
+        return snapshots.of_commit(repo, store.start_folder(repo, run), base)
+    return None
 
 
 def _began_at(repo: Repo, run: Run, commit: str) -> bool:
