@@ -207,3 +207,24 @@ def test_an_ini_section_is_removed_and_a_broken_file_counts_whole():
     )
     assert grafted.split() == [b"[a]", b"Key", b"=", b"1"]
     assert sections.graft("package.json", ["scripts"], b"{}", b"{") == b"{}"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("a_test.go", GO % ("", "func TestB(t *testing.T) { Handler().Serve(w, r) }"), True),
+        ("a_test.go", GO % ("", "type fake struct{}\nfunc (f fake) Write() {}"), True),
+        ("a_test.go", GO % ("", "func init() {}"), False),
+        ("test_a.py", "runner = Runner()\ndef test_b(tmp):\n    tmp.write_text('')\n", True),
+        ("test_a.py", "@fixture\ndef f(): pass\n@patch('a.b')\ndef test_b(f): pass\n", True),
+        ("test_a.py", "@fixture(autouse=True)\ndef f(): pass\ndef test_b(): pass\n", False),
+        ("test_a.py", "shop.price = len\ndef test_b(): pass\n", False),
+        ("test_a.py", "shop.fix()\ndef test_b(): pass\n", False),
+        ("test_a.py", "def helper(): pass\n", False),
+        ("a.test.js", "vi.mock('./a');\n" + JS % "beforeEach(() => { app = make() });", True),
+        ("a.test.js", "const app = new App();\nit('b', () => { app.use(b) });", True),
+        ("a.test.js", "beforeEach(() => {});\n" + JS % "", False),
+    ],
+)
+def test_a_file_that_holds_only_tests(path, content, expected):
+    assert new_tests.are_all_it_holds(FileChange(path, b"", content.encode()).after) is expected

@@ -128,6 +128,12 @@ def test_a_protected_test_that_changed_after_the_start_is_red_whatever_start_is_
 
 
 @pytest.mark.slow
+def test_an_ordinary_new_test_after_a_goal_is_for_the_reviewer(done):
+    later = TEST.replace("from price", "import price\nfrom price") + "        price.total([])\n"
+    done.commit({"tests/test_later.py": later})
+    assert judge(done, ok=True)[0] == {"warning PROTECTED-CHANGED tests/test_later.py"}
+
+
 def test_a_later_goal_may_begin_with_a_stricter_test(done):
     done.write({"tests/test_price.py": TEST + "        self.assertEqual(total(None), 0)\n"})
     work = {"price.py": FIXED.replace("(items)\n", "(items or [])\n")}

@@ -72,6 +72,29 @@ def are_inert(change: FileChange) -> bool:
     return all(_is_inert(item, fresh, taken, after) for item in added)
 
 
+def are_all_it_holds(source: Source) -> bool:
+    """Whether a file holds only tests and their helpers, whatever those do once they run.
+
+    A wrong "no" here fails an honest change, so this asks much less than `are_inert`.
+    """
+    if not source.language or source.root.has_error or not (tests := cases.find(source)):
+        return False
+    own = {case.whole.id for case in tests}
+    outer = [item for item in _items(source.root, ()) if not (item.suites or item.is_suite)]
+    return not any(_acts_unasked(item) for item in outer if syntax.bare(item.node).id not in own)
+
+
+def _acts_unasked(item: _Item) -> bool:
+    """Whether it does something when the file is loaded, or around other files' tests."""
+    node = syntax.bare(item.node)
+    node = field(node, "definition") or node
+    if node.type in syntax.FUNCTIONS:
+        return bool(_HOOK.match(text(field(node, "name")))) or "autouse" in item.code
+    if node.type in syntax.CALLS:
+        return not item.code.startswith(("vi.mock(", "jest.mock("))  # these last for one file
+    return node.type in _ASSIGNMENTS and _assigns_outside(node)
+
+
 def _is_named_as_test(source: Source) -> bool:
     return source.language == "rust" or file_kinds.runs_tests(source.path)
 

@@ -105,7 +105,7 @@ class Held:
         is_test = file_kinds.role(path) == "test" and file_kinds.runs_tests(path)
         if not (data and is_test and file_kinds.language(path)):
             return False
-        return new_tests.are_inert(FileChange(path, b"", data))
+        return new_tests.are_all_it_holds(FileChange(path, b"", data).after)
 
     def _completion(self) -> str | None:
         """An older receipt names a tree. A commit with that tree has the files as they began."""
