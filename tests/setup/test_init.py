@@ -76,6 +76,17 @@ def test_uninstall_keeps_what_was_added_since_and_survives_a_broken_config(proje
     ]
 
 
+def test_uninstall_keeps_a_test_command_that_was_edited(project):
+    project.commit({"go.mod": "module shop\n"})
+    project.run("init", "--harness", "claude", "--yes")
+    edited = project.read("handrail.toml").replace("go test", "go test -race")
+    project.write({"handrail.toml": edited})
+
+    project.run("uninstall", "--yes")
+
+    assert project.read("handrail.toml") == edited
+
+
 def test_local_changes_no_tracked_file_and_leaves_git_status_clean(project):
     project.commit(
         {

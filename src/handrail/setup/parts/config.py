@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from handrail.core import (
     config,
@@ -55,11 +55,7 @@ def install(plan: Plan, options: SetupOptions) -> None:
         used_before = now.workspace != now.provisional
         values["workspace"] = now.workspace if used_before else os.urandom(8).hex()
     if not repo.is_initialised():
-        folders = [repo.root, *map(repo.path, options.packages)]
-        values["stack"] = [
-            *dict.fromkeys(s for folder in folders for s in project_type.detect(folder))
-        ]
-        values["test"] = detection.detect_test_command(repo.root)
+        values |= _detected(repo, options.packages)
     values = {
         key: values[key] for key in _KEYS if values.get(key) not in (None, [], typed.get(key))
     }
@@ -75,6 +71,14 @@ def install(plan: Plan, options: SetupOptions) -> None:
     plan.then(lambda: _join(repo, id))
 
 
+def _detected(repo: Repo, packages: Iterable[str]) -> dict[str, _Value]:
+    folders = [repo.root, *map(repo.path, packages)]
+    return {
+        "stack": [*dict.fromkeys(s for folder in folders for s in project_type.detect(folder))],
+        "test": detection.detect_test_command(repo.root),
+    }
+
+
 def _join(repo: Repo, id: str) -> None:
     consent.accept(repo, [consent.workspace(id)])
     settings.forget(repo)
@@ -87,7 +91,7 @@ def remove(plan: Plan) -> None:
     for name in (CONFIG, LOCAL_CONFIG):
         if (text := plan.read_bytes(name)) is None:
             continue
-        if _is_template(text):
+        if _is_template(plan.repo, text):
             plan.delete(name)
         else:
             plan.skip(name, "it holds your own settings")
@@ -98,13 +102,17 @@ def _template(values: Mapping[str, _Value]) -> str:
     return _HEAD + "".join(lines) + _FOOT
 
 
-def _is_template(data: bytes) -> bool:
+def _is_template(repo: Repo, data: bytes) -> bool:
+    """Whether `init` would write it again, so that deleting it loses nothing."""
     text = data.decode(errors="replace").replace("\r\n", "\n")
     try:
         values = config.table_of(CONFIG, text)
     except BadConfig:
         return False
-    return set(values) <= set(_KEYS) and text.split() == _template(values).split()
+    if not (set(values) <= set(_KEYS) and text.split() == _template(values).split()):
+        return False
+    detected = _detected(repo, settings.last_good(repo)[0].packages)
+    return all(values[key] == detected[key] for key in detected if key in values)
 
 
 def test_program_lack(repo: Repo) -> HandrailError | None:
