@@ -48,6 +48,8 @@ def test_every_entry_refuses_with_all_policies_lifted_and_leaves_no_trace(projec
     ]
     assert [line.partition(":")[0] for line in refused] == [HARNESSES[id].title for id in HOOKS]
     assert "its project, subfolder and user-level entries refused" in refused[0]
+    asks = [one["detail"] for one in reply["healthy"] if "needs `init --global`" in one["detail"]]
+    assert not any(line.startswith(("Claude Code", "Codex")) for line in asks)
     assert not any(one["tried"] for one in reply["healthy"] if one["code"] == "hooks-ready")
     assert sorted(Path(project.ledger().folder).rglob("*.jsonl")) == ledger
     assert ([path.read_bytes() for path in ledger], project.files()) == before

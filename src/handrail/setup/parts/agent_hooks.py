@@ -291,7 +291,7 @@ def diagnose(repo: Repo) -> Iterable[Diagnosis]:
         harness, title = one.harness, HARNESSES[one.harness].title
         file = next(iter(one.files), None)
         if not one.problem:
-            caveat = _NEEDS_PATH if harness in in_editors else ""
+            caveat = _NEEDS_PATH if harness in in_editors and not _user_level(repo, harness) else ""
             if not unanswered:
                 yield Healthy(one.code, f"{title}: {one.summary}.{caveat}", file=file)
             continue
