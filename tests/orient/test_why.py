@@ -233,3 +233,30 @@ def test_a_place_that_is_not_there_is_refused(shop, target, code):
     with pytest.raises(Refused) as refusal:
         answer.about(shop.repo, target)
     assert refusal.value.code == code
+
+
+def test_work_on_a_goal_that_was_set_by_a_prompt_leads_to_that_prompt(shop):
+    turn(shop, "Tidy the notes", {"notes.txt": "tidy\n"})
+    assert (
+        "This session is held" in shop.prompt("/handrail goal round to cents --check false").notice
+    )
+    shop.write({PRICE: FIXED})
+    shop.stop()
+    turn(shop, "handrail allow push", {PRICE: FIXED + "RATE = 2\n"})
+
+    for line in (2, 4):
+        assert "round to cents" in why(shop, f"{PRICE}:{line}")["prompt"]["detail"]
+
+    turn(shop, "/handrail resume", {PRICE: FIXED}, session="s2")
+    assert shop.json("resume")["lastSession"]["id"] == "s2"
+
+
+def test_a_count_is_told_once_and_a_command_that_was_not_found_is_no_check(shop):
+    turn(shop, "Round to cents", {PRICE: FIXED})
+    shop.after_shell("pytest -q", output="2 passed in 0.01s\n")
+    shop.run("evidence", "run", "--", "sh", "-c", "pytset", code=1)
+
+    text = shop.run("why", f"{PRICE}:2").out
+
+    assert "`pytest -q` passed  (2 tests;" in text
+    assert "pytset" not in text

@@ -13,6 +13,7 @@ from handrail.core import strings
 from handrail.core.repo import find_or_folder, require
 from handrail.goals import check_process, drafts, status
 from handrail.goals.model import Run, lock_of
+from handrail.harnesses import caller
 from handrail.testing import report
 
 
@@ -149,11 +150,8 @@ def _start(id: str, session: str | None, force: bool, supersede: bool) -> common
     now = [_standing(run, criterion) for criterion in run["rehearsal"]]
     lines = [f"Started {id}." + (f" Right now {', '.join(now)}." if now else "")]
     lines += [f"  {criterion}: {strings.one_line(why, 160)}" for criterion, why in errors.items()]
-    lines.append(
-        f"The session {held} is held to it."
-        if held
-        else "The next agent that you prompt here is held to it."
-    )
+    who = "This session" if caller.is_typed() else f"The session {held}"
+    lines.append(f"{who if held else 'The next agent that you prompt here'} is held to it.")
     data = {**status.describe(context.repo, run), "warnings": warnings}
     return common.Reply(data, "\n".join(lines), warnings=warnings)
 

@@ -118,6 +118,12 @@ def frees_work(arguments: Sequence[str]) -> bool:
     return is_owner_only(arguments) and words[0] in ("goal", "slice", "allow") and not stops
 
 
+def sets_work(arguments: Sequence[str]) -> bool:
+    """Whether it gives the session a task, rather than answering about the one that it has."""
+    words = named(arguments)
+    return words[:1] == ["goal"] and words[1:2] in (["new"], ["start"], ["resume"])
+
+
 def in_prompt(prompt: str) -> list[str] | None:
     """The arguments, when a prompt is exactly one command that the prompt hook runs."""
     line = slash_commands.spelled_out(without_editor_context(prompt)).strip()

@@ -30,7 +30,6 @@ def prompt(event: Event) -> Verdict | None:
 
     from handrail.core import last_seen
 
-    event.for_handrail = True
     line = shlex.join(["handrail", *arguments])
     status, output = _run(event, arguments)
     last_seen.note(event.repo)  # a rewind changes the files, and an answer ends the round
@@ -41,6 +40,8 @@ def prompt(event: Event) -> Verdict | None:
     # What Handrail refuses as a listing may have been a sentence, so the agent gets it.
     is_sentence = status == 2 and not is_owners and not slash_commands.is_used(event.prompt)
     frees_work = owner_commands.frees_work(arguments) and not status
+    # What the agent does next is the answer to this prompt, and not to the one before.
+    event.for_handrail = not (is_sentence or (frees_work and owner_commands.sets_work(arguments)))
     if event.can_answer and not (frees_work or is_sentence):
         return Verdict(deny=shown, context=result if is_owners else "")
     advice = "Do not run it again. Tell the owner this result, and go on with any work it frees."

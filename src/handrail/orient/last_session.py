@@ -50,7 +50,7 @@ def recent(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> list[LastSes
     actor = ledger.actor
 
     def distance(session: sessions.Session) -> tuple[bool, bool, bool]:
-        is_idle = not (session["firstPrompt"] or session["files"] or session["notes"])
+        is_idle = not (session["firstPrompt"] or _did_work(session, records))
         return session["id"] != actor.session, is_idle, not _is_here(repo, session)
 
     with Records(ledger) as records:

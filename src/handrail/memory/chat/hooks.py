@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from handrail.harnesses import slash_commands
 from handrail.memory.chat import options
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ def prompt(event: Event) -> None:
     if event.synthetic or event.for_handrail:
         return
     if event.role != "worker":
-        _log(event, "user", event.prompt)
+        _log(event, "user", slash_commands.spelled_out(event.prompt))
         return
     from handrail.goals import open_goal
 

@@ -232,8 +232,8 @@ def _best_checks(
 
 
 def _telling(runs: list[CheckRun]) -> list[CheckRun]:
-    """Without secret scans and formatters, which say nothing of what a line does."""
-    return [run for run in runs if run.gate_kind not in ("builtin", "staged")]
+    """Without secret scans, formatters and unknown commands: they say nothing of a line."""
+    return [run for run in runs if run.gate_kind not in ("builtin", "staged") and run.exit != 127]
 
 
 def _ran_around(records: Records, commit: Commit) -> bool:
@@ -247,7 +247,8 @@ def _worth(run: CheckRun) -> tuple[bool, bool, bool, bool, bool, str]:
 
 
 def _check(run: CheckRun, before_formatting: bool) -> CheckItem:
-    summary = f": {strings.one_line(run.summary, 80)}" if run.summary else ""
+    is_counted = run.ok and run.tests  # the runner's last line would only repeat the count
+    summary = f": {strings.one_line(run.summary, 80)}" if run.summary and not is_counted else ""
     return {
         "kind": "check",
         "id": run.id,
