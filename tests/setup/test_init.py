@@ -142,7 +142,8 @@ def test_doctor_fixes_what_is_safe_and_lists_the_rest(project):
     os.unlink(project.root / ".claude/settings.json")
     (undo_set,) = (project.root / ".git/handrail/worktree/undo").iterdir()
     undo_set.write_text("{")
-    project.commit({"handrail.local.toml": ""})
+    project.write({"handrail.local.toml": ""})
+    project.git("add", "--force", "handrail.local.toml")
     found = project.json("doctor", code=1)["findings"]
 
     reply = project.json("doctor", "--fix")
