@@ -107,3 +107,9 @@ def test_packages_are_not_counted_as_tests():
     assert report.counts(read("go test ./...", OK).tests) is None
     counted = report.counts(read("pytest", OUTPUTS["pytest-right"]).tests)
     assert report.describe(counted) == "2 passed, 1 skipped"
+
+
+@pytest.mark.parametrize("project", ["", "|unit| ", " unit  "])
+def test_vitest_may_name_a_project_before_the_failing_file(project):
+    output = f" FAIL  {project}src/cart.test.ts > cart > adds up\n"
+    assert read("npx vitest run 2>&1 | grep FAIL", output).outcome == "failed"

@@ -38,7 +38,7 @@ def _read_jest(text: str) -> TestReport | None:
 
 def _read_vitest(text: str) -> TestReport | None:
     summaries = lines(r" *Tests {2}(?:\d+ \w+|no tests)|No test files found", text)
-    signs = rf" *Test Files +\d+ failed| *Errors +\d+ error| *FAIL +{_TEST_FILE} [>\[]"
+    signs = rf" *Test Files +\d+ failed| *Errors +\d+ error| *FAIL +(?:\S+ +)?{_TEST_FILE} [>\[]"
     broken = bool(lines(signs, text))
     if summaries or broken:
         return _counted("vitest", summaries, broken=broken)
