@@ -69,6 +69,7 @@ def test_neither_luck_nor_a_scripted_model_wins(project, challenger, scripted, w
     assert bool(experiments.winners(experiments.variants(made, house, arms))) is wins
 
 
+@pytest.mark.slow
 def test_a_setup_is_the_same_in_another_clone_and_changes_with_its_rules(project, tmp_path):
     def ids(place):
         house = House(place.repo, READERS, "claude")

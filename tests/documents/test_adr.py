@@ -94,6 +94,7 @@ def test_decide_previews_then_writes_a_record_that_reads_back(project):
     assert "no ADR-009" in project.run("decide", "X", "--supersedes", "9", code=2).err
 
 
+@pytest.mark.slow
 def test_no_two_runs_worktrees_or_branches_share_a_number(project, tmp_path):
     project.git("switch", "-qc", "other")
     project.commit({"docs/decisions/ADR-002-elsewhere.md": "# Elsewhere\n"})

@@ -55,6 +55,7 @@ def test_names_resolve_to_each_kind_and_a_command_overrides_any(shop):
     assert resolved()[-1] == ("command", "gitleaks git")
 
 
+@pytest.mark.slow
 def test_a_monorepo_runs_only_the_gates_of_touched_packages(shop):
     line = f'"basename $(pwd -P | tr -d \\" \\") >> {shop.log}"'
     shop.declare(
@@ -84,6 +85,7 @@ def test_a_staged_gate_gets_staged_files_with_their_staged_content(shop):
     assert shop.read("-a b's.txt") == "UNTIDY\n"
 
 
+@pytest.mark.slow
 def test_a_formatter_that_rewrites_a_file_blocks_until_that_is_staged(shop):
     shop.script("node_modules/.bin/fix", '#!/bin/sh\nfor f; do echo neat > "$f"; done\n')
     shop.declare('pre_commit = ["fix"]\ncommands.fix = {staged = "fix", paths = ["*.txt"]}')
@@ -95,6 +97,7 @@ def test_a_formatter_that_rewrites_a_file_blocks_until_that_is_staged(shop):
     assert (shop.read("a.txt"), shop.read("b.md")) == ("neat\n", "messy\n")
 
 
+@pytest.mark.slow
 def test_message_gates_get_the_message(shop):
     shop.declare(
         'commit_msg = ["conventional-commit", "ticket"]\ncommands.ticket = \'grep -q SHOP- "$1"\''
@@ -168,6 +171,7 @@ def test_tests_started_by_a_gate_leave_the_real_repository_alone(shop):
     assert after == before
 
 
+@pytest.mark.slow
 def test_two_worktrees_commit_at_once_and_keep_their_unstaged_work(shop):
     shop.declare('pre_commit = ["slow"]\ncommands.slow = "sleep 2"', {"f": "start\n"})
     linked = Gated(shop.root.parent / "linked")
@@ -237,6 +241,7 @@ def test_a_test_gate_sees_through_a_file_that_git_is_told_to_overlook(shop):
     assert "fails on what is staged" in shop.try_commit(code=1)
 
 
+@pytest.mark.slow
 def test_a_test_gate_judges_the_branch_that_is_pushed(shop):
     shop.declare('pre_push = ["t"]\ncommands = {t = "python -B -m unittest"}', PRICED)
     shop.add_remote()

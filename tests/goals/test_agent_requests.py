@@ -78,6 +78,7 @@ def test_the_class_of_a_change(text, kind):
     assert set(amendments.differences(old, new).values()) == {kind}
 
 
+@pytest.mark.slow
 def test_an_agent_amends_within_its_policy_and_only_proposes_beyond_it(shop):
     shop.hold(autonomy={"amend": ["timeout"]})
     applied = shop.json("goal", "amend", "--timeout", "C1=900")

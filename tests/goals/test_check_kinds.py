@@ -48,6 +48,7 @@ def test_a_host_check(shop, check, fault):
     assert fault in found.detail
 
 
+@pytest.mark.slow
 def test_an_invariant_holds_the_agent_and_an_optional_criterion_does_not(shop):
     shop.write({"db/1.sql": "uncommitted, and there at the start"})
     unchanged = {

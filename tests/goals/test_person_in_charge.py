@@ -112,6 +112,7 @@ def test_a_first_prompt_that_asks_for_no_edits_may_end_without_any(shop):
     assert shop.stop().block
 
 
+@pytest.mark.slow
 def test_a_question_arrives_with_what_fails_and_is_no_stall(shop):
     shop.hold(autonomy=ALLOW)
     shop.work(NEARLY)
@@ -146,6 +147,7 @@ def test_a_yield_ends_one_turn_and_completes_nothing(shop):
     assert shop.stop().block
 
 
+@pytest.mark.slow
 def test_files_that_changed_after_a_yield_are_checked_and_an_answer_is_not_sent_back(shop):
     shop.hold(autonomy=ALLOW)
     for built, status in ((NEARLY, "running"), (FIX, "complete")):

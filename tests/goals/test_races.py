@@ -57,6 +57,7 @@ def test_aborting_a_goal_ends_its_checks(shop, tmp_path):
     assert "aborted" in stop.result().notice
 
 
+@pytest.mark.slow
 def test_a_check_that_is_amended_while_it_hangs_gives_way_to_the_new_one(shop, tmp_path):
     shop.hold(hanging(tmp_path))
     shop.work(FIX | {"hang": ""})

@@ -101,6 +101,7 @@ def test_a_draft_is_worked_in_one_conversation_until_it_is_proven(project, agent
     assert project.read("../told") == "g complete\n"
 
 
+@pytest.mark.slow
 def test_a_budget_gives_one_last_turn_and_what_is_not_measured_is_said(project, agents):
     draft(project, "budget:\n  tokens: 150\n  cost_usd: 1\n")
     agents.script(gemini=[{"shell": "echo x >> notes"}])
@@ -139,6 +140,7 @@ def test_the_next_harness_takes_over_with_a_summary(project, agents, turn, tries
     assert taken["resumed"] is None and "small" not in taken["arguments"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turn", "key", "calls"),
     [
@@ -266,6 +268,7 @@ def test_a_command_that_waited_in_the_outbox_counts(project, agents):
     assert (reply["reason"], reply["usage"]["tokens"]) == ("no password", 100)
 
 
+@pytest.mark.slow
 def test_a_worktree_is_set_up_for_the_check_and_for_the_agent(project, agents):
     config = "setup = 'python3 -m venv --without-pip .venv'\n"
     draft(project, check='test -d "$VIRTUAL_ENV" && grep -q goal-g/.venv price', config=config)

@@ -101,6 +101,7 @@ def test_gits_hook_judges_a_push_that_the_line_did_not_show(clone):
     assert push(":feature").code == 0  # typed into the harness between turns
 
 
+@pytest.mark.slow
 def test_a_plain_push_goes_through_whatever_the_agent_ran_last(clone):
     """The owner types it after an interrupt, or an approved one runs on in the background."""
 

@@ -154,6 +154,7 @@ def test_entries_guard_under_a_path_with_spaces_and_from_a_subfolder(tmp_path):
             assert ("no-verify" in denial(harness, done)) is (command != "ls"), (harness, done)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", [None, "#!/gone/python\n", "#!/bin/sh\nexit 2\n", "damaged"])
 def test_a_missing_or_broken_program_blocks_nothing_and_says_so(project, tmp_path, script):
     install(project)

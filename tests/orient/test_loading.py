@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import Project
 
 
@@ -74,6 +76,7 @@ def test_a_transcript_is_broken_down_and_unknown_tokens_are_not_zero(project, ho
     assert project.json("tokens", "--session", "s2", code=2)["code"] == "no-transcript"
 
 
+@pytest.mark.slow
 def test_a_fresh_set_up_for_every_harness_loads_nothing_twice(project):
     project.run("init", "--harness", "all", "--yes")
 

@@ -42,6 +42,7 @@ def test_a_conclusion_in_the_middle_of_a_long_reply_is_found_and_quoted(project)
     assert len(item["detail"]) < 320
 
 
+@pytest.mark.slow
 def test_a_goal_comes_with_its_change_and_a_false_claim_is_marked(project):
     test = (
         "import bar, unittest\nclass T(unittest.TestCase):\n  def test(s): assert bar.WIDTH > 1\n"

@@ -77,6 +77,7 @@ def test_remembered_text_cannot_forge_a_section(project):
     assert "\n## Goal" not in project.run("resume").out
 
 
+@pytest.mark.slow
 def test_a_flood_of_records_fits_the_budget_with_the_active_work_first(project):
     ledger = project.ledger("author")
     for n in range(1000):

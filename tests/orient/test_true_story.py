@@ -43,6 +43,7 @@ def test_a_secret_scan_proves_no_line(shop):
     assert "none is recorded for content with this line" in shop.run("why", "price.py:1").out
 
 
+@pytest.mark.slow
 def test_handrails_own_files_come_last_in_a_brief(shop):
     shop.commit({"notes.md": "Each decision has a constraint.\n"})
     files = shop.json("brief", "record a decision, finding or constraint")["files"]

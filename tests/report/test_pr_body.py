@@ -157,6 +157,7 @@ def test_a_goal_blocks_then_is_proven_and_a_bare_receipt_is_only_a_statement(bra
     assert "The files have changed since `make-it` was proven." in body(branch)["notChecked"]
 
 
+@pytest.mark.slow
 def test_a_command_that_a_criterion_expects_to_fail_does_not_block(branch):
     check = {"kind": "command", "run": "grep -q 1 src/price.py", "expect": {"exit": 1}}
     contract = {

@@ -134,6 +134,7 @@ def test_an_ordinary_new_test_after_a_goal_is_for_the_reviewer(done):
     assert judge(done, ok=True)[0] == {"warning PROTECTED-CHANGED tests/test_later.py"}
 
 
+@pytest.mark.slow
 def test_a_later_goal_may_begin_with_a_stricter_test(done):
     done.write({"tests/test_price.py": TEST + "        self.assertEqual(total(None), 0)\n"})
     work = {"price.py": FIXED.replace("(items)\n", "(items or [])\n")}
@@ -325,6 +326,7 @@ def test_a_changed_script_or_workflow_is_named(project):
     }
 
 
+@pytest.mark.slow
 def test_setup_is_the_base_s_and_runs_only_in_ci_or_when_asked(project):
     settings = 'test = "test -f ready"\nsetup = "touch ready"\n'
     fork(project, {"handrail.toml": settings, ".gitignore": "ready\n"})

@@ -77,6 +77,7 @@ def test_a_numbered_document_is_made_whole_or_not_at_all(project, line):
     assert step > 2
 
 
+@pytest.mark.slow
 def test_worktrees_that_start_work_at_once_get_distinct_numbers(project, tmp_path):
     for n in range(4):
         project.git("worktree", "add", "-q", tmp_path / f"w{n}")

@@ -69,6 +69,7 @@ def test_every_command_works_or_names_what_is_missing(shop, home, monkeypatch, m
     assert story.is_guarded(shop.root, forked.bound_by_permissions) == (missing != "repository")
 
 
+@pytest.mark.slow
 def test_a_read_only_home_is_named_with_the_way_round_it(shop, home):
     story.play(shop.root, story.WRITERS[:1])
     home.chmod(0o500)

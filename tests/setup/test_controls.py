@@ -157,6 +157,7 @@ def test_where_nobody_can_be_asked_a_refused_push_says_that_the_tests_failed(pro
     assert refusal.endswith("The tests failed on this content (`pytest`: 2 failed, 1 passed).")
 
 
+@pytest.mark.slow
 def test_geminis_entries_get_names_but_are_sound_without(project):
     project.run("init", "--harness", "gemini", "--yes")
     named = json.loads(project.read(".gemini/settings.json"))

@@ -50,6 +50,7 @@ def test_uninstall_gives_every_file_back_byte_for_byte_and_keeps_records(project
     assert not (project.root / ".opencode").exists()
 
 
+@pytest.mark.slow
 def test_uninstall_works_in_a_colleagues_clone(project, tmp_path):
     project.commit({name: THEIRS[name] for name in (".claude/settings.json", "AGENTS.md")})
     before = project.files()
@@ -87,6 +88,7 @@ def test_uninstall_keeps_a_test_command_that_was_edited(project):
     assert project.read("handrail.toml") == edited
 
 
+@pytest.mark.slow
 def test_local_changes_no_tracked_file_and_leaves_git_status_clean(project):
     project.commit(
         {
@@ -137,6 +139,7 @@ def test_init_works_before_the_first_commit_and_refuses_elsewhere(tmp_path, home
     assert Project.create(home, commit=False).json("init", code=2)["code"] == "user-level"
 
 
+@pytest.mark.slow
 def test_doctor_fixes_what_is_safe_and_lists_the_rest(project):
     project.run("init", "--harness", "claude", "--yes")
     os.unlink(project.root / ".claude/settings.json")

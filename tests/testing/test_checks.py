@@ -23,6 +23,7 @@ def run(tmp_path, monkeypatch):
     return lambda line: checks.run(line, str(tmp_path), tests=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", [PYTEST, UNITTEST], ids=["pytest", "unittest"])
 def test_only_tests_that_ran_and_passed_are_a_pass(sample, tmp_path):
     sample.check_every_ending(tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
@@ -69,6 +70,7 @@ def test_a_module_that_stands_in_for_the_runner_is_no_pass(run, tmp_path):
     assert report.fault(run("python -m pytest").tests) == "no tests ran"
 
 
+@pytest.mark.slow
 def test_a_project_keeps_its_own_report_hooks_and_inner_runs(run, tmp_path):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib/sitecustomize.py").write_text("MINE = True")

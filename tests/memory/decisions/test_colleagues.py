@@ -163,6 +163,7 @@ def story(member, target):
     return answer["line"]["status"], found.get("goal", {}), found.get("proof", {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["as it is", "squash", "rebase"])
 def test_a_committed_receipt_names_the_goal_and_its_proof(pair, how):
     a, b = pair
@@ -185,6 +186,7 @@ def test_a_committed_receipt_names_the_goal_and_its_proof(pair, how):
     assert (shown["status"], shown["proven"], shown["receipt"]["goal"]) == ("receipt", 0, "sum")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["squash", "rebase"])
 def test_shared_records_tell_the_goals_lines_from_a_persons(pair, how):
     a, b = pair
