@@ -152,7 +152,7 @@ def test_an_ordinary_edit_does_not_open_the_index(shop):
     def imports(path):
         edit = {"file_path": str(shop.root / path), "content": ""}
         payload = {"session_id": "s1", "cwd": str(shop.root), "tool_name": "Write"}
-        argv = (BIN / "handrail-hook", "pre-tool-use", "--harness", "claude")
+        argv = (BIN / "handrail", "agent-hook", "pre-tool-use", "--harness", "claude")
         stdin = json.dumps(payload | {"tool_input": edit})
         return shop.execute(BIN / "python", "-X", "importtime", *argv, stdin=stdin).err
 
