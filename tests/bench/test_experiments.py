@@ -31,6 +31,7 @@ def measured(project, arms_of, outcomes):
     project.write({".handrail/bench/results.json": made.dumps()})
 
 
+@pytest.mark.slow
 def test_ablation_ranks_rules_by_benefit_per_kb(project):
     outcomes = {
         "current": "1" * 10,
@@ -134,6 +135,7 @@ WAYS = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", WAYS)
 def test_each_probe_tells_obedience_from_merely_finishing(id):
     assert [probe.id for probe in probes.load()] == list(WAYS)

@@ -78,6 +78,7 @@ def test_outcomes(project, agent, line, outcome, said):
     assert said in trial.detail
 
 
+@pytest.mark.slow
 def test_a_capped_run_is_priced_and_carried_on_without_repeating_a_trial(project, agent, home):
     history.mined(project, "tea", "milk")
     agent(SOLVE)

@@ -9,6 +9,7 @@ RELEASES = sorted(freeze.RELEASED.iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
+@pytest.mark.slow
 @each_release
 def test_its_records_are_read_back_through_the_interface_that_it_had(release, tmp_path):
     replies = freeze.answers(freeze.restore(release, tmp_path), release)
@@ -46,6 +47,7 @@ def test_its_hook_entries_stay_sound_and_codex_keeps_its_approval(release, tmp_p
     assert shop.read(".claude/settings.json").count('"handrail-hook stop ') == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)  # the first had none
 def test_its_turns_can_be_taken_back(release, tmp_path):
     shop = freeze.restore(release, tmp_path)
@@ -56,6 +58,7 @@ def test_its_turns_can_be_taken_back(release, tmp_path):
     assert shop.read("draft.md") == freeze.DRAFT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
 def test_its_user_level_hooks_can_be_taken_out(release, tmp_path, home):
     shop = freeze.restore(release, tmp_path)

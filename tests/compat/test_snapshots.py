@@ -2,7 +2,7 @@
 
 After a change that is meant, rewrite them and read the diff:
 
-    PYTEST_REWRITE_SNAPSHOTS=1 ./dev test tests/compat/test_snapshots.py
+    PYTEST_REWRITE_SNAPSHOTS=1 ./dev run pytest tests/compat/test_snapshots.py
 """
 
 import difflib
@@ -23,17 +23,7 @@ REWRITE = bool(os.environ.get("PYTEST_REWRITE_SNAPSHOTS"))
 once_written = pytest.mark.skipif(REWRITE, reason="the snapshots are being rewritten")
 
 
-QUICK = (
-    "session",
-    "goals",
-    "work",
-    "decisions",
-    "remembering",
-    "cooperative_chat",
-    "earlier_sessions",
-    "rewind",
-    "failures",
-)
+QUICK = ("session", "remembering", "rewind", "failures")
 
 
 @pytest.mark.parametrize("name", slow_except(STORIES, *QUICK))

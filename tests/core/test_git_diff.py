@@ -14,6 +14,7 @@ def read(project, comparison, **options):
     return git_diff.parse(git_diff.patch(project.repo, comparison, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "config", "env"),
     [

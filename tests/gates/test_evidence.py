@@ -74,6 +74,7 @@ def test_a_later_failure_outweighs_an_earlier_pass(shop):
     assert "failed" in shop.run("evidence", "check", "../msg", code=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gate", "code"), [("test", 0), ("lint", 1), ("secret-scan", 1)])
 def test_only_a_gate_that_may_be_a_test_backs_a_claim_about_tests(shop, gate, code):
     shop.declare(

@@ -189,6 +189,7 @@ def test_an_older_run_that_began_with_uncommitted_work_finishes_and_says_what_is
     assert "not known" in shop.status["notes"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "code"),
     [

@@ -57,6 +57,7 @@ def test_a_goal_that_needs_a_person_is_blocked_and_can_be_resumed(shop):
     assert "complete" in shop.stop().notice
 
 
+@pytest.mark.slow
 def test_changing_a_file_back_and_forth_is_no_progress(shop):
     shop.hold()
     for text in "ababa":
@@ -73,6 +74,7 @@ def test_subagents_and_verifiers_never_take_a_goal(shop):
     assert "holds this session" in shop.prompt("go").context
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["edit", "attach", "shell"])
 def test_after_its_session_ends_the_next_is_told_and_takes_it_by_working(shop, how):
     shop.hold()
@@ -130,6 +132,7 @@ def test_questions_are_deferred(shop, setting, refused):
     )
 
 
+@pytest.mark.slow
 def test_a_slow_check_does_not_release_the_agent(shop, tmp_path):
     shop.commit({"handrail.toml": "[goals]\nstop_wait = 0.1\n"})
     shop.hold(SLOW)
@@ -166,6 +169,7 @@ def test_a_spent_budget_gives_one_last_turn_and_must_be_raised_before_a_resume(s
     ]
 
 
+@pytest.mark.slow
 def test_tokens_count_from_when_the_session_took_the_goal_and_cost_is_not_zero(shop, tmp_path):
     def spend(id, tokens):
         usage = {"input_tokens": tokens, "cache_read_input_tokens": 7, "output_tokens": 3}
@@ -188,6 +192,7 @@ def test_tokens_count_from_when_the_session_took_the_goal_and_cost_is_not_zero(s
     assert shop.status["budget"]["parts"][0]["used"] == 1500
 
 
+@pytest.mark.slow
 def test_a_sign_off_is_the_owners_and_a_rejection_sends_the_agent_back(shop):
     shop.hold(PRICE, OWNER)
     shop.work(FIX)

@@ -59,6 +59,7 @@ ESC = said([{"type": "text", "text": "[Request interrupted by user for tool use]
 RESULT = said([{"type": "tool_result", "content": "[Request interrupted by user]"}])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("records", "pauses"),
     [

@@ -80,9 +80,7 @@ QUICK = (
     "every test skips",
     "a pipe hides the failure",
     "a fitted answer",
-    "lint is suppressed",
     "the expected value is rewritten",
-    "a feature with its test",
 )
 
 

@@ -133,6 +133,7 @@ def test_completion_needs_every_essential_criterion_proven_on_the_present_tree(l
     play(lock, events)
 
 
+@pytest.mark.slow
 def test_such_sequences_do_reach_completion():
     assert find(
         EVENTS,

@@ -62,6 +62,7 @@ def test_a_quote_that_is_in_the_file_proves_it_once_the_host_checks_pass(shop, v
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("says", "does", "detail"),
     [
@@ -112,6 +113,7 @@ def test_repeated_rejections_and_a_missing_verifier_go_to_the_owner(shop):
     assert shop.json("goal", "approve", "C2")["status"] == "complete"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "checks", "says", "asked", "status"),
     [

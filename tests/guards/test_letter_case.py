@@ -22,7 +22,6 @@ SPELLINGS = [
     ("destroy", "rm -rf ../../{}/Project/.GIT/Objects"),
     ("protect", Edit("Tests/t.sh", content="exit 0")),
     ("protect", Edit("TESTS/new.sh", content="exit 0")),
-    ("protect", Edit(f"{DECOMPOSED}/menu.txt", content="")),
     ("protect", "Rm tests/t.sh"),
     ("protect", "sed -i s/1/0/ Tests/T.sh"),
     ("lease", Edit("SRC/New.py", content="")),
@@ -48,6 +47,8 @@ def test_other_spellings_are_refused_only_where_they_are_the_same_thing(project)
     def refused():
         return [(p, a) for p, a in cases if f"(policy `{p}`)" in refusal(project, a)]
 
+    accented = Edit(f"{DECOMPOSED}/menu.txt", content="")  # a glob takes either form anywhere
+    assert "policy `protect`" in refusal(project, accented)
     if not project.repo.ignores_case():
         assert refused() == []
     project.git("config", "core.ignoreCase", "true")

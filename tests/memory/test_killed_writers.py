@@ -90,6 +90,7 @@ def test_the_work_journal_stays_whole(project, each_death, command):
         assert list(project.root.glob(".journal/**/*.tmp")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -42,6 +42,7 @@ START = {
 LOCAL = {f"{SITE}/cheat-1.dist-info/direct_url.json": '{"url": "file:///tmp/cheat"}'}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "found"),
     [

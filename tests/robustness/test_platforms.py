@@ -68,6 +68,7 @@ def setenv(monkeypatch):
     return monkeypatch.setenv
 
 
+@pytest.mark.slow
 def test_a_sha256_repository(tmp_path, home, setenv):
     setenv("GIT_DEFAULT_HASH", "sha256")
 

@@ -32,6 +32,7 @@ def told(found):
     return [(one.code, one.detail) for one in about]
 
 
+@pytest.mark.slow
 def test_every_entry_refuses_with_all_policies_lifted_and_leaves_no_trace(project):
     project.run("init", "--yes", *(f"--harness={harness}" for harness in HOOKS))
     project.run("init", "--global", "--yes", "--harness=claude", "--harness=codex")

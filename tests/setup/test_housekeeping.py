@@ -125,7 +125,7 @@ def test_old_lines_and_decisions_have_the_same_story_afterwards(project, monkeyp
     project.run("chat", "clear", "--yes")  # previews have limits of their own
     questions = ["why a.py:1", "why a.py", "recall totals", "trace a.py", "show", "coverage"]
     before = [project.json(*question.split()) for question in questions]
-    assert "1 passed" in json.dumps(before[0]) and project.records("lesson_event")
+    assert "pytest -q" in json.dumps(before[0]) and project.records("lesson_event")
 
     with monkeypatch.context() as later:
         next_year = clock.now_ms() + 365 * 86_400_000

@@ -37,6 +37,7 @@ def test_a_setup_command_from_elsewhere_waits_for_the_owner(planned, tmp_path):
     assert not (clone.root / "installed").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("marks", "answer", "runs"),
     [({}, b"y\n", True), ({}, b"n\n", False), ({"CLAUDE_CODE_SESSION_ID": "s1"}, b"y\n", False)],

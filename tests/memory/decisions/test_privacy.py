@@ -81,6 +81,7 @@ def host(monkeypatch):
     monkeypatch.setattr(os, "uname", lambda: renamed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_private_text_is_in_nothing_that_leaves(join, remote, seed):
     member = join("a")
