@@ -7,6 +7,7 @@ import pytest
 from handrail.core import globs, worktrees
 from handrail.core.errors import Refused
 from handrail.documents import document
+from handrail.gates import declared
 from handrail.llm.privacy import Hidden
 from tests.robustness import forked, story
 from tests.support import Project
@@ -111,6 +112,28 @@ def test_a_list_of_files_for_worktrees_that_git_cannot_read_is_refused(project):
 
     with pytest.raises(Refused, match="not UTF-8"):
         worktrees.copy_ignored_files(project.repo, project.repo)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_list_of_files_for_worktrees_may_have_any_line_ends(project, tmp_path, end):
+    project.commit({".gitignore": ".env\nkey\n"})
+    project.write(
+        {".env": "", "key": "", ".worktreeinclude": f"\ufeff.env{end}# also{end}key{end}"}
+    )
+
+    with worktrees.creating(project.repo, str(tmp_path / "other"), "other") as made:
+        worktrees.copy_ignored_files(project.repo, made)
+
+    assert (tmp_path / "other/.env").exists() and (tmp_path / "other/key").exists()
+
+
+def test_a_gate_names_a_package_json_that_is_not_json(project):
+    manifest = '{"scripts": {\n"lint": "true",}}'
+    project.write({"handrail.toml": '[gates]\npre_commit = ["lint"]\n', "package.json": manifest})
+
+    (gate,) = declared.of_stage(project.repo, "pre-commit")
+
+    assert "package.json is not valid JSON" in gate.problem and "line 2" in gate.problem
 
 
 def test_a_skill_that_cannot_be_read_is_not_only_called_missing(project):

@@ -88,6 +88,24 @@ def test_home_and_listed_repositories_are_left_alone(project, home, users):
         assert not (place.root / ".git/handrail").exists()
 
 
+@pytest.mark.parametrize("line", ["{}/*", "{}/**", '"{}"', "\ufeff# clients\r{}\r"])
+def test_a_left_out_folder_may_be_typed_as_for_a_shell(project, home, line):
+    Project(home).write({".config/handrail/leave-out": line.format(project.root.parent)})
+    assert user_settings.leaves_out(project.repo)
+
+
+def test_nothing_is_recorded_while_the_list_of_left_out_folders_is_unreadable(project, home, users):
+    listed = f"{project.root}\n".encode("utf-16")
+    Project(home).write({".config/handrail/leave-out": listed})
+
+    started = fire(project, users, "SessionStart", {"source": "startup"})
+    fire(project, users, "UserPromptSubmit", {"prompt": "A client's secret."})
+
+    assert "leave-out:1 is not UTF-8" in started.notice
+    assert not (project.root / ".git/handrail").exists() and not (home / ".agents").exists()
+    assert "leave-out:1 is not UTF-8" in project.run("doctor", code=1).out
+
+
 def test_an_agent_may_not_change_the_users_entries_or_settings(project, home, users):
     for path in (users, home / OWN, user_settings.leave_out_file()):
         assert "policy `self`" in project.before_write(path, "{}").deny
@@ -196,7 +214,7 @@ def test_init_is_asked_for_only_where_no_user_level_hook_reaches(project, home, 
     project.write({".codex/config.toml": ""})
     assert not codes() and "not set up" not in project.run("status").out
     assert [one.harness for one in agent_hooks.statuses(project.repo)] == ["claude"]
-    Project(home).write({OWN: "# mine\n", ".config/handrail/leave-out": "# ok\n\n~/clients/*\n"})
+    Project(home).write({OWN: "# mine\n", ".config/handrail/leave-out": "# ok\n\n~/clients/a*\n"})
     user_level.plan_uninstall().apply()
     assert codes() == {"not-set-up", "leave-out-unread"}
 

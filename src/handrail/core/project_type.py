@@ -58,6 +58,15 @@ def node_scripts(folder: str) -> dict[str, str]:
     return _manifest(folder, "scripts")
 
 
+def manifest_fault(folder: str) -> str:
+    """Why its `package.json` seems to hold nothing; empty if it is sound or absent."""
+    try:
+        json.loads(_text(folder, "package.json") or "{}")
+    except (ValueError, RecursionError) as error:
+        return f"package.json is not valid JSON ({error})"
+    return ""
+
+
 def _manifest(folder: str, key: str) -> dict[str, str]:
     table = _field(folder, key)
     return table if isinstance(table, dict) else {}

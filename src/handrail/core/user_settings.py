@@ -45,10 +45,14 @@ def leave_out_file() -> str:
 
 
 def leave_out_lines() -> list[str]:
-    """With `~` expanded, and without blank lines and comments."""
-    text = os.fsdecode(files.read_bytes(leave_out_file()) or b"").removeprefix("\ufeff")
-    lines = (line.strip() for line in text.splitlines())
-    return [os.path.expanduser(line) for line in lines if line and not line.startswith("#")]
+    """With `~` expanded, and without blank lines, comments, quotes and a closing `/*`."""
+    if not (data := files.read_bytes(leave_out_file())):
+        return []
+    lines = (
+        line.strip().strip("'\"") for line in files.decode(data, leave_out_file()).splitlines()
+    )
+    folders = (line.removesuffix("/**").removesuffix("/*") for line in lines)
+    return [os.path.expanduser(line) for line in folders if line and not line.startswith("#")]
 
 
 def leaves_out(repo: Repo) -> bool:

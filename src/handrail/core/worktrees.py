@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -64,8 +65,9 @@ def copy_ignored_files(origin: Repo, made: Repo) -> list[str]:
     """
     wanted, listing = [], ("ls-files", "-z", "--others", "--ignored")
     if os.path.isfile(origin.path(INCLUDE)):
-        files.read_text(origin.path(INCLUDE))  # refuses what git would find no pattern in
-        wanted += git.fields(origin, *listing, f"--exclude-from={INCLUDE}")
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as patterns:
+            print(files.read_text(origin.path(INCLUDE)), file=patterns, flush=True)
+            wanted += git.fields(origin, *listing, f"--exclude-from={patterns.name}")
     hooks = git.maybe(origin, "config", "core.hooksPath")
     if hooks and not os.path.isabs(hooks) and origin.relative(hooks) not in (None, "."):
         wanted += git.fields(origin, *listing, "--exclude-standard", "--", f":(literal){hooks}")

@@ -10,8 +10,10 @@ import sys
 import time
 
 from handrail.core import fastjson, files
+from handrail.core.errors import Refused
 from handrail.harnesses import registry
 from handrail.harnesses.adapter import text
+from handrail.harnesses.events import Verdict
 from handrail.hook import claims, pipeline
 
 TYPE_CHECKING = False
@@ -93,8 +95,14 @@ def _answer(argv: list[str]) -> Reply:
     harness = registry.sender(named, payload)
     adapter = registry.adapter(harness)
     event = adapter.parse(kind, payload)
-    if event is None or not pipeline.locate(event, is_user_level=scope in ("user", "plugin")):
+    if event is None:
         return {}
+    try:
+        if not pipeline.locate(event, is_user_level=scope in ("user", "plugin")):
+            return {}
+    except Refused as error:  # any repository may be on a `leave-out` that cannot be read
+        said = Verdict(notice=f"Handrail's user-level hooks are off: {error.message} {error.hint}")
+        return adapter.encode(event, said) if event.kind == "session_start" else {}
     if harness != named and scope == "project" and _has_own_entries(event, adapter.own_file):
         return {}
     if not claims.take(event, f"{named}:{scope}", text(payload, *_CALL_IDS)):

@@ -135,7 +135,6 @@ def _user_settings(repo: Repo) -> Iterator[Diagnosis]:
             path = user_settings.leave_out_file()
             detail = f"`{strings.one_line(line, 120)}` in {path} leaves nothing out."
             remedy = "Name one folder, starting with `/` or `~/`. All below it is left out too."
-            remedy = "Save the file as UTF-8." if "\0" in line else remedy
             yield Fault.new("warning", "leave-out-unread", detail, remedy, path)
     if user_settings.leaves_out(repo):
         yield Healthy("left-out", "Your user-level hooks leave this repository out.")
