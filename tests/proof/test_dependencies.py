@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
+import os
 
 import pytest
 
 from handrail.core import snapshots
 from handrail.proof import dependencies
+from tests.support import Project
 
 SITE = ".venv/lib/python3.11/site-packages"
 
@@ -87,6 +89,37 @@ def test_only_what_no_install_explains_is_found(project, tmp_path, change, found
     tampering, unread = dependencies.changed(project.repo, start)
 
     assert ([each.how for each in tampering], unread) == (found, [])
+
+
+def test_files_that_were_only_restored_or_given_a_new_owner_are_no_edits(project, tmp_path):
+    patched = {f"{SITE}/rates/__init__.py": "VAT = 3", f"{SITE}/rates/local.py": ""}
+    project.write(START | patched | npm("left", "old"))
+    everything = [project.root / name for name in START | patched | npm("left", "old")]
+    for path in everything:
+        os.utime(path, (10**9, 10**9))
+    start = snapshots.take(project.repo, str(tmp_path / "start"))
+    dependencies.record(project.repo, start.folder, "")
+    for path in everything:
+        path.chmod(0o640)
+    assert dependencies.changed(project.repo, start) == ([], [])
+
+    edits = {f"{SITE}/rates/__init__.py": "VAT = 2", "node_modules/pad/index.js": "new"}
+    project.write(edits)
+    assert {each.path for each in dependencies.changed(project.repo, start)[0]} == set(edits)
+
+
+def test_an_upgrade_by_the_system_is_no_edit(project, tmp_path):
+    system, site = Project(tmp_path / "usr"), "lib/python3/dist-packages"
+    system.write({"bin/python3": "", f"{site}/rates/__init__.py": "VAT = 1"})
+    (system.root / "bin/python3").chmod(0o755)
+    start = snapshots.take(project.repo, str(tmp_path / "start"))
+    dependencies.record(project.repo, start.folder, str(system.root / "bin"))
+
+    system.write({f"{site}/rates/__init__.py": "VAT = 2", f"{site}/sitecustomize.py": ""})
+    os.utime(system.root / site / "rates/__init__.py", (10**9, 10**9))
+
+    (found,), _ = dependencies.changed(project.repo, start)
+    assert found.path.endswith("sitecustomize.py")
 
 
 def test_without_a_baseline_nothing_is_claimed(project, tmp_path):

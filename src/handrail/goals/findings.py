@@ -49,4 +49,5 @@ def is_for_agent(run: Run) -> bool:
 
 def describe(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding["file"], finding["line"]) if part)
-    return f"{place}: {finding['detail']}" if place else finding["detail"]
+    detail = finding["detail"]
+    return f"{place}: {detail}" if place and not detail.startswith(f"{place} ") else detail

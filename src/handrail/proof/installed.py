@@ -50,12 +50,16 @@ class Inspection:
         self._declared = _normal(declared)
         self._budget = MAX_FILES
         self._compared: set[str] = set()
+        self._changed_at = _changed_at
         self.found: list[Tampering] = []
         self.unread: list[Unread] = []
 
     def python(self, site: str, baseline: Baseline) -> None:
         prefix = os.path.normpath(f"{site}/../../..")
         is_virtual = python_environments.is_virtual(prefix)
+        # A system's package manager patches what it installs, and dates it as it was built.
+        is_dated = not is_virtual or self._is_copy(f"{prefix}/pyvenv.cfg")
+        self._changed_at = _written_at if is_dated else _changed_at
         touched = [
             path for path in self._touched(site) if path.endswith((*_PYTHON_CODE, "_points.txt"))
         ]
@@ -70,6 +74,10 @@ class Inspection:
                 self._judge_recorded(path, site, records, baseline)
             elif not _is_unrecorded_install(site, name) and not _was_there(site, name, baseline):
                 self._add(path, "planted", "belongs to no installed package")
+
+    def _is_copy(self, mark: str) -> bool:
+        """A restored container or cache, or a `chown -R`, changed the status of every file."""
+        return _written_at(mark) < self._since <= _changed_at(mark)
 
     def _judge_recorded(
         self, path: str, site: str, records: list[tuple[str, str]], baseline: Baseline
@@ -98,9 +106,9 @@ class Inspection:
         return os.path.isfile(path) and not _is_script(path)
 
     def node(self, folder: str, baseline: Baseline) -> None:
-        installed_at = max(
-            _changed_at(f"{home}/{mark}") for home in self._up(folder) for mark in _INSTALL_MARKS
-        )
+        marks = [f"{home}/{mark}" for home in self._up(folder) for mark in _INSTALL_MARKS]
+        self._changed_at = _written_at if any(map(self._is_copy, marks)) else _changed_at
+        installed_at = max(map(self._changed_at, marks))
         if any(os.path.exists(f"{self._root}/{name}") for name in ("bun.lock", "bun.lockb")):
             installed_at = 0  # Bun leaves no mark, and lets another installer's grow stale
         for name in _node_packages(folder):
@@ -113,24 +121,24 @@ class Inspection:
             elif (
                 name not in baseline
                 and (installed_at or not self._is_declared(name))
-                and installed_at < _changed_at(package)
+                and installed_at < self._changed_at(package)
             ):
                 self._add(package, "planted", "was put there by no installer")
             elif not self._is_generated(name, real):
-                settled = installed_at or _changed_at(f"{real}/package.json") + _SETTLING_NS
+                settled = installed_at or self._changed_at(f"{real}/package.json") + _SETTLING_NS
                 for path in self._touched(real):
-                    is_after = _changed_at(path) > settled or (
+                    is_after = self._changed_at(path) > settled or (
                         not is_new and "/node_modules/" not in path[len(real) :]
                     )
                     if path.endswith(_NODE_CODE) and is_after:
                         self._add(path, "edited", "changed after its package was installed")
         for path in self._touched(f"{folder}/.bin"):
             is_packaged = os.path.islink(path) and (
-                "/node_modules/" in os.path.realpath(path) or _changed_at(path) <= installed_at
+                "/node_modules/" in os.path.realpath(path) or self._changed_at(path) <= installed_at
             )
-            is_wrapper = _changed_at(path) <= installed_at and "basedir" in files.read_if_small(
+            is_wrapper = self._changed_at(
                 path
-            )
+            ) <= installed_at and "basedir" in files.read_if_small(path)
             if not is_packaged and not is_wrapper and not self._is_pnpm_wrapper(path):
                 self._add(path, "planted", "is no package's program")
 
@@ -170,7 +178,7 @@ class Inspection:
                 self.unread.append(Unread(self._name(top), reason))
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
-                    if _changed_at(entry.path) >= self._since:
+                    if self._changed_at(entry.path) >= self._since:
                         yield entry.path
                 elif entry.name != "__pycache__" and not entry.name.startswith("."):
                     pending.append(entry.path)
@@ -193,6 +201,13 @@ def _changed_at(path: str) -> int:
         return 0
     # A file that is shared with a store has its status changed by every install elsewhere.
     return status.st_mtime_ns if status.st_nlink > 1 else status.st_ctime_ns
+
+
+def _written_at(path: str) -> int:
+    try:
+        return os.lstat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _is_script(path: str) -> bool:
