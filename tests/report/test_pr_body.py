@@ -58,6 +58,21 @@ def test_approval_lasts_until_the_content_changes(branch):
     assert (found["verdict"], found["evidence"], found["committed"]) == ("BLOCK", [], False)
 
 
+def test_a_part_of_the_suite_earns_no_plain_approval(project):
+    test = (
+        "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        assert 1\n"
+    )
+    config = 'workspace = "shop"\ntest = "python -B -m unittest"\n'
+    project.commit({"handrail.toml": config, "test_a.py": test, "test_b.py": test})
+    project.git("switch", "-qc", "feature")
+    project.commit({"price.py": "1\n"})
+    run(project, "evidence", "run", "--", "python -B -m unittest test_a")
+    found = body(project)
+    assert found["verdict"] == RISK and "Only a part of the suite" in found["notChecked"][0]
+    run(project, "evidence", "run", "--", "python -B -m unittest")
+    assert body(project)["verdict"] == "APPROVE"
+
+
 def test_prose_needs_no_test_run(branch):
     branch.git("branch", "-f", "main")
     branch.commit({"README.md": "# Other\n"})

@@ -11,7 +11,7 @@ from handrail.goals.model import lock_of
 from handrail.review.ci import wording
 from tests.support import Project
 
-CHECK = "python -m unittest -q tests/test_price.py"
+CHECK = "python -m unittest discover -q -s tests"
 TEST = """import unittest
 
 from price import total
@@ -190,6 +190,14 @@ def test_the_base_s_contract_judges_and_its_invariants_are_not_skipped(project):
     codes = ("warning CONTRACT-CHANGED", "warning GOAL-UNFINISHED", "warning NOT-REPEATED")
     assert {f"{code} {CONTRACT}" for code in (*codes, "error GOAL-FAILED")} <= found
     assert [step["status"] for step in reply["steps"][-3:]] == ["passed", "skipped", "failed"]
+
+
+def test_a_gate_that_runs_a_part_of_the_suite_does_not_pass_for_all_of_it(project):
+    gates = '[gates]\npre_push = ["unit"]\n[gates.commands]\nunit = "python -m unittest tests/test_price.py"\n'
+    fork(project, FILES | {"handrail.toml": gates, "tests/test_other.py": TEST.replace("3", "0")})
+    project.commit({"price.py": FIXED})
+    found, reply = judge(project, ok=True)
+    assert found == {"warning UNTESTED"} and "only the tests" in reply["findings"][0]["detail"]
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ from handrail.plans import slice_commits
 from handrail.plans.board import Board
 from handrail.report import facts
 from handrail.review.ci import secrets
-from handrail.review.ci.commands import may_run_tests
+from handrail.review.ci.commands import may_run_tests, runs_a_part
 from handrail.review.ci.findings import Code, Results
 from handrail.review.ci.judgement import Judgement
 from handrail.review.ci.proposal import Proposal
@@ -293,12 +293,20 @@ def _untested(
     def is_of_tests(run: CheckRun) -> bool:
         return bool(run.cmd == command or run.tests or may_run_tests(run.cmd, repo.path(run.cwd)))
 
+    def is_a_part(run: CheckRun) -> bool:
+        return run.cmd != command and (run.partial or runs_a_part(run.cmd, repo.path(run.cwd)))
+
     if not (command and any(map(file_kinds.is_code, touched))):
         return
-    if any(map(is_of_tests, evidence.latest_per_command(runs))):
+    tests = [*filter(is_of_tests, evidence.latest_per_command(runs))]
+    if not all(map(is_a_part, tests)):
         return  # if it failed, that blocks by itself
     remedy = "Run the tests with `handrail evidence run -- COMMAND`."
-    if any(map(is_of_tests, unformatted)):
+    if tests:
+        yield Code.UNTESTED.at(
+            "warning", "", "Only a part of the suite ran on this content.", remedy
+        )
+    elif any(map(is_of_tests, unformatted)):
         detail = "The tests passed before the files were re-formatted, and have not run since."
         yield Code.UNTESTED.at("warning", "", detail, remedy)
     else:

@@ -100,16 +100,25 @@ def may_run_tests(command: str, folder: str) -> bool:
     return bool(found.test_runs or (found.config and not found.invocations))
 
 
+def runs_a_part(command: str, folder: str) -> bool:
+    """Each test runner that it starts is given only some of the tests."""
+    runs = reach.follow(command, folder).test_runs
+    return bool(runs) and all(run.partial for run in runs)
+
+
 def run_tests(repo: Repo, ledger: Ledger, results: Results, say: Say) -> None:
     """Only a command that the settings name: a guessed one may need what no runner has."""
     ran = [step for step in results.steps if step.status != "skipped" and step.name != "setup"]
     if not (command := settings.current(repo).test):
         guess = detection.test_command(repo)
-        are_tests = (
-            s.tests or s.command == guess or may_run_tests(s.command, repo.root) for s in ran
-        )
-        if guess and not any(are_tests):
+        lines = [
+            step.command
+            for step in ran
+            if step.tests or step.command == guess or may_run_tests(step.command, repo.root)
+        ]
+        if guess and all(line != guess and runs_a_part(line, repo.root) for line in lines):
             detail = "No gate and no goal ran the tests."
+            detail = "The gates and goals ran only the tests that they name." if lines else detail
             remedy = f"To have them run, set `test` in {CONFIG}, say to {strings.code(guess)}."
             results.add(Code.UNTESTED.at("warning", "", detail, remedy))
         return
