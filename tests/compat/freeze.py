@@ -64,7 +64,7 @@ LATER_READS = {
     "0.2.0": {
         "remember": ["never add runtime dependencies"],
         "recall rounded": ["Round the prices"],
-        "recall --since 36500d": ["Tidy up"],
+        "recall --since 36500d": ["Tidy up", '"takenBack":["attempt.md"]'],
         "rewind": ["draft.md"],
         "rewind last": ["price.txt"],
         "hooks status": ["tidy"],
@@ -140,6 +140,10 @@ def use(shop):
     shop.prompt("Tidy up", session="s0")
     (shop.root / "draft.md").unlink()
     shop.stop("Done.", session="s0")
+    shop.prompt("Try another way", session="s2")
+    shop.write({"attempt.md": "No good.\n"})
+    shop.stop("Done.", session="s2")
+    shop.run("rewind", "last", "--yes")
     shop.draft(PRICE, OWNER, protect=["tests/"])
     shop.run("goal", "start", "g", env=plain)
     shop.start()
@@ -169,6 +173,8 @@ def stored(place):
         except UnicodeDecodeError:
             others[name] = base64.b64encode(data).decode()
             continue
+        if name.endswith("/dependencies.json"):  # less the packages of the machine that ran this
+            text = json.dumps(json.loads(text) | {"python": {}})
         texts[neutral(name)] = _lasting(text) if _EXPIRING.search(name) else text
     return texts, others
 

@@ -1,6 +1,13 @@
 import pytest
 
-from handrail.ledger.kinds import check_runs, denials, goal_events, lesson_events, turn_changes
+from handrail.ledger.kinds import (
+    check_runs,
+    denials,
+    goal_events,
+    lesson_events,
+    rewinds,
+    turn_changes,
+)
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Actor, Ledger
 
@@ -80,6 +87,7 @@ def fields_of(data_type):
         ("goal_event", goal_events.GoalEventData, goal_events.find, ("title", "status", "run_id")),
         ("turn_change", turn_changes.TurnData, turn_changes.find, ("since", "prompted", "after")),
         ("denial", denials.DenialData, denials.find, ("policy", "reason")),
+        ("rewind", rewinds.RewindData, rewinds.find, ("since", "worktree")),
         ("lesson_event", lesson_events.LessonEventData, lesson_events.find, ("candidate_id",)),
     ],
 )

@@ -23,6 +23,32 @@ def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
     assert "- Edited: price.py\n" in shop.start(session="s2").context
 
 
+def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
+    def gone():
+        (last,) = (one for one in shop.json("recall")["items"] if one["kind"] == "chat")
+        assert shop.json("resume")["lastSession"]["takenBack"] == last["takenBack"]
+        return last["takenBack"]
+
+    shop.prompt("work out the total")
+    shop.write({"price.py": LINE, "tax.py": "rate = 2\n"})
+    shop.stop()
+    shop.run("rewind", "last", "price.py", "--yes")
+    assert gone() == ["price.py"]
+    assert "has since rewound its last change to price.py\n" in shop.run("resume").out
+    assert "Rewound since: price.py" in shop.run("recall", "price.py").out
+
+    shop.run("undo", "--yes")
+    assert gone() == []
+    shop.run("rewind", "last", "--yes")
+    assert gone() == ["price.py"]
+
+    shop.prompt("try again")
+    shop.write({"price.py": "total = 0\n"})
+    shop.stop()
+    assert gone() == []
+    assert shop.json("recall", "work out the total")["items"][0]["takenBack"] == ["price.py"]
+
+
 @pytest.mark.slow
 def test_an_owners_command_is_not_taken_for_the_request(shop):
     shop.prompt("work out the total")

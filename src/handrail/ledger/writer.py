@@ -34,7 +34,15 @@ ANCHOR_CLASSES = (
 )
 ENTRY_KINDS = ("decision", "finding", "assumption", "blocker", "progress", "constraint")
 """What agents and people claim. Only these may wait in the outbox."""
-HOST_KINDS = ("check_run", "denial", "goal_event", "lesson_event", "reaffirmation", "turn_change")
+HOST_KINDS = (
+    "check_run",
+    "denial",
+    "goal_event",
+    "lesson_event",
+    "reaffirmation",
+    "rewind",
+    "turn_change",
+)
 """The kinds that only Handrail may write."""
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 from handrail.core import clock, settings
 from handrail.core.repo import Repo
 from handrail.ledger import activity
-from handrail.ledger.kinds import check_runs, turn_changes
+from handrail.ledger.kinds import check_runs, rewinds, turn_changes
 from handrail.ledger.records import Records
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import sessions
@@ -39,6 +39,8 @@ class LastSession(sessions.Session):
     uncommitted: list[str] | None
     """Only for a session that was cut off in this worktree."""
     here: bool
+    takenBack: list[str]
+    """The files whose last change by this session was rewound."""
 
 
 def recent(repo: Repo, ledger: Ledger, own: bool, handoff: bool) -> list[LastSession]:
@@ -102,6 +104,9 @@ def _with_outcome(
         session["files"] = [path for path in session["files"] if path in edited]
     sessions.add_changes(session, turns)
     del session["files"][_FILES_NAMED:]
+    last_changed = dict.fromkeys(session["files"], "")
+    last_changed |= {path: turn.time for turn in reversed(turns) for path in turn.paths}
+    gone = rewinds.taken_back(records, session["id"], last_changed) if records.is_ready else []
     # A turn that was cut off recorded no change, so what its shell commands did is only in git.
     cut_off = session["count"] and not session["answered"] and session["worktree"] == repo.root
     is_unrecorded = is_last and cut_off and repo.git_dir
@@ -110,6 +115,7 @@ def _with_outcome(
         "lastCheck": _last_check(runs[0]) if runs else _imported_check(imported),
         "uncommitted": changed.uncommitted(repo)[:_FILES_NAMED] if is_unrecorded else None,
         "here": _is_here(repo, session),
+        "takenBack": gone[:_FILES_NAMED],
     }
 
 

@@ -243,6 +243,8 @@ def _session_section(last: LastSession | None, session: str) -> Section:
     lines += [f'- Noted: "{_line(note)}"' for note in last["notes"]]
     if last["files"]:
         lines.append(f"- Edited: {_edited(last, 12)}")
+    if last["takenBack"]:
+        lines.append(f"- {_taken_back(last)}")
     if others := [path for path in last["uncommitted"] or () if path not in last["files"]]:
         lines.append(f"- Also uncommitted: {_line(strings.some(others, 6))}")
     if check := last["lastCheck"]:
@@ -263,6 +265,7 @@ def _earlier_lines(earlier: list[LastSession]) -> list[str]:
             said["Last asked"] = session["lastPrompt"]
         parts = [f'{label}: "{_line(text, room)}"' for label, text in said.items() if text]
         parts += [f"Edited: {_edited(session, 5)}"] if session["files"] else []
+        parts += [_taken_back(session)] if session["takenBack"] else []
         parts += [f"Last check: {_checked(check)}"] if (check := session["lastCheck"]) else []
         parts += [f'Noted: "{_line(note, room)}"' for note in session["notes"][-1:]]
         if session["lastPrompt"] and not session["answered"]:
@@ -284,6 +287,12 @@ def _edited(session: LastSession, most: int) -> str:
     named = session["files"][:most]
     more = session["fileCount"] - len(named)
     return _line(", ".join(named)) + f" and {more} more" * (more > 0)
+
+
+def _taken_back(session: LastSession) -> str:
+    is_all = set(session["files"]) <= set(session["takenBack"]) and session["files"][1:]
+    which = "each of those" if is_all else _line(strings.some(session["takenBack"], 5))
+    return f"The user has since rewound its last change to {which}"
 
 
 def _checked(check: LastCheck) -> str:

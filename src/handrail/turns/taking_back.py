@@ -27,6 +27,7 @@ from handrail.core.errors import HandrailError, Refused
 from handrail.core.paths import is_within
 from handrail.core.repo import Repo
 from handrail.core.snapshots import Entry
+from handrail.ledger.kinds import rewinds
 from handrail.ledger.writer import Ledger
 from handrail.turns import changes, following, history, restoring, store
 from handrail.turns.history import REWIND, Change, Doubt, Turn
@@ -110,9 +111,9 @@ def find(repo: Repo, turns: list[Turn], name: str) -> Turn:
 def awaiting_undo(repo: Repo) -> Turn | None:
     """The latest rewind here that has not been taken back, and took back no other rewind."""
     turns = history.stored(repo, history.oldest_kept(repo))
-    rewinds = {t.id: t for t in turns if t.harness == REWIND and t.worktree == repo.root}
-    undone = {turn.undoes for turn in rewinds.values() if turn.stopped}
-    left = [t for t in rewinds.values() if t.id not in undone and t.undoes not in rewinds]
+    here = {t.id: t for t in turns if t.harness == REWIND and t.worktree == repo.root}
+    undone = {turn.undoes for turn in here.values() if turn.stopped}
+    left = [t for t in here.values() if t.id not in undone and t.undoes not in here]
     return left[-1] if left else None
 
 
@@ -300,7 +301,24 @@ def apply(repo: Repo, ledger: Ledger, made: Plan) -> Turn | None:
             f"The rewind stopped after it had begun to change files: {_reason(error)}",
             hint="Nothing is lost. Mend that, then run the same command again to finish it.",
         ) from error
+    with contextlib.suppress(OSError, HandrailError):  # the files are back in any case
+        _record(ledger, made, own)
     return own
+
+
+def _record(ledger: Ledger, made: Plan, own: Turn) -> None:
+    """So that later sessions are not told of work that is gone as if it stood."""
+    began = {(c.path, c.old): turn.started for turn in reversed(made.turns) for c in turn.changes}
+    by_time: dict[int, list[str]] = {}
+    for step in own.changes:
+        time = began.get((step.path, step.new), made.turns[0].started)
+        by_time.setdefault(time, []).append(step.path)
+    sessions = sorted({turn.session for turn in made.turns})
+    for time, paths in by_time.items():
+        since = clock.iso(time)
+        rewinds.add(
+            ledger, {"files": paths, "since": since, "worktree": own.worktree, "sessions": sessions}
+        )
 
 
 def _announce(repo: Repo, made: Plan, changes: list[Change]) -> Turn:

@@ -99,7 +99,7 @@ class Memory:
                 match, WRITTEN_DOWN, ("goal", goal), partial(items.of_goal, records, goal)
             )
         for turn, match in turn_changes.matching(records, search):
-            item = partial(items.of_change, records, turn, query)
+            item = partial(items.of_change, records, [turn], query)
             yield _Candidate(match, 1, ("change", turn.session), item)
         if self._chat:
             # The caller's own question would otherwise be its own best answer.
@@ -129,10 +129,8 @@ class Memory:
         turns = turn_changes.find(self._records, since=since, until=until)
         untold = {turn.session: turn for turn in reversed(turns) if turn.session not in told}
         for last in sorted(untold.values(), key=lambda turn: turn.time)[-limit - 1 :]:
-            files = {f.path: f for t in turns if t.session == last.session for f in t.files}
-            found.append(
-                items.of_change(self._records, last._replace(files=[*files.values()]), nothing)
-            )
+            own = [turn for turn in turns if turn.session == last.session]
+            found.append(items.of_change(self._records, own, nothing))
         events = goal_events.find(self._records, since=since, until=until)
         for goal, event in list({one.goal: one for one in reversed(events) if one.goal}.items())[
             -limit - 1 :

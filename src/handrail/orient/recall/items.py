@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable, Sequence
-from typing import NotRequired, TypedDict
+from operator import itemgetter
+from typing import NamedTuple, NotRequired, TypedDict
 
 from handrail.core import strings
 from handrail.core.search.query import Query
 from handrail.documents.standing import Standing
-from handrail.ledger.kinds import check_runs, goal_events, turn_changes
+from handrail.ledger.kinds import check_runs, goal_events, rewinds, turn_changes
 from handrail.ledger.records import Records
 from handrail.memory.note import Note
 from handrail.secrets.redaction import redact
@@ -48,15 +49,31 @@ class Item(TypedDict):
     """A session's hits. `detail` repeats the first."""
     files: NotRequired[list[str]]
     fileCount: NotRequired[int]
+    takenBack: NotRequired[list[str]]
+    """The files whose change was rewound afterwards."""
     checks: NotRequired[list[Check]]
     """The last run of each command on the content of that time. Empty if none is known."""
 
 
-def event(
-    kind: str, id: str, detail: str, source: str, time: str, files: Iterable[str], ran: list[Check]
-) -> Item:
+class Work(NamedTuple):
+    files: list[str]
+    taken_back: list[str]
+    checks: list[Check]
+
+
+def work(records: Records, changes: Iterable[tuple[str, str, str]], ran: list[Check]) -> Work:
+    """From the session, time and path of each change. A path's last change counts."""
+    changes = list(changes)
+    last = {path: (session, time) for session, time, path in sorted(changes, key=itemgetter(1))}
+    by_session: dict[str, dict[str, str]] = {}
+    for path, (session, time) in last.items():
+        by_session.setdefault(session, {})[path] = time
+    gone = [path for each in by_session.items() for path in rewinds.taken_back(records, *each)]
+    return Work(list(dict.fromkeys(path for _, _, path in changes)), gone, ran)
+
+
+def event(kind: str, id: str, detail: str, source: str, time: str, done: Work) -> Item:
     """Something that happened, which has no standing."""
-    named = list(dict.fromkeys(files))
     return {
         "kind": kind,
         "id": id,
@@ -65,9 +82,10 @@ def event(
         "time": time,
         "superseded": False,
         "standing": None,
-        "files": named[:FILES_NAMED],
-        "fileCount": len(named),
-        "checks": ran,
+        "files": done.files[:FILES_NAMED],
+        "fileCount": len(done.files),
+        "takenBack": done.taken_back[:FILES_NAMED],
+        "checks": done.checks,
     }
 
 
@@ -122,21 +140,21 @@ def of_goal(records: Records, goal: str) -> Item:
     state = ": ".join(filter(None, [last.status, "" if last.status == "complete" else last.reason]))
     title, state = (redact(text, secrets_only=True) for text in (last.title, state))
     detail = f"{strings.one_line(title, DETAIL_CHARS)} [{strings.one_line(state, 120)}]"
-    files = [path for turn in turns if turn.goal == goal for path in turn.paths]
-    return event(
-        "goal", goal, detail, f"handrail goal status {goal}", last.time, files, checks(own)
-    )
+    changes = ((t.session, t.time, path) for t in turns if t.goal == goal for path in t.paths)
+    done = work(records, changes, checks(own))
+    return event("goal", goal, detail, f"handrail goal status {goal}", last.time, done)
 
 
-def of_change(records: Records, turn: turn_changes.Turn, query: Query) -> Item:
-    """The files that match come first."""
-    held = query.held_by(" ".join(turn.paths))
-    files = sorted(turn.paths, key=lambda path: held.isdisjoint(query.held_by(path)))
+def of_change(records: Records, turns: Sequence[turn_changes.Turn], query: Query) -> Item:
+    """Turns of one session, newest first, as one change. The files that match come first."""
+    turn, changes = turns[0], [(t.session, t.time, path) for t in turns for path in t.paths]
+    held = query.held_by(" ".join(path for _, _, path in changes))
+    changes.sort(key=lambda change: held.isdisjoint(query.held_by(change[2])))
     runs = check_runs.find(records, tree=turn.after) if turn.after else []
+    done = work(records, changes, checks(runs))
+    files = done.files
     detail = f"Changed {strings.some(files, 5)}" + (f" for the goal {turn.goal}" * bool(turn.goal))
     source = f"handrail why {shlex.quote(files[0])}" if files else "handrail report"
-    item = event(
-        "change", turn.id, strings.one_line(detail), source, turn.time, files, checks(runs)
-    )
+    item = event("change", turn.id, strings.one_line(detail), source, turn.time, done)
     item["harness"], item["branch"] = turn.harness, turn.branch or None
     return item

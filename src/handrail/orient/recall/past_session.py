@@ -25,6 +25,7 @@ _READ = "handrail chat read --all --session "
 
 class PastSession:
     def __init__(self, source: Source, chat: ChatIndex, records: Records) -> None:
+        self._records = records
         logged = exchanges.records_in(activity.lines(os.fsdecode(source.path)))
         self._source, self.said = source, chat.messages(source, logged)
         self._exchanges = exchanges.of_records(logged, None)
@@ -44,14 +45,14 @@ class PastSession:
             for n in numbers
             if n == first or not self._repeats_files(n, first, last)
         ]
+        changes = ((self._source.session, one.time, path) for one in during for path in one.files)
         item = items.event(
             "chat",
             self._source.session,
             line(messages[0]),
             _READ + shlex.quote(self._source.session),
             messages[0]["time"],
-            (path for exchange in during for path in exchange.files),
-            self._checks(self.answer_to(last)),
+            items.work(self._records, changes, self._checks(self.answer_to(last))),
         )
         item["harness"], item["messages"] = self._source.harness, messages
         item["branch"] = next((exchange.branch for exchange in during if exchange.branch), None)

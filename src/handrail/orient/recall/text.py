@@ -39,6 +39,9 @@ def _block(item: Item, dim: Callable[[str], str]) -> str:
     if checks or files:
         said = "; ".join(map(_outcome, sorted(checks, key=lambda check: check["passed"])[:3]))
         lines.append(f"Checks then: {said or 'none is known on that content'}")
+    if gone := item.get("takenBack"):
+        is_all = set(files) <= set(gone) and files[1:]
+        lines.append(f"Rewound since: {'each of those' if is_all else strings.some(gone, 5)}")
     when = clock.local(item["time"] or "")
     harness, branch = item.get("harness"), item.get("branch")
     facts = [
