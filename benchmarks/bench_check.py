@@ -1,4 +1,4 @@
-"""`check` and `status --line`, as multiples of the CPU time of `python -c pass`.
+"""`check` and the status lines, as multiples of the CPU time of `python -c pass`.
 
 The repository has 10,000 committed text files of 20 to 200 lines, one in 500 of them 450 lines
 long, and 50 decision records. It is set up with `init`, a rule names all four checkers, and ten
@@ -35,6 +35,7 @@ def run(folder: Path) -> list[Figure]:
     project.commit()
     project.write({name: text + "more = 1\n" for name, text in list(sources.items())[:10]})
     project.run("check")
+    project.prompt("go on")  # an agent shows its status line only within a session
 
     def forget() -> None:
         for name in ("line-counts.json", "markdown-check.json"):

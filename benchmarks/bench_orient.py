@@ -11,7 +11,6 @@ import itertools
 import os
 import re
 import shutil
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -96,7 +95,7 @@ def run(scratch):
             "status": Call(["git", "status", "--porcelain"], root),
             "start": Call([HANDRAIL, "--version"], root),
             "stop": Call(
-                [sys.executable, str(BIN / "handrail-hook"), "stop", "--harness", "claude"],
+                [BIN / "handrail-hook", "stop", "--harness", "claude"],
                 root,
                 stop,
                 prepare=start_turn,
