@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from handrail.ledger.kinds import (
@@ -116,3 +118,12 @@ def test_a_turn_keeps_its_usable_files_and_hunks(ledger):
         (" a.py", [(1, "aa bb")], ""),
         (".env", None, None),
     ]
+
+
+def test_an_index_whose_schema_is_garbled_is_built_again(ledger):
+    ledger.append("denial", {"policy": "push"})
+    with Records(ledger) as records:
+        index = Path(records.path)
+    index.write_bytes(index.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE"))
+
+    assert [one.policy for one in read(ledger, denials.find)] == ["push"]

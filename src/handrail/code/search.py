@@ -13,7 +13,7 @@ from handrail.core import files
 from handrail.core.build_lock import BuildLock, Progress
 from handrail.core.errors import HandrailError
 from handrail.core.repo import Repo
-from handrail.core.sqlite_index import Index
+from handrail.core.sqlite_index import ERRORS, Index
 
 _MOST_COPIED_IN_PASSING = 32 * 1024 * 1024
 _MOST_TERMS = 40
@@ -86,7 +86,7 @@ class Searchable(Index):
                 with (
                     closing(sqlite3.connect(source)) as theirs,
                     closing(sqlite3.connect(self.path)) as ours,
-                    suppress(sqlite3.DatabaseError),
+                    suppress(*ERRORS),
                 ):
                     theirs.execute("PRAGMA user_version")  # a backup would wait on a lock for ever
                     theirs.backup(ours)

@@ -18,6 +18,8 @@ from handrail.core.build_lock import BuildLock, Progress
 from handrail.core.errors import NotReady
 from handrail.core.repo import Repo
 
+ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
+"""The second is raised when SQLite's message quotes a damaged schema."""
 _BUSY_SECONDS = 30.0
 
 
@@ -40,7 +42,7 @@ class Index:
     def __enter__(self) -> Self:
         try:
             self._open()
-        except sqlite3.DatabaseError as error:
+        except ERRORS as error:
             self._recover(error)
         return self
 
@@ -50,7 +52,7 @@ class Index:
     def rows(self, sql: str, *values: Any) -> list[Any]:
         try:
             return self.db.execute(sql, values).fetchall()
-        except sqlite3.DatabaseError as error:
+        except ERRORS as error:
             self._recover(error)
             return self.db.execute(sql, values).fetchall()
 
@@ -115,7 +117,7 @@ class Index:
         else:
             self._connect_shared()
 
-    def _recover(self, error: sqlite3.DatabaseError) -> None:
+    def _recover(self, error: Exception) -> None:
         """Rebuild a damaged file; answer from a private database if the file cannot be used."""
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):

@@ -335,6 +335,18 @@ def test_a_damaged_database_is_named_and_the_rest_is_taken(project, home):
     assert (result["sessions"], len(result["unreadable"])) == (1, 1)
 
 
+def test_a_database_with_odd_values_or_a_garbled_schema_stops_no_import(project, home):
+    opencode_2(str(project.root), home / ".local/share")
+    path = home / ".local/share/opencode/opencode.db"
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE session_v2 SET id = 7 WHERE id = 'fork'")
+        db.execute("UPDATE session_message SET time_created = 'x', type = 3 WHERE seq = 3")
+    assert take(project)["sessions"] == 1
+
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE"))
+    assert len(take(project)["unreadable"]) == 1
+
+
 @pytest.mark.harness
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_a_real_session_is_imported(project, harness):

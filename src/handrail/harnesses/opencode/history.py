@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from handrail.core import sqlite_index
 from handrail.harnesses import history
 from handrail.harnesses.adapter import part, text
 from handrail.harnesses.history import Clone, Skipped, Step, Transcript
@@ -21,19 +22,26 @@ if TYPE_CHECKING:
     from handrail.harnesses.adapter import Payload
 
 _BOOKKEEPING = ("compaction", "idle", "shell", "skill", "synthetic", "system")
+# SQLite lets any column hold any type.
+_SESSIONS = """
+    SELECT id, directory, ifnull(CAST(time_created AS INT), 0) FROM {}
+    WHERE parent_id IS NULL AND typeof(id) = 'text' AND typeof(directory) = 'text'
+"""
+_EXTENT = "SELECT max(CAST(time_updated AS INT)), count(*) FROM {} WHERE session_id = ?"
 # Each gives a message's id, time, role and data, with one of its parts if they have rows.
 _VERSION_1 = """
-    SELECT m.id, m.time_created, NULL, CAST(m.data AS BLOB), CAST(p.data AS BLOB)
+    SELECT m.id, CAST(m.time_created AS INT), NULL, CAST(m.data AS BLOB), CAST(p.data AS BLOB)
     FROM message m LEFT JOIN part p ON p.message_id = m.id
     WHERE m.session_id = ? ORDER BY m.time_created, m.id, p.id
 """
 _VERSION_2 = """
-    SELECT m.id, m.time_created, m.type, CAST(m.data AS BLOB), CAST(p.data AS BLOB)
+    SELECT m.id, CAST(m.time_created AS INT), CAST(m.type AS TEXT), CAST(m.data AS BLOB),
+        CAST(p.data AS BLOB)
     FROM session_message m LEFT JOIN session_part p ON p.message_id = m.id
     WHERE m.session_id = ? ORDER BY m.seq, p.ordinal
 """
 _EARLY_VERSION_2 = """
-    SELECT id, time_created, type, CAST(data AS BLOB), NULL
+    SELECT id, CAST(time_created AS INT), CAST(type AS TEXT), CAST(data AS BLOB), NULL
     FROM session_message WHERE session_id = ? ORDER BY seq
 """
 
@@ -45,7 +53,7 @@ def find(clone: Clone, skipped: Skipped) -> Iterator[Transcript]:
         try:
             with _connect(path) as db:
                 yield from _sessions(db, path, clone)
-        except sqlite3.Error:
+        except sqlite_index.ERRORS:
             skipped.unreadable.append(path)
 
 
@@ -68,10 +76,9 @@ def _sessions(db: sqlite3.Connection, path: str, clone: Clone) -> Iterator[Trans
     for table, (messages, query) in layouts.items():
         if table not in tables:
             continue
-        listing = f"SELECT id, directory, time_created FROM {table} WHERE parent_id IS NULL"
-        extent = f"SELECT max(time_updated), count(*) FROM {messages} WHERE session_id = ?"
+        listing, extent = _SESSIONS.format(table), _EXTENT.format(messages)
         for id, folder, started in db.execute(listing).fetchall():
-            if id not in seen and clone.worktree_of(str(folder)):
+            if id not in seen and clone.worktree_of(folder):
                 seen.add(id)
                 modified, size = db.execute(extent, (id,)).fetchone()
                 steps = partial(_steps, path, query, id, folder)
@@ -95,7 +102,7 @@ def _steps(path: str, query: str, session: str, cwd: str, skipped: Skipped) -> I
                         yield from _work(time, parts, cwd)
                 elif message and kind not in _BOOKKEEPING and not kind.endswith("-switched"):
                     skipped.unknown += 1
-    except sqlite3.Error:
+    except sqlite_index.ERRORS:
         skipped.unreadable.append(path)
 
 
