@@ -292,7 +292,10 @@ def apply(repo: Repo, ledger: Ledger, made: Plan) -> Turn | None:
         if not (earlier or made.steps):
             files.remove(history.file_of(repo, own.id))
             return None
-        history.save(repo, own := own._replace(changes=[*earlier, *made.steps], stopped=True))
+        own = own._replace(changes=[*earlier, *made.steps], stopped=True)
+        with contextlib.suppress(OSError, HandrailError):  # the files are back in any case
+            _record(ledger, made, own)
+        history.save(repo, own)  # last, so that a rewind that is killed never counts as done
     except (OSError, HandrailError) as error:
         if own is None:
             raise
@@ -301,8 +304,6 @@ def apply(repo: Repo, ledger: Ledger, made: Plan) -> Turn | None:
             f"The rewind stopped after it had begun to change files: {_reason(error)}",
             hint="Nothing is lost. Mend that, then run the same command again to finish it.",
         ) from error
-    with contextlib.suppress(OSError, HandrailError):  # the files are back in any case
-        _record(ledger, made, own)
     return own
 
 
