@@ -133,6 +133,7 @@ def test_a_killed_run_leaves_nothing_and_its_conversation_goes_on(project, harne
     draft(project, harness)
     command = f"handrail goal run g --harness {id_of(harness)} --json"
     script = f"{command} & until [ -e begun ]; do sleep 0.1; done; kill -9 $!; wait; {command}"
+    script += " && sleep 3"  # the first agent has two seconds to save its session
     steps = [{"shell": "expr 4000 + 321"}, {"shell": "touch begun; sleep 500"}, FIX]
 
     run = Rig(project).command(["sh", "-c", script], {harness: steps}, trusted=False, timeout=600)
