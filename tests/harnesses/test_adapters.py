@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -217,6 +218,25 @@ def test_claude_counts_a_message_once_and_adds_subagents(tmp_path):
 def test_usage_without_a_transcript_is_unknown(name):
     usage = parse(name, "stop").measure_usage()
     assert (usage.tokens, usage.cost) == (None, None)
+
+
+@pytest.mark.parametrize("last_hook", ["postToolUse", "agentStop"])
+def test_copilots_reply_is_read_though_it_is_written_after_the_stop(
+    tmp_path, monkeypatch, last_hook
+):
+    def said(words, hook, at):
+        start = {"hookType": hook, "input": {"timestamp": at}}
+        reply = {"type": "assistant.message", "data": {"content": words}}
+        return [reply, {"type": "hook.start", "data": start}]
+
+    file, earlier = tmp_path / "events.jsonl", said("Earlier.", last_hook, 1)
+    stop = {"transcriptPath": write_lines(file, *earlier), "timestamp": 2}
+    later = said("All tests pass.", "agentStop", 2)
+    monkeypatch.setattr(time, "sleep", lambda _: write_lines(file, *earlier, *later))
+    assert parse("copilot/agentStop", "stop", **stop).message == "All tests pass."
+
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("It has nothing to wait for."))
+    assert parse("copilot/agentStop", "stop", **stop).message == "All tests pass."
 
 
 def test_codex_finds_the_exit_code_and_the_project_in_its_transcript(tmp_path):

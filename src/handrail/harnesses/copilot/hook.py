@@ -8,6 +8,7 @@ Hot path.
 from __future__ import annotations
 
 import os
+import time
 
 from handrail.harnesses.adapter import (
     Adapter,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 # It wraps the text of a slash command in a prompt of its own.
 _INVOKED = 'The user explicitly invoked the "/handrail" skill.'
+_FLUSH_SECONDS = 1
 
 
 class _InEditor(Event):
@@ -58,6 +60,7 @@ class CopilotAdapter(Adapter):
         transcript = text(payload, "transcriptPath", "transcript_path")
         event.measure_usage = lambda: _usage(transcript, event.session)
         if kind == "stop":
+            _wait_until_written(transcript, payload.get("timestamp"))
             event.message = _last_reply(transcript)
         elif kind == "after_tool":
             _result(event, payload)
@@ -122,6 +125,28 @@ def _result(event: Event, payload: Payload) -> None:
         if last.startswith("<") and "with exit code " in last:
             event.exit_code = number_after("", last.rpartition(" ")[2])
             event.output, event.failed = head, bool(event.exit_code)
+
+
+def _wait_until_written(transcript: str, stop_time: object) -> None:
+    """The CLI writes its transcript in batches, so a stop can come before the reply is there."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while _is_behind(transcript, stop_time) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _is_behind(transcript: str, stop_time: object) -> bool:
+    """It notes the start of each hook, so this stop's own note comes after the reply."""
+    from handrail.harnesses import transcripts
+
+    for record in transcripts.newest_first(transcript, '"hook.start"'):
+        data = part(record, "data")
+        if record.get("type") == "hook.start":
+            # A borrowed entry is given the time in another form.
+            is_older = (
+                isinstance(stop_time, int) and part(data, "input").get("timestamp") != stop_time
+            )
+            return data.get("hookType") != "agentStop" or is_older
+    return False
 
 
 def _last_reply(transcript: str) -> str | None:
