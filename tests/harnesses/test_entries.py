@@ -261,6 +261,11 @@ def test_a_harness_without_hooks_is_listed_as_skipped(project):
     assert "'claude'" in project.run("agent-hooks", "install", "--harness", "x", code=2).err
 
 
+def test_the_plugin_is_not_held_to_the_projects_eslint_rules(project):
+    install(project, "opencode")
+    assert project.read(".opencode/plugins/handrail.js").splitlines()[1] == "/* eslint-disable */"
+
+
 def test_upgrade_replaces_the_plugin_that_only_opencode_1_loads(project):
     project.run("init", "--harness", "opencode", "--yes")
     today = project.read(file := ".opencode/plugins/handrail.js")

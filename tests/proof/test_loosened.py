@@ -2,6 +2,7 @@
 
 import pytest
 
+from handrail.proof.judge import matters
 from tests.proof.signs import kinds, reading
 
 PYTEST = "[tool.pytest.ini_options]\n"
@@ -168,6 +169,11 @@ def test_an_edit_is_told_for_what_it_is(kind, path, old, new):
 def test_a_suppression_counts_only_when_its_tool_is_the_check(tool, path, code):
     assert kinds({}, {path: code}, {tool}) == ["suppression"]
     assert kinds({}, {path: code}, {"tests", "lint", "types", "coverage"} - {tool}) == []
+
+
+def test_handrails_own_plugin_is_not_read_for_suppressions():
+    assert not matters(".opencode/plugins/handrail.js")
+    assert matters(".opencode/plugins/mine.js")
 
 
 def test_a_suppression_that_is_edited_moved_or_only_quoted_is_not_new():

@@ -1,4 +1,5 @@
 // Written by `handrail init`. It passes OpenCode's events to `handrail-hook`; edits are replaced.
+/* eslint-disable */
 import { spawn, spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
