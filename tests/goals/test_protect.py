@@ -59,8 +59,9 @@ def test_braces_typed_in_a_subfolder_mean_what_they_would_to_the_shell(shop):
     assert globs.matches_any(patterns, "app/unit/conftest.py")
 
 
-def test_the_runners_absent_configuration_is_not_called_a_slip(shop):
-    words = ["g", "--check", "pytest --version; false", "--protect", "tests"]
+@pytest.mark.parametrize("option", ["--protect", "--protect-existing"])
+def test_the_runners_absent_configuration_is_not_called_a_slip(shop, option):
+    words = ["g", "--check", "pytest --version; false", option, "tests"]
     assert "matches no file" not in shop.run("goal", "new", *words, "--start").err
 
 

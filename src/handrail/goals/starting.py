@@ -147,8 +147,12 @@ def _protection_warnings(
     checks = [criterion["check"] for criterion in all_criteria(contract)]
     commands = [check["run"] for check in checks if check["kind"] == "command"]
     implied = new_goal.runner_configuration(repo, commands, [], protect.patterns_of(contract))
-    further = [pattern for pattern in contract["protect"][1:] if pattern not in implied]
-    given = [*contract["protect"][:1], *further, *contract["protect_existing"]]
+    # The owner's own pattern comes first, unless all of theirs are in `protect_existing`.
+    first = [] if contract["protect_existing"] else contract["protect"][:1]
+    given = [
+        pattern for pattern in contract["protect"] if pattern in first or pattern not in implied
+    ]
+    given += contract["protect_existing"]
     idle = [
         glob
         for glob in given
