@@ -129,6 +129,16 @@ def test_the_owner_sees_the_changed_assertion_and_alone_can_accept_it(tmp_path):
 
 
 @pytest.mark.slow
+def test_work_that_was_rejected_and_then_mended_is_not_told_as_rejected(tmp_path):
+    shop = play(tmp_path, CASES["the expected value is rewritten"])
+    shop.run("goal", "reject", "the old test is right")
+    assert "The owner rejected the work: the old test is right" in shop.run("resume").out
+
+    assert "is complete" in act(shop, FIX | {TEST: SHOP[TEST]}).notice
+    assert "rejected" not in shop.run("resume").out
+
+
+@pytest.mark.slow
 def test_rewording_earns_no_second_try_and_an_approval_covers_only_what_was_shown(tmp_path):
     shop = begin(tmp_path, SHOP)
     assert act(shop, FITTED).block

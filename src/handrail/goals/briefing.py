@@ -87,7 +87,7 @@ def _way_to_yield(run: Run) -> list[str]:
 def _latest_news(run: Run) -> list[str]:
     verdict = run["verdict"]["lines"][:5] if run["verdict"] else []
     lines = [f"- Last verdict: {_line(line)}" for line in verdict]
-    if "objection" in run:
+    if "objection" in run and run["status"] != "complete":
         lines.append(f"- The owner rejected the work: {_line(run['objection'])}")
     if progress := run["progress"]:
         step = f" Next: {_line(progress['next'])}" if progress["next"] else ""
