@@ -29,6 +29,9 @@ def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
         assert shop.json("resume")["lastSession"]["takenBack"] == last["takenBack"]
         return last["takenBack"]
 
+    def marks(path):
+        return [one["mark"] for one in shop.json("why", path)["items"] if one["kind"] == "turn"]
+
     shop.prompt("work out the total")
     shop.write({"price.py": LINE, "tax.py": "rate = 2\n"})
     shop.stop()
@@ -36,6 +39,8 @@ def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
     assert gone() == ["price.py"]
     assert "has since rewound its last change to price.py\n" in shop.run("resume").out
     assert "Rewound since: price.py" in shop.run("recall", "price.py").out
+    assert (marks("price.py"), marks("tax.py")) == (["rewound"], [""])
+    assert marks(".") == ["partly rewound"]
 
     shop.run("undo", "--yes")
     assert gone() == []
@@ -47,6 +52,7 @@ def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
     shop.stop()
     assert gone() == []
     assert shop.json("recall", "work out the total")["items"][0]["takenBack"] == ["price.py"]
+    assert marks("price.py") == ["", "rewound"]
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handrail.core import clock, strings, tree
 from handrail.core.repo import Repo
-from handrail.ledger.kinds import check_runs, goal_events, turn_changes
+from handrail.ledger.kinds import check_runs, goal_events, rewinds, turn_changes
 from handrail.ledger.kinds.check_runs import CheckRun
 from handrail.ledger.kinds.turn_changes import Turn
 from handrail.ledger.records import Records
@@ -40,6 +40,7 @@ _GATE_MS = 60 * 60 * 1000
 class PathChange(NamedTuple):
     turn: Turn
     is_ambiguous: bool
+    paths: list[str]
 
 
 def past(repo: Repo, records: Records, known: list[str]) -> tuple[list[str], list[PathChange]]:
@@ -50,12 +51,15 @@ def past(repo: Repo, records: Records, known: list[str]) -> tuple[list[str], lis
     first = records.first_time()
     if first and os.path.isfile(repo.path(known[0])):
         known = known + earlier_names(repo, known[1], first)
-    names, changes = list(dict.fromkeys(known)), {}
+    names = list(dict.fromkeys(known))
+    changes: dict[str, PathChange] = {}
     for name in names:  # which grows, as turns tell of renames that git never saw
         for turn in turn_changes.naming(records, "" if name == "." else name, _TURNS_PER_NAME):
             for file in turn.files:
                 if name == "." or f"{file.path}/".startswith(f"{name}/"):
-                    changes[turn.id] = PathChange(turn, bool(file.doubt))
+                    paths = changes[turn.id].paths if turn.id in changes else []
+                    paths.append(file.path)
+                    changes[turn.id] = PathChange(turn, bool(file.doubt), paths)
                 if file.path == name and file.renamed_from and file.renamed_from not in names:
                     names.append(file.renamed_from)
     return names, sorted(changes.values(), key=lambda change: change.turn.time, reverse=True)
@@ -73,10 +77,16 @@ def recent_turns(records: Records, changes: list[PathChange]) -> list[TurnItem]:
             "detail": _harness_and_prompt(records, turn),
             "time": turn.time,
             "goal": turn.goal or None,
-            "mark": "ambiguous" if is_ambiguous else "",
+            "mark": _rewound(records, turn, paths) or ("ambiguous" if is_ambiguous else ""),
         }
-        for turn, is_ambiguous in list(by_prompt.values())[:_TURNS_SHOWN]
+        for turn, is_ambiguous, paths in list(by_prompt.values())[:_TURNS_SHOWN]
     ]
+
+
+def _rewound(records: Records, turn: Turn, paths: list[str]) -> str:
+    changed = dict.fromkeys(paths, turn.time)
+    gone = rewinds.taken_back(records, turn.session, changed)
+    return "" if not gone else "rewound" if len(gone) == len(changed) else "partly rewound"
 
 
 def story(
