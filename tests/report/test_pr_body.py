@@ -46,6 +46,25 @@ def test_with_no_records_it_says_what_was_not_checked(branch):
     assert branch.files() == before
 
 
+@pytest.mark.slow
+def test_a_scan_of_the_commits_is_no_pass_for_what_is_uncommitted(project):
+    def scan():
+        (gate,) = body(project)["gates"]
+        return gate["status"]
+
+    project.commit({"handrail.toml": '[gates]\npre_commit = ["secret-scan"]\n'})
+    project.git("switch", "-qc", "feature")
+    project.commit({"price.py": "1\n"})
+    assert scan() == "passed"
+
+    project.write({"key.py": "KEY = 'ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8'\n"})
+    assert scan() == "not-run"
+    project.git("add", "key.py")
+    run(project, "hooks", "install", "--yes")
+    run(project, "hooks", "run", "pre-commit", code=1)
+    assert scan() == "failed"
+
+
 def test_approval_lasts_until_the_content_changes(branch):
     prove(branch)
     found = body(branch)

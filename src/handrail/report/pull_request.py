@@ -192,7 +192,7 @@ def gather(repo: Repo, ledger: Ledger, base: str | None, level: str) -> tuple[Pu
         "commits": commits,
         "slices": _slices(repo, commits, change.base),
         "evidence": _evidence(runs),
-        "gates": _gates(judge, runs, touched, results),
+        "gates": _gates(judge, runs, touched, results, committed=committed),
         "check": check,
         "findings": [*map(as_json, results.findings)],
         "goals": goals,
@@ -253,9 +253,13 @@ def _evidence(runs: list[CheckRun]) -> list[RunRow]:
     ]
 
 
-def _gates(repo: Repo, runs: list[CheckRun], touched: list[str], results: Results) -> list[GateRow]:
+def _gates(
+    repo: Repo, runs: list[CheckRun], touched: list[str], results: Results, *, committed: bool
+) -> list[GateRow]:
     own = {run.key: run for run in evidence.latest_per_command(runs, include_observed=False)}
     scans = [step.status for step in results.steps if step.name == secrets.STEP]
+    if not committed:  # that scan reads commits, so its pass says nothing of the rest
+        scans = [found for found in scans if found == "failed"]
 
     def status(gate: declared.Gate) -> GateStatus:
         if gate.is_scoped and not any(map(gate.covers, touched)):
