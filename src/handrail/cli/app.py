@@ -14,7 +14,7 @@ from handrail.cli import common
 from handrail.cli.commands import EVERYDAY, MODULES, SECTIONS, SUMMARIES
 from handrail.core import files
 from handrail.core.errors import HandrailError, Refused, explained
-from handrail.core.paths import is_within
+from handrail.core.paths import LOCAL, is_within
 from handrail.core.version import VERSION
 
 _FIRST_STEPS = """Start with one of these:
@@ -207,6 +207,11 @@ def _of_system(error: OSError) -> HandrailError:
         hint = "Free some disk space, then try again."
     elif path and files.is_forbidden(error) and _are_nested(path, journal_root()):
         hint = "The ledger is kept there. Make it writable, or set AGENT_JOURNAL_ROOT."
+    elif files.is_forbidden(error) and f"/{LOCAL}/" in f"{path}/":
+        hint = (
+            "Make that folder writable. If this is an agent's sandbox, tell the owner to start the "
+            "agent at the root of the repository, or to run the command."
+        )
     return HandrailError("io", f"could not complete: {what}", hint=hint)
 
 

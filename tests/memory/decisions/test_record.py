@@ -198,6 +198,16 @@ def test_in_a_sandbox_entries_wait_in_the_outbox_and_say_so(project, monkeypatch
     assert len(handrail("show", "--workspace", "other").json["entries"]) == 1
 
 
+def test_a_sandbox_that_forbids_the_outbox_too_gets_a_next_step(project, monkeypatch):
+    def forbid(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system", f"{project.root}/.handrail/local")
+
+    monkeypatch.setattr(Ledger, "store", forbid)
+    monkeypatch.setattr("handrail.ledger.outbox.local_dir", forbid)
+    failed = handrail("record", "--kind", "decision", cwd=project.root, code=1)
+    assert "start the agent at the root of the repository" in failed.err
+
+
 def test_the_earlier_tools_other_commands_lead_somewhere():
     assert "Everyday commands" in handrail("help").out
     assert "--kind" in handrail("help", "record").out
