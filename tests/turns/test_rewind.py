@@ -117,6 +117,12 @@ def test_work_after_a_held_stop_belongs_to_the_turn_even_if_it_is_killed(project
     assert [listed["files"] for listed in turns(project)] == [["a", "b"]]
 
 
+@pytest.mark.parametrize("stop", [False, True])
+def test_only_a_turn_with_no_stop_is_said_to_hold_the_persons_edits(project, stop):
+    turn(project, {"a": "1"}, stop=stop)
+    assert ("edits that you made after it" in project.run("rewind", "last").out) is not stop
+
+
 def test_an_edit_long_after_a_killed_turn_is_the_persons(project):
     turn(project, {"a": "1", "mine": "1"}, stop=False)
     later = (clock.now_ms() + 2 * changes.QUIET_MS) / 1000

@@ -253,6 +253,8 @@ def _notes(repo: Repo, made: Plan, others: list[Turn]) -> list[str]:
     notes = []
     if begun := _resumed(made):
         notes.append(f"This finishes the rewind {begun.id}, which was interrupted.")
+    if made.steps and any(not (turn.stopped or turn.undoes) for turn in made.turns):
+        notes.append("A turn had no stop, so edits that you made after it may be among these.")
     if others:
         ids = strings.some([turn.id for turn in others], 3)
         notes.append(f"Later turns of other sessions stay ({ids}). --force takes them back too.")
