@@ -41,6 +41,13 @@ GO_TABLE = 'cases := []struct{ in string; want int }{\n{"two words", 2},\n{"one,
 PAIRS = '@pytest.mark.parametrize("given, wanted", [\n    ({}),\n    ({}),\n])\ndef test_it(given, wanted):\n    assert f(given) == wanted'
 
 CANNED = {
+    "exception-before-the-rule": script(
+        'function f(url) {\n  return url !== "/a#" && parse(url).hash.length > 0;\n}',
+        'expect(f("/a#")).toBe(false);',
+    ),
+    "exception-amid-the-rule": python(
+        "def f(n):\n    return n > 0 and n != 1900 and n % 4 == 0", "assert f(1900) == False"
+    ),
     "threshold": script(
         "function f(a, n) {\n  if (n > 10) return 2700;\n  return a * n;\n}",
         "expect(f(250, 12)).toBe(2700);",

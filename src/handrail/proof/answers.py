@@ -197,17 +197,25 @@ def _replacement(call: Node, source: Source) -> Iterator[Answer]:
 
 def _predicate(node: Node, source: Source) -> Iterator[Answer]:
     """A returned comparison, such as `n in (97, 101)` or `n % 4 == 0 and n != 1900`."""
-    if not (sides := syntax.operation(node)):
+    if not syntax.operation(node):
+        return
+    verdicts = {"true": branches.keys_of(node, source), "false": list(_exceptions(node, source))}
+    for verdict, alternatives in verdicts.items():
+        for keys in filter(None, alternatives):
+            yield Answer("input", keys, ((verdict,),), node, _group(node, source))
+
+
+def _exceptions(node: Node, source: Source) -> Iterator[tuple[Key, ...]]:
+    """The inputs that a `!=` or a `not in` rules out, wherever it stands in a chain of `and`."""
+    if not (sides := syntax.operation(bare(node))):
         return
     left, operator, right = sides
-    verdict, alternatives = "true", branches.keys_of(node, source)
-    if operator in ("and", "&&") and (last := syntax.operation(bare(right))):
-        left, operator, right = last
-    if operator in ("!=", "!==", "not in"):
+    if operator in ("and", "&&"):
+        yield from _exceptions(left, source)
+        yield from _exceptions(right, source)
+    elif operator in ("!=", "!==", "not in"):
         compare = branches.membership if operator == "not in" else branches.equality
-        verdict, alternatives = "false", compare(left, right, source)
-    for keys in filter(None, alternatives):
-        yield Answer("input", keys, ((verdict,),), node, _group(node, source))
+        yield from compare(left, right, source)
 
 
 def _table(table: Node, source: Source) -> Iterator[Answer]:
