@@ -49,6 +49,7 @@ def _render(line: ScriptLine) -> str:
     if line.speaker == "scene":
         return "\n" + click.style(line.text, bold=True)
     width = min(shutil.get_terminal_size((100, 24)).columns, 100) - _LABEL
-    rows = [row for text in line.text.splitlines() for row in textwrap.wrap(text, width)]
+    wrapper = textwrap.TextWrapper(width, break_on_hyphens=False)
+    rows = [row for text in line.text.splitlines() for row in wrapper.wrap(text)]
     label = click.style(f"  {line.speaker}".ljust(_LABEL), fg=_COLOURS[line.speaker])
     return label + f"\n{' ' * _LABEL}".join(rows)
