@@ -41,6 +41,8 @@ CLAIMS = {
         "The cart tests pass.",
         "All tests in `tests/test_cart.py` pass.",
         "These 3 tests now pass.",
+        "Tests: `pytest -q` ✅",
+        "- ✅ `go test ./...`",
     ],
 }
 NO_CLAIMS = [
@@ -57,6 +59,10 @@ NO_CLAIMS = [
     "Unit tests pass, but `test_login` still fails.",
     "Unit tests pass.\n\nThe e2e suite is failing on a missing browser.",
     "Most tests pass.",
+    "- ✅ `ruff check`",
+    "- ✅ Added `test_total`",
+    "Added: `tests/test_cart.py` ✅",
+    "Added `npm test` ✅",
     "Not all of the tests pass.",
     "The tests don\u2019t pass yet.",
     "I couldn't get the tests passing.",
@@ -183,3 +189,7 @@ def test_a_pass_is_not_tied_to_content_that_a_later_task_may_rewrite(shop):
     assert shop.records("check_run") == []
     shop.after_shell("pytest && make lint", 0, output)
     assert len(shop.records("check_run")) == 1
+
+
+def test_a_claim_about_a_command_is_quoted_in_sound_english():
+    assert wording.claims("`pytest -q` now passes.")[0].words == "tests now pass"
