@@ -1,10 +1,12 @@
 """Reading output. The files in `output/` are what the real runners printed for `samples.py`."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from handrail.testing import reach, report, watched
+from tests.support import Project
 
 COMMANDS = {
     "pytest": "pytest -q",
@@ -90,6 +92,17 @@ def test_what_a_line_and_its_output_prove(line, output, status, outcome):
 @pytest.mark.parametrize("line", ["echo pytest", "cat log | grep 'go test'", "pip install pytest"])
 def test_output_alone_is_no_test_run(line):
     assert read(line, "3 passed in 0.1s") is None
+
+
+@pytest.mark.parametrize(("folder", "whole"), [("src", True), ("own", False), ("up", False)])
+def test_the_roots_script_is_the_whole_suite_from_any_folder(tmp_path, folder, whole):
+    scripts = {".": "vitest run", "own": "vitest run", "up": "cd .. && vitest run up"}
+    manifests = {
+        f"{at}/package.json": json.dumps({"scripts": {"test": s}}) for at, s in scripts.items()
+    }
+    Project(tmp_path).write(manifests | {"src/a.ts": ""})
+    found = reach.follow("pnpm test", str(tmp_path / folder))
+    assert watched.read("pnpm test", found, "", 0, root=str(tmp_path), configured="").whole is whole
 
 
 def test_a_part_of_the_suite_is_told_from_the_whole():

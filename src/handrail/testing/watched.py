@@ -15,7 +15,7 @@ from handrail.core import patterns
 from handrail.core.errors import HandrailError
 from handrail.shell.options import Options
 from handrail.testing import failures, report, steps
-from handrail.testing.reach import Reach, follow
+from handrail.testing.reach import Invocation, Reach, follow
 from handrail.testing.report import TestReport
 from handrail.testing.runners import table
 from handrail.testing.runners.model import Tool
@@ -84,9 +84,16 @@ def read(
     if tests and is_piped and any(table.named(one.runner).failure_line for one in found):
         tests = tests._replace(counted=False)  # some of its summaries may be gone
     whole = any(parts[at].starts(one) for at in places for one in own) or any(
-        not run.partial and run.asked_in == os.path.abspath(root) for run in runs
+        _is_whole(run, os.path.abspath(root)) for run in runs
     )
     return Reading(outcome, reason, whole, tests, (*places,))
+
+
+def _is_whole(run: Invocation, root: str) -> bool:
+    if run.asked_in == root:
+        return not run.partial
+    # npm and its like look upwards, so from `src/` they run the root's script.
+    return run.folder == root and not run.tool.runs_a_part(run.arguments)
 
 
 def _extends(step: steps.Step, commands: list[tuple[str, ...]]) -> bool:
