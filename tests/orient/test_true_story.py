@@ -14,6 +14,12 @@ def shop(project):
     return project
 
 
+def page(shop):
+    out = shop.root.parent / "report.html"
+    shop.run("report", "--out", str(out))
+    return out.read_text()
+
+
 def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
     shop.prompt("work out the total")
     shop.before_write("tax.py")
@@ -21,8 +27,16 @@ def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
     shop.write({"price.py": LINE})
     shop.stop()
     assert "- Edited: price.py\n" in shop.start(session="s2").context
+    assert [one["files"] for one in shop.json("recall")["items"]] == [["price.py"]]
+    assert "1 turn · 1 file<" in page(shop)
 
 
+def test_a_session_is_read_by_the_short_id_that_rewind_lists(shop):
+    shop.prompt("work out the total", session="0123456789abcdef")
+    assert "work out the total" in shop.run("chat", "read", "--session", "01234567").out
+
+
+@pytest.mark.slow
 def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
     def gone():
         (last,) = (one for one in shop.json("recall")["items"] if one["kind"] == "chat")
@@ -42,8 +56,10 @@ def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
     assert (marks("price.py"), marks("tax.py")) == (["rewound"], [""])
     assert marks(".") == ["partly rewound"]
 
+    assert '>rewound</span> <span class="quiet">1 file<' in page(shop)
+
     shop.run("undo", "--yes")
-    assert gone() == []
+    assert gone() == [] and "rewound" not in page(shop)
     shop.run("rewind", "last", "--yes")
     assert gone() == ["price.py"]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from handrail.core import clock, files, strings
 from handrail.ledger import activity
-from handrail.ledger.kinds import goal_events, session_events, turn_changes
+from handrail.ledger.kinds import goal_events, rewinds, session_events, turn_changes
 from handrail.ledger.kinds.check_runs import CheckRun, TestCounts
 from handrail.ledger.records import Records
 from handrail.ledger.writer import ENTRY_KINDS, Ledger
@@ -48,6 +48,8 @@ class Turn:
     paths: dict[str, None] = field(default_factory=dict)
     """All that it changed, in order, whoever may be told."""
     left_out: int = 0
+    changed_at: str = ""
+    rewound: set[str] = field(default_factory=set)
     checks: dict[str, Check] = field(default_factory=dict)
     denials: list[DeniedCall] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -104,6 +106,12 @@ class Session:
         return len(named) + max((turn.left_out for turn in self.turns), default=0)
 
     @property
+    def is_rewound(self) -> bool:
+        """All that it changed was taken back."""
+        changing = [turn for turn in self.turns if turn.paths]
+        return bool(changing) and all(turn.paths.keys() <= turn.rewound for turn in changing)
+
+    @property
     def last_checks(self) -> list[Check]:
         return list({line: c for turn in self.turns for line, c in turn.checks.items()}.values())
 
@@ -128,11 +136,21 @@ def gather(
     found = {start.session: Session(start.session, start.harness) for start in starts}
     since = previews.shown_since(ledger) if audience.is_owner else None
     logs = activity.session_files(ledger)
+    changes: dict[str, list[turn_changes.Turn]] = defaultdict(list)
+    for change in reversed(turn_changes.find(records)):
+        changes[change.session].append(change)
+    changed = {id: {path for one in own for path in one.paths} for id, own in changes.items()}
     for log in logs[:MOST_READ]:
         for exchange in exchanges.in_activity(activity.lines(log.path), since):
+            if exchange.session in changed:
+                exchange.drop_unchanged(changed[exchange.session])
             new = Session(exchange.session, exchange.harness, imported=exchange.imported)
             _add_exchange(found.setdefault(exchange.session, new), exchange, audience)
-    _add_changes(found, records)
+    _add_changes(found, changes)
+    for id in {id for rewind in rewinds.find(records) for id in rewind.sessions} & found.keys():
+        for turn in found[id].turns:
+            times = dict.fromkeys(turn.paths, turn.changed_at or turn.time)
+            turn.rewound = set(rewinds.taken_back(records, id, times))
     for run in reversed(runs):
         if session := found.get(run.session):
             error = "" if run.ok else audience.private(run.error_line or run.summary)
@@ -161,10 +179,7 @@ def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> N
     session.events += [(ms // 1000, what) for at, what in events if (ms := clock.parse_iso(at))]
 
 
-def _add_changes(found: dict[str, Session], records: Records) -> None:
-    by_session: dict[str, list[turn_changes.Turn]] = defaultdict(list)
-    for change in reversed(turn_changes.find(records)):
-        by_session[change.session].append(change)
+def _add_changes(found: dict[str, Session], by_session: dict[str, list[turn_changes.Turn]]) -> None:
     for id, changes in by_session.items():
         session = found.setdefault(id, Session(id, changes[0].harness))
         if len(session.turns) <= 1:  # its prompts may not have been kept, but their times are
@@ -174,6 +189,7 @@ def _add_changes(found: dict[str, Session], records: Records) -> None:
             turn = session.turn_at(change.time)
             turn.paths |= dict.fromkeys(file.path for file in change.files if not file.doubt)
             turn.left_out = max(turn.left_out, change.files_left_out)
+            turn.changed_at = change.time
 
 
 def _add_events(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,11 +41,18 @@ class Exchange:
     replies: list[str] = field(default_factory=list)
     """One for each time that the agent stopped. The last is its final word."""
     files: list[str] = field(default_factory=list)
+    has_stopped: bool = False
+    """Whether a reply was logged, even if it may not be shown."""
     checks: list[Check] = field(default_factory=list)
     """Empty when no check is known to have run."""
 
     def add_files(self, paths: Sequence[str]) -> None:
         self.files = list(dict.fromkeys([*self.files, *paths]))
+
+    def drop_unchanged(self, changed: Container[str]) -> None:
+        """A tool call is logged before it runs, and may have failed or been declined."""
+        if self.has_stopped and not self.imported:
+            self.files = [path for path in self.files if path in changed]
 
     def add_check(self, check: Check) -> None:
         self.checks = [*(known for known in self.checks if known.cmd != check.cmd), check]
@@ -75,6 +82,7 @@ def of_records(records: list[Record], since: str | None) -> list[Exchange]:
             found.append(_begun_by(record))
         exchange = found[-1]
         exchange.ended = max(exchange.ended, time)
+        exchange.has_stopped |= role == "agent"
         if record["kind"] == "tool_call":
             exchange.add_files(citations.texts(data, "paths"))
         elif record["kind"] == "past_run":
@@ -125,7 +133,11 @@ def add_observed(exchanges: list[Exchange], records: Records) -> None:
         return exchanges[max(0, bisect_right(starts, time) - 1)]
 
     # A turn that was broken off is recorded at the next prompt, just before that prompt is.
-    for turn in reversed(turn_changes.find(records, session=session, since=starts[0])):
+    turns = turn_changes.find(records, session=session, since=starts[0])
+    changed = {path for turn in turns for path in turn.paths}
+    for exchange in exchanges if turns else ():
+        exchange.drop_unchanged(changed)
+    for turn in reversed(turns):
         exchange = during(turn.time)
         exchange.add_files([file.path for file in turn.files if not file.doubt])
         exchange.branch = exchange.branch or turn.branch

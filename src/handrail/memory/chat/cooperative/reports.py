@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from handrail.core import clock, settings
+from handrail.ledger import activity
 from handrail.ledger.writer import Ledger
 from handrail.memory.chat import previews, sessions
 from handrail.memory.chat.cooperative import logfile
@@ -12,6 +13,7 @@ from handrail.memory.chat.cooperative.log import Log, LogOptions
 from handrail.memory.chat.cooperative.logfile import LogEntry, fingerprint
 
 _RECENT = 10
+_SHORT_ID = 8
 
 
 class Disabled(TypedDict):
@@ -150,6 +152,11 @@ def read(ledger: Ledger, log: Log, session: str | None) -> list[LogEntry]:
         session = _hook_session(ledger, log)
     if session is None:
         return stored
+    # `rewind` lists only the start of an id.
+    names = (entry.name.removesuffix(".jsonl") for entry in activity.session_files(ledger))
+    longer = {name for name in names if name.startswith(session)}
+    if len(session) == _SHORT_ID and len(longer) == 1:
+        session = longer.pop()
     from_hooks = [
         LogEntry({"t": p["role"], "text": p["text"], "ts": p["time"], "agent": p["harness"]})
         for p in previews.from_hooks(ledger, session)
