@@ -41,8 +41,6 @@ CLAIMS = {
         "The cart tests pass.",
         "All tests in `tests/test_cart.py` pass.",
         "These 3 tests now pass.",
-        "Tests: `pytest -q` ✅",
-        "- ✅ `go test ./...`",
     ],
 }
 NO_CLAIMS = [
@@ -59,10 +57,6 @@ NO_CLAIMS = [
     "Unit tests pass, but `test_login` still fails.",
     "Unit tests pass.\n\nThe e2e suite is failing on a missing browser.",
     "Most tests pass.",
-    "- ✅ `ruff check`",
-    "- ✅ Added `test_total`",
-    "Added: `tests/test_cart.py` ✅",
-    "Added `npm test` ✅",
     "Not all of the tests pass.",
     "The tests don\u2019t pass yet.",
     "I couldn't get the tests passing.",

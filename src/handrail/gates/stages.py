@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from handrail.core.repo import Repo
     from handrail.core.settings import Settings
 
-TICKS = "\u2705\u2713\u2714"
 STAGES = ("pre-commit", "commit-msg", "pre-push")
 LAUNCHER = paths.LAUNCHER
 
@@ -35,7 +34,7 @@ def gated(settings: Settings) -> list[str]:
 def may_claim(message: str) -> bool:
     """False for most commit messages, which spares them the search for a claim."""
     lower = message.lower()
-    return any(word in lower for word in ("verified", "pass", "green", "succe", *TICKS))
+    return any(word in lower for word in ("verified", "pass", "green", "succe"))
 
 
 def triage(repo: Repo, stage: str, arguments: list[str]) -> tuple[bool, str]:

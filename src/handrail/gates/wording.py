@@ -10,8 +10,6 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from handrail.gates.stages import TICKS
-
 Scope = Literal["all", "suite", "some"]
 """Every test; one suite, such as the unit tests; or a few, such as the new ones."""
 
@@ -35,11 +33,6 @@ _QUOTED = re.compile(
     r"|(?<!\w)'[^'\n]*'(?!\w)|(?m:^(?:Revert|Reapply|Merge branch|fixup!|squash!|amend!) .*)"
 )
 _TEST_COMMAND = _pattern(r"test\b|\b(?:jest|rspec|mocha|phpunit|tox|nox)\b")
-_TICK = f"[{TICKS}]\ufe0f?"
-_TICKED = re.compile(
-    r"(?m)^([-* ]{0,8}(?:\w{1,20}\**:\** )?)"
-    rf"(?:{_TICK} *(`[^`\n]+`)|(`[^`\n]+`) *{_TICK}) *$"
-)
 _LIST_ITEM = re.compile(r"\s*(?:[-+\u2022]|\d+[.)])\s")
 _PLAN_HEADING = _pattern(
     r"\b(?:plan|next|steps|to ?do|criteria|goals?|done when|definition of done|expected"
@@ -150,10 +143,8 @@ def _sentences(message: str) -> Iterator[str]:
 
     if len(message) > _READ_CHARS:
         message = f"{message[: _READ_CHARS // 2]}\n\n{message[-_READ_CHARS // 2 :]}"
-    text = _QUOTED.sub(" ", message.replace("\u2019", "'"))
-    text = _TICKED.sub(r"\1 these \2\3 pass", text)  # the command may name only a few
-    text = re.sub(r"`[^`\n]+`", spoken, text)
-    text = re.sub(f"[*{TICKS}\ufe0f]", "", text)
+    text = re.sub(r"`[^`\n]+`", spoken, _QUOTED.sub(" ", message.replace("\u2019", "'")))
+    text = re.sub(r"[*\u2705\u2713\u2714\ufe0f]", "", text)
     text = re.sub(r"(?<=[\w,])\n(?=[a-z])", " ", text)  # a wrapped line
     is_plan = False
     for line in filter(str.strip, text.splitlines()):
