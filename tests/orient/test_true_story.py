@@ -72,6 +72,17 @@ def test_work_that_was_rewound_is_not_told_as_if_it_stood(shop):
 
 
 @pytest.mark.slow
+def test_a_rewind_that_goes_further_back_leaves_the_first_one_standing(shop):
+    for session in ("s1", "s2"):
+        shop.prompt("work out the total", session=session)
+        shop.write({"price.py": f"{session} = 1\n"})
+        shop.stop(session=session)
+    for turn in shop.json("rewind")["turns"]:
+        shop.run("rewind", turn["id"], "--yes")
+    assert [one["takenBack"] for one in shop.json("recall")["items"]] == [["price.py"]] * 2
+
+
+@pytest.mark.slow
 def test_an_owners_command_is_not_taken_for_the_request(shop):
     shop.prompt("work out the total")
     shop.stop()

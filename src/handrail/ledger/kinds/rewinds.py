@@ -56,8 +56,13 @@ def _in_force(newest_first: Sequence[Rewind]) -> list[Rewind]:
     reached: dict[tuple[str, str], str] = {}
     found = []
     for one in newest_first:
-        files = [f for f in one.files if one.time <= reached.get((one.worktree, f), one.time)]
-        reached |= {(one.worktree, path): one.since for path in files}
+        files = []
+        for path in one.files:
+            # A later one that went back as far, or further, left gone what this took back.
+            time = reached.get((one.worktree, path), one.time)
+            if not one.since < time < one.time:
+                reached[one.worktree, path] = min(time, one.since)
+                files.append(path)
         found.append(one._replace(files=files))
     return found
 
