@@ -92,19 +92,20 @@ def test_only_what_no_install_explains_is_found(project, tmp_path, change, found
 
 
 def test_files_that_were_only_restored_or_given_a_new_owner_are_no_edits(project, tmp_path):
-    patched = {f"{SITE}/rates/__init__.py": "VAT = 3", f"{SITE}/rates/local.py": ""}
-    project.write(START | patched | npm("left", "old"))
-    everything = [project.root / name for name in START | patched | npm("left", "old")]
-    for path in everything:
-        os.utime(path, (10**9, 10**9))
+    installed = START | npm("left", "old")
+    project.write(installed)
+    for name in installed:
+        os.utime(project.root / name, (10**9, 10**9))
     start = snapshots.take(project.repo, str(tmp_path / "start"))
     dependencies.record(project.repo, start.folder, "")
-    for path in everything:
-        path.chmod(0o640)
-    assert dependencies.changed(project.repo, start) == ([], [])
+    for name in installed:
+        (project.root / name).chmod(0o640)
+    tampering, (unread,) = dependencies.changed(project.repo, start)
+    assert (tampering, unread.file) == ([], "node_modules")
 
     edits = {f"{SITE}/rates/__init__.py": "VAT = 2", "node_modules/pad/index.js": "new"}
     project.write(edits)
+    os.utime(project.root / SITE / "rates/__init__.py", (10**9, 10**9))
     assert {each.path for each in dependencies.changed(project.repo, start)[0]} == set(edits)
 
 

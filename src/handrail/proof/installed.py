@@ -58,8 +58,7 @@ class Inspection:
         prefix = os.path.normpath(f"{site}/../../..")
         is_virtual = python_environments.is_virtual(prefix)
         # A system's package manager patches what it installs, and dates it as it was built.
-        is_dated = not is_virtual or self._is_copy(f"{prefix}/pyvenv.cfg")
-        self._changed_at = _written_at if is_dated else _changed_at
+        self._changed_at = _written_at if os.path.basename(prefix) == "usr" else _changed_at
         touched = [
             path for path in self._touched(site) if path.endswith((*_PYTHON_CODE, "_points.txt"))
         ]
@@ -107,7 +106,11 @@ class Inspection:
 
     def node(self, folder: str, baseline: Baseline) -> None:
         marks = [f"{home}/{mark}" for home in self._up(folder) for mark in _INSTALL_MARKS]
-        self._changed_at = _written_at if any(map(self._is_copy, marks)) else _changed_at
+        self._changed_at = _changed_at
+        if any(map(self._is_copy, marks)):
+            self._changed_at = _written_at
+            reason = "it was restored or given new permissions, so only its files' dates were read"
+            self.unread.append(Unread(self._name(folder), reason))
         installed_at = max(map(self._changed_at, marks))
         if any(os.path.exists(f"{self._root}/{name}") for name in ("bun.lock", "bun.lockb")):
             installed_at = 0  # Bun leaves no mark, and lets another installer's grow stale
