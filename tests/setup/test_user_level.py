@@ -88,14 +88,15 @@ def test_home_and_listed_repositories_are_left_alone(project, home, users):
         assert not (place.root / ".git/handrail").exists()
 
 
-@pytest.mark.parametrize("line", ["{}/*", "{}/**", '"{}"', "\ufeff# clients\r{}\r"])
+@pytest.mark.parametrize("line", ["/*", "{}/*", "{}/**", '"{}"', "\ufeff# clients\r{}\r"])
 def test_a_left_out_folder_may_be_typed_as_for_a_shell(project, home, line):
     Project(home).write({".config/handrail/leave-out": line.format(project.root.parent)})
     assert user_settings.leaves_out(project.repo)
 
 
-def test_nothing_is_recorded_while_the_list_of_left_out_folders_is_unreadable(project, home, users):
-    listed = f"{project.root}\n".encode("utf-16")
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_nothing_is_recorded_while_the_left_out_list_is_unreadable(project, home, users, encoding):
+    listed = f"{project.root}\n".encode(encoding)
     Project(home).write({".config/handrail/leave-out": listed})
 
     started = fire(project, users, "SessionStart", {"source": "startup"})

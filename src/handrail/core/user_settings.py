@@ -45,13 +45,13 @@ def leave_out_file() -> str:
 
 
 def leave_out_lines() -> list[str]:
-    """With `~` expanded, and without blank lines, comments, quotes and a closing `/*`."""
+    """With `~` expanded, and without blank lines, comments, quotes and the `*` of `FOLDER/*`."""
     if not (data := files.read_bytes(leave_out_file())):
         return []
-    lines = (
-        line.strip().strip("'\"") for line in files.decode(data, leave_out_file()).splitlines()
-    )
-    folders = (line.removesuffix("/**").removesuffix("/*") for line in lines)
+    # UTF-16 with no byte-order mark would pass for UTF-8, but for its NULs.
+    text = files.decode(data.replace(b"\0", b"\xff"), leave_out_file())
+    lines = (line.strip().strip("'\"") for line in text.splitlines())
+    folders = (line.rstrip("*") if line.endswith(("/*", "/**")) else line for line in lines)
     return [os.path.expanduser(line) for line in folders if line and not line.startswith("#")]
 
 
