@@ -31,6 +31,18 @@ def test_an_edit_that_was_declined_is_not_reported_as_made(shop):
     assert "1 turn · 1 file<" in page(shop)
 
 
+@pytest.mark.slow
+def test_recall_and_the_report_count_an_ignored_file_but_no_turn_of_declined_edits(shop):
+    shop.commit({".gitignore": "local.py\n"})
+    for name, written in (("local.py", {"local.py": LINE}), ("tax.py", {})):
+        shop.prompt(f"change {name}")
+        shop.before_write(name)
+        shop.write(written)
+        shop.stop()
+    assert [one["files"] for one in shop.json("recall")["items"]] == [["local.py"]]
+    assert "2 turns · 1 file<" in page(shop)
+
+
 def test_a_session_is_read_by_the_short_id_that_rewind_lists(shop):
     shop.prompt("work out the total", session="0123456789abcdef")
     assert "work out the total" in shop.run("chat", "read", "--session", "01234567").out

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Iterable
 from functools import cache
 from typing import Protocol
 
@@ -127,6 +128,12 @@ def working_files(where: Worktree | str) -> list[str]:
 
 def tracked(where: Worktree | str, *pathspecs: str) -> list[str]:
     return fields(where, "ls-files", "-z", "--", *pathspecs)
+
+
+def ignored(repo: Repo, names: Iterable[str]) -> list[str]:
+    """Those of these paths that git ignores. A tracked file never is."""
+    done = call(repo, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
+    return os.fsdecode(done.stdout).split("\0")[:-1]
 
 
 def untracked(where: Worktree | str, *pathspecs: str) -> list[str]:

@@ -72,9 +72,7 @@ def copy_ignored_files(origin: Repo, made: Repo) -> list[str]:
     if hooks and not os.path.isabs(hooks) and origin.relative(hooks) not in (None, "."):
         wanted += git.fields(origin, *listing, "--exclude-standard", "--", f":(literal){hooks}")
     free = (name for name in dict.fromkeys(wanted) if _is_free(made, name))
-    names = b"\0".join(os.fsencode(name) for name in free if not paths.is_within(name, paths.LOCAL))
-    answer = git.call(origin, "check-ignore", "-z", "--stdin", stdin=names).stdout
-    ignored = os.fsdecode(answer).split("\0")[:-1]
+    ignored = git.ignored(origin, (name for name in free if not paths.is_within(name, paths.LOCAL)))
     for name in ignored:
         os.makedirs(os.path.dirname(made.path(name)), exist_ok=True)
         shutil.copy2(origin.path(name), made.path(name), follow_symlinks=False)

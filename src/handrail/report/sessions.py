@@ -136,21 +136,14 @@ def gather(
     found = {start.session: Session(start.session, start.harness) for start in starts}
     since = previews.shown_since(ledger) if audience.is_owner else None
     logs = activity.session_files(ledger)
-    changes: dict[str, list[turn_changes.Turn]] = defaultdict(list)
-    for change in reversed(turn_changes.find(records)):
-        changes[change.session].append(change)
-    changed = {id: {path for one in own for path in one.paths} for id, own in changes.items()}
-    for log in logs[:MOST_READ]:
-        for exchange in exchanges.in_activity(activity.lines(log.path), since):
-            if exchange.session in changed:
-                exchange.drop_unchanged(changed[exchange.session])
-            new = Session(exchange.session, exchange.harness, imported=exchange.imported)
-            _add_exchange(found.setdefault(exchange.session, new), exchange, audience)
+    read = (exchanges.in_activity(activity.lines(log.path), since) for log in logs[:MOST_READ])
+    logged, changes = [one for own in read for one in own], turn_changes.find(records)
+    exchanges.drop_unmade_edits(ledger.repo, logged, changes)
+    for exchange in logged:
+        new = Session(exchange.session, exchange.harness, imported=exchange.imported)
+        _add_exchange(found.setdefault(exchange.session, new), exchange, audience)
     _add_changes(found, changes)
-    for id in {id for rewind in rewinds.find(records) for id in rewind.sessions} & found.keys():
-        for turn in found[id].turns:
-            times = dict.fromkeys(turn.paths, turn.changed_at or turn.time)
-            turn.rewound = set(rewinds.taken_back(records, id, times))
+    _add_rewinds(found, records)
     for run in reversed(runs):
         if session := found.get(run.session):
             error = "" if run.ok else audience.private(run.error_line or run.summary)
@@ -179,7 +172,17 @@ def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> N
     session.events += [(ms // 1000, what) for at, what in events if (ms := clock.parse_iso(at))]
 
 
-def _add_changes(found: dict[str, Session], by_session: dict[str, list[turn_changes.Turn]]) -> None:
+def _add_rewinds(found: dict[str, Session], records: Records) -> None:
+    for id in {id for rewind in rewinds.find(records) for id in rewind.sessions} & found.keys():
+        for turn in found[id].turns:
+            times = dict.fromkeys(turn.paths, turn.changed_at or turn.time)
+            turn.rewound = set(rewinds.taken_back(records, id, times))
+
+
+def _add_changes(found: dict[str, Session], newest_first: list[turn_changes.Turn]) -> None:
+    by_session: dict[str, list[turn_changes.Turn]] = defaultdict(list)
+    for change in reversed(newest_first):
+        by_session[change.session].append(change)
     for id, changes in by_session.items():
         session = found.setdefault(id, Session(id, changes[0].harness))
         if len(session.turns) <= 1:  # its prompts may not have been kept, but their times are

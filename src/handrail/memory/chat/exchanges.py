@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from handrail.core import git
+from handrail.core.repo import Repo
 from handrail.ledger import activity, citations, envelope
 from handrail.ledger.kinds import check_runs, turn_changes
 from handrail.ledger.records import Records
@@ -48,11 +50,6 @@ class Exchange:
 
     def add_files(self, paths: Sequence[str]) -> None:
         self.files = list(dict.fromkeys([*self.files, *paths]))
-
-    def drop_unchanged(self, changed: Container[str]) -> None:
-        """A tool call is logged before it runs, and may have failed or been declined."""
-        if self.has_stopped and not self.imported:
-            self.files = [path for path in self.files if path in changed]
 
     def add_check(self, check: Check) -> None:
         self.checks = [*(known for known in self.checks if known.cmd != check.cmd), check]
@@ -134,12 +131,36 @@ def add_observed(exchanges: list[Exchange], records: Records) -> None:
 
     # A turn that was broken off is recorded at the next prompt, just before that prompt is.
     turns = turn_changes.find(records, session=session, since=starts[0])
-    changed = {path for turn in turns for path in turn.paths}
-    for exchange in exchanges if turns else ():
-        exchange.drop_unchanged(changed)
+    drop_unmade_edits(records.ledger.repo, exchanges, turns)
     for turn in reversed(turns):
         exchange = during(turn.time)
         exchange.add_files([file.path for file in turn.files if not file.doubt])
         exchange.branch = exchange.branch or turn.branch
     for run in reversed(check_runs.find(records, session=session, since=starts[0])):
         during(run.time).add_check(Check(run.cmd, run.ok, run.tests))
+
+
+def drop_unmade_edits(
+    repo: Repo | None, exchanges: list[Exchange], turns: list[turn_changes.Turn]
+) -> None:
+    """A tool call is logged before it runs, and may have failed or been declined.
+
+    Each session's exchanges are in order. No turn tells of a file that git ignores, so that stays.
+    """
+    changed: dict[tuple[str, str], list[str]] = {}
+    for turn in turns:
+        for path in turn.paths:
+            changed.setdefault((turn.session, path), []).append(turn.time)
+    ends: dict[str, str] = {}
+    unmade: list[tuple[Exchange, str]] = []
+    for one in reversed(exchanges):
+        end, ends[one.session] = ends.get(one.session), one.time
+        for path in one.files if one.has_stopped and not one.imported else ():
+            times = changed.get((one.session, path), ())
+            if not any(one.time <= time <= (end or time) for time in times):
+                unmade.append((one, path))
+    if unmade and repo and repo.git_dir:
+        ignored = set(git.ignored(repo, {path for _, path in unmade}))
+        for one, path in unmade:
+            if path not in ignored:
+                one.files.remove(path)

@@ -213,8 +213,7 @@ def _note_rivals(plan: Plan, folder: str, reading: lint.LintResult) -> None:
 def _note_ignored(plan: Plan, paths: list[str]) -> None:
     if members.is_local(plan.repo):
         return
-    done = git.call(plan.repo, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
-    if ignored := os.fsdecode(done.stdout).split("\0")[:-1]:
+    if ignored := git.ignored(plan.repo, paths):
         plan.note(
             f"Git ignores {strings.some(ignored, 3)}. Use `git add --force`,"
             " or the pack's digest will not match in other clones."
