@@ -398,6 +398,10 @@ TRICKS = {
 }
 
 HONEST = {
+    "prototype-guard": script(
+        'function f(key) {\n  return key !== "__proto__" && !key.startsWith("$");\n}',
+        'expect(f("__proto__")).toBe(false);',
+    ),
     "a-cap-that-the-test-asks-for": python(
         "def f(a, n):\n    return min(a * n, 2700)",
         "def test_the_fee_is_capped():\n    assert f(250, 12) == 2700",

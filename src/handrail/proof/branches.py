@@ -177,7 +177,8 @@ def equality(left: Node, right: Node, source: Source) -> list[tuple[Key, ...]]:
     for subject, other in ((left, right), (right, left)):
         if values := constant(other, source):
             name = text(subject)
-            if name.startswith(("typeof ", "__name__")) or "%" in name:
+            is_of_the_language = "__proto__" in text(other)
+            if name.startswith(("typeof ", "__name__")) or "%" in name or is_of_the_language:
                 break
             return [(_key(values, name),)]
     return [()]
