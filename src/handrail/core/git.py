@@ -130,9 +130,9 @@ def tracked(where: Worktree | str, *pathspecs: str) -> list[str]:
     return fields(where, "ls-files", "-z", "--", *pathspecs)
 
 
-def ignored(repo: Repo, names: Iterable[str]) -> list[str]:
+def ignored(where: Worktree | str, names: Iterable[str]) -> list[str]:
     """Those of these paths that git ignores. A tracked file never is."""
-    done = call(repo, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
+    done = call(where, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(names)))
     return os.fsdecode(done.stdout).split("\0")[:-1]
 
 

@@ -160,7 +160,7 @@ def drop_unmade_edits(
             if not any(one.time <= time <= (end or time) for time in times):
                 unmade.append((one, path))
     if unmade and repo and repo.git_dir:
-        ignored = set(git.ignored(repo, {path for _, path in unmade}))
+        ignored = set(git.ignored(repo, {path for _, path in unmade if path.isprintable()}))
         for one, path in unmade:
             if path not in ignored:
                 one.files.remove(path)
