@@ -32,7 +32,7 @@ _GENERATED = LazyPattern(
     r"(^|/)(_?vendor|vendored|third_?party|dist|generated|__generated__|__snapshots__)/"
     r"|[.-](lock|min\.js|min\.css|map|snap|svg|pb\.go|lock\.json|lock\.yaml)$|_pb2\.py$|go\.sum$"
     r"|^\.handrail/(lock\.json|goals|packs/)|^\.\w+/skills/(handrail-[\w-]+|write-goal)/"
-    r"|^\.opencode/plugins/handrail\.js$"
+    r"|^\.\w+/plugins/handrail\.js$"
 )
 _TEST_NAME = LazyPattern(
     r"^test_|^conftest$|^tests?$|[._-](tests?|spec|test-d|tst)$|(?<=[A-Za-z0-9])Tests?$|(?<=[a-z])IT$"
