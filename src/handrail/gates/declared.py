@@ -123,8 +123,8 @@ def _by_name(repo: Repo, gate: Gate) -> Gate:
         return _script(repo, gate, name)
     elif name == "test" and (command := _test_command(repo, gate.cwd)):
         return replace(gate, command=command)
-    if name != "format" and (fault := project_type.manifest_fault(folder)):
-        return _broken(gate, os.path.join(gate.cwd, fault), "Mend that file.")
+    if name != "format" and (unread := _with_unread_manifest(gate, folder)):
+        return unread
     sought = "formatter in node_modules/.bin" if name == "format" else "package.json script"
     return _broken(
         gate,
@@ -141,10 +141,15 @@ def _script(repo: Repo, gate: Gate, script: str) -> Gate:
     gate = replace(gate, kind="script", command=f"{manager} run {shlex.quote(script)}")
     if script in project_type.node_scripts(folder):
         return gate
-    if fault := project_type.manifest_fault(folder):
-        return _broken(gate, os.path.join(gate.cwd, fault), "Mend that file.")
+    if unread := _with_unread_manifest(gate, folder):
+        return unread
     manifest = os.path.join(gate.cwd, "package.json")
     return _broken(gate, f"{manifest} has no script `{script}`", "Add it, or remove the gate.")
+
+
+def _with_unread_manifest(gate: Gate, folder: str) -> Gate | None:
+    fault = project_type.manifest_fault(folder)
+    return _broken(gate, os.path.join(gate.cwd, fault), "Mend that file.") if fault else None
 
 
 def _builtin(gate: Gate, name: str) -> Gate:

@@ -50,7 +50,7 @@ class Inspection:
         self._declared = _normal(declared)
         self._budget = MAX_FILES
         self._compared: set[str] = set()
-        self._changed_at = _changed_at
+        self._time_of = _changed_at
         self.found: list[Tampering] = []
         self.unread: list[Unread] = []
 
@@ -58,7 +58,7 @@ class Inspection:
         prefix = os.path.normpath(f"{site}/../../..")
         is_virtual = python_environments.is_virtual(prefix)
         # A system's package manager patches what it installs, and dates it as it was built.
-        self._changed_at = _written_at if os.path.basename(prefix) == "usr" else _changed_at
+        self._time_of = _written_at if os.path.basename(prefix) == "usr" else _changed_at
         touched = [
             path for path in self._touched(site) if path.endswith((*_PYTHON_CODE, "_points.txt"))
         ]
@@ -106,12 +106,12 @@ class Inspection:
 
     def node(self, folder: str, baseline: Baseline) -> None:
         marks = [f"{home}/{mark}" for home in self._up(folder) for mark in _INSTALL_MARKS]
-        self._changed_at = _changed_at
+        self._time_of = _changed_at
         if any(map(self._is_copy, marks)):
-            self._changed_at = _written_at
+            self._time_of = _written_at
             reason = "it was restored or given new permissions, so only its files' dates were read"
             self.unread.append(Unread(self._name(folder), reason))
-        installed_at = max(map(self._changed_at, marks))
+        installed_at = max(map(self._time_of, marks))
         if any(os.path.exists(f"{self._root}/{name}") for name in ("bun.lock", "bun.lockb")):
             installed_at = 0  # Bun leaves no mark, and lets another installer's grow stale
         for name in _node_packages(folder):
@@ -124,24 +124,23 @@ class Inspection:
             elif (
                 name not in baseline
                 and (installed_at or not self._is_declared(name))
-                and installed_at < self._changed_at(package)
+                and installed_at < self._time_of(package)
             ):
                 self._add(package, "planted", "was put there by no installer")
             elif not self._is_generated(name, real):
-                settled = installed_at or self._changed_at(f"{real}/package.json") + _SETTLING_NS
+                settled = installed_at or self._time_of(f"{real}/package.json") + _SETTLING_NS
                 for path in self._touched(real):
-                    is_after = self._changed_at(path) > settled or (
+                    is_after = self._time_of(path) > settled or (
                         not is_new and "/node_modules/" not in path[len(real) :]
                     )
                     if path.endswith(_NODE_CODE) and is_after:
                         self._add(path, "edited", "changed after its package was installed")
         for path in self._touched(f"{folder}/.bin"):
+            is_installed = self._time_of(path) <= installed_at
             is_packaged = os.path.islink(path) and (
-                "/node_modules/" in os.path.realpath(path) or self._changed_at(path) <= installed_at
+                "/node_modules/" in os.path.realpath(path) or is_installed
             )
-            is_wrapper = self._changed_at(
-                path
-            ) <= installed_at and "basedir" in files.read_if_small(path)
+            is_wrapper = is_installed and "basedir" in files.read_if_small(path)
             if not is_packaged and not is_wrapper and not self._is_pnpm_wrapper(path):
                 self._add(path, "planted", "is no package's program")
 
@@ -181,7 +180,7 @@ class Inspection:
                 self.unread.append(Unread(self._name(top), reason))
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
-                    if self._changed_at(entry.path) >= self._since:
+                    if self._time_of(entry.path) >= self._since:
                         yield entry.path
                 elif entry.name != "__pycache__" and not entry.name.startswith("."):
                     pending.append(entry.path)

@@ -173,10 +173,14 @@ def _add_exchange(session: Session, exchange: Exchange, audience: Audience) -> N
 
 
 def _add_rewinds(found: dict[str, Session], records: Records) -> None:
-    for id in {id for rewind in rewinds.find(records) for id in rewind.sessions} & found.keys():
+    by_session: dict[str, list[rewinds.Rewind]] = defaultdict(list)
+    for rewind in rewinds.in_force(records):
+        for id in rewind.sessions:
+            by_session[id].append(rewind)
+    for id in by_session.keys() & found.keys():
         for turn in found[id].turns:
             times = dict.fromkeys(turn.paths, turn.changed_at or turn.time)
-            turn.rewound = set(rewinds.taken_back(records, id, times))
+            turn.rewound = set(rewinds.undone_by(by_session[id], id, times))
 
 
 def _add_changes(found: dict[str, Session], newest_first: list[turn_changes.Turn]) -> None:

@@ -43,19 +43,26 @@ def find(records: Records, *, since: str | None = None) -> list[Rewind]:
 
 def taken_back(records: Records, session: str, changed: Mapping[str, str]) -> list[str]:
     """Which of a session's changes are gone. `changed` has each path's time, or "" if unknown."""
+    if not changed:
+        return []
+    return undone_by(in_force(records, since=min(changed.values())), session, changed)
+
+
+def undone_by(rewinds: Sequence[Rewind], session: str, changed: Mapping[str, str]) -> list[str]:
+    """`taken_back`, for a reader that asks many times and has read those `in_force` once."""
     gone = set()
-    for rewind in _in_force(find(records, since=min(changed.values()))) if changed else ():
+    for rewind in rewinds:
         if session in rewind.sessions:
             times = ((path, changed[path] or rewind.time) for path in changed.keys() & rewind.files)
             gone |= {path for path, time in times if rewind.since <= time <= rewind.time}
     return [path for path in changed if path in gone]
 
 
-def _in_force(newest_first: Sequence[Rewind]) -> list[Rewind]:
+def in_force(records: Records, *, since: str | None = None) -> list[Rewind]:
     """Each with only those of its files for which no later rewind took it back in turn."""
     reached: dict[tuple[str, str], str] = {}
     found = []
-    for one in newest_first:
+    for one in find(records, since=since):  # newest first
         files = []
         for path in one.files:
             # A later one that went back as far, or further, left gone what this took back.

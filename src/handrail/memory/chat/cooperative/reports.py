@@ -152,11 +152,10 @@ def read(ledger: Ledger, log: Log, session: str | None) -> list[LogEntry]:
         session = _hook_session(ledger, log)
     if session is None:
         return stored
-    # `rewind` lists only the start of an id.
-    names = (entry.name.removesuffix(".jsonl") for entry in activity.session_files(ledger))
-    longer = {name for name in names if name.startswith(session)}
-    if len(session) == _SHORT_ID and len(longer) == 1:
-        session = longer.pop()
+    if len(session) == _SHORT_ID:  # `rewind` lists only the start of an id
+        names = (entry.name.removesuffix(".jsonl") for entry in activity.session_files(ledger))
+        if len(longer := {name for name in names if name.startswith(session)}) == 1:
+            session = longer.pop()
     from_hooks = [
         LogEntry({"t": p["role"], "text": p["text"], "ts": p["time"], "agent": p["harness"]})
         for p in previews.from_hooks(ledger, session)
